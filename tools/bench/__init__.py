@@ -1,0 +1,1 @@
+"""Side-by-side benchmarks; run them with `tools/dev bench`."""
