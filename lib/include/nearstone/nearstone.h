@@ -1,0 +1,8 @@
+// nearstone: an embedded, persistent similarity-search index. This header brings in the whole API.
+#pragma once
+
+#include "nearstone/builder.h"
+#include "nearstone/error.h"
+#include "nearstone/index.h"
+#include "nearstone/options.h"
+#include "nearstone/values.h"

@@ -1,0 +1,102 @@
+// The settings of an index, of a handle on it and of a search, with their names as text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "nearstone/values.h"
+
+namespace nearstone {
+
+// The numbers of these enums are stored on disk: never renumber.
+enum class Metric : std::uint8_t { euclidean = 1, cosine = 2, angular = 3, dot = 4 };
+enum class Kind : std::uint8_t { lsh = 1 };
+enum class Family : std::uint8_t { learned = 1 };
+
+// Fixed when an index is built. Whatever is left out is taken from the first rows.
+struct Settings {
+  std::optional<std::size_t> dimensions{};
+  Metric metric = Metric::euclidean;
+  // The stored type. By default that of the first rows, with float64 rounded to float32.
+  std::optional<ValueType> type{};
+  std::optional<IdType> id_type{};
+  std::optional<Kind> kind{};
+  std::optional<Family> family{};
+  // The same rows, seed and memory give the same index on one kind of CPU.
+  std::uint64_t seed = 1;
+  // Kept for the caller and returned by info(). The command line keeps its column mapping here.
+  std::string mapping{};
+};
+
+inline constexpr std::size_t default_memory = std::size_t{1} << 30;
+
+struct OpenOptions {
+  // Bounds all that the handle allocates, apart from the results that it returns.
+  std::size_t memory = default_memory;
+  // For batches and exact searches; 0 stands for all usable cores.
+  std::size_t threads = 0;
+  // Read past the operating system's cache, where the file system allows it.
+  bool direct_io = false;
+  // Fill the cache when opening, as far as `memory` allows, and not as queries need it.
+  bool preload = false;
+};
+
+struct Progress {
+  std::string_view stage;
+  std::uint64_t done = 0;
+  std::uint64_t total = 0;  // 0 while unknown.
+};
+
+// Called now and then, on the thread that made the long call. Returning false cancels that call
+// with Errc::cancelled; an exception that it throws comes out of that call.
+using ProgressCallback = std::function<bool(const Progress&)>;
+
+struct BuildOptions {
+  std::size_t memory = default_memory;
+  std::size_t threads = 0;
+  bool direct_io = false;
+  // Replace an index that is already there. Any other folder with files in it is still refused.
+  bool force = false;
+  ProgressCallback progress{};
+};
+
+inline constexpr std::size_t default_k = 10;
+inline constexpr double default_recall = 0.95;
+
+struct SearchOptions {
+  // At most this many hits. Left out, it is default_k, or unlimited if a radius is given.
+  std::optional<std::size_t> k{};
+  // Only hits at this distance or less.
+  std::optional<double> radius{};
+  // Under cosine, stands for the radius 1 - similarity.
+  std::optional<double> similarity{};
+  // The average share of the true neighbours to find, above 0 and at most 1.
+  std::optional<double> recall{};
+  bool exact = false;
+  // An expert's override of `recall`: scan this many buckets.
+  std::optional<std::size_t> probes{};
+  ProgressCallback progress{};
+};
+
+// The names that the command line, Python and the manual use.
+std::string_view name_of(Metric metric);
+std::string_view name_of(Kind kind);
+std::string_view name_of(Family family);
+std::string_view name_of(ValueType type);
+std::string_view name_of(IdType type);
+
+// The reverse, for those five enums, in any letter case. The error lists the known names.
+template <class Enum>
+Enum parse(std::string_view name);
+
+// Bytes from text such as "512MiB", "1.5 GB", "2g" or "1000000".
+std::size_t parse_size(std::string_view text);
+
+// The release, as "major.minor.patch".
+std::string_view version();
+
+}  // namespace nearstone
