@@ -1,0 +1,30 @@
+#include "storage/fork_guard.h"
+
+#include <pthread.h>
+
+#include "nearstone/error.h"
+
+namespace nearstone::storage {
+namespace {
+
+// Changes only in a new child, which has one thread.
+unsigned forks = 0;
+
+}  // namespace
+
+ForkGuard::ForkGuard() : forks_(forks) {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+}
+
+bool ForkGuard::inherited() const { return forks_ != forks; }
+
+void ForkGuard::check() const {
+  if (inherited()) {
+    throw Error(Errc::forked,
+                "this process was forked from one that had used nearstone, so it can neither write "
+                "nor use an inherited handle; open the index again to read it, or start the "
+                "process afresh (in Python, with the start method \"spawn\")");
+  }
+}
+
+}  // namespace nearstone::storage

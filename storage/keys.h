@@ -1,0 +1,79 @@
+// The column families and their keys, format version 1.
+//
+//   meta         "index", "calibration"  -> tables of meta.fbs
+//   nodes        page number             -> NodePage of pages.fbs
+//   buckets      page number             -> BucketPage
+//   refinements  the bucket's number     -> RefinementPage
+//   items        row                     -> the value in its stored type, then the id's key
+//   ids          the id's key            -> row
+//
+// Page numbers and rows count from 0 without gaps and take 4 bytes. An id's key is its 8 bytes, or
+// its UTF-8 text. These numbers are big-endian, so that keys sort as they do; values and pages are
+// little-endian.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace nearstone::storage {
+
+static_assert(std::endian::native == std::endian::little, "pages are used in place");
+
+using Bytes = std::string_view;
+
+// The first four are paged, and stand in the order in which the memory budget pays for them.
+enum class Column : std::uint8_t { nodes, buckets, refinements, items, ids, meta };
+inline constexpr std::array paged_columns{Column::nodes, Column::buckets, Column::refinements,
+                                          Column::items};
+inline constexpr std::array<std::string_view, 6> column_names{"nodes", "buckets", "refinements",
+                                                              "items", "ids",     "meta"};
+
+constexpr std::size_t index_of(Column column) { return static_cast<std::size_t>(column); }
+constexpr std::string_view name_of(Column column) { return column_names.at(index_of(column)); }
+
+// An item's internal number.
+enum class Row : std::uint32_t {};
+constexpr std::uint32_t number_of(Row row) { return static_cast<std::uint32_t>(row); }
+
+template <std::unsigned_integral Number>
+class BigEndian {
+ public:
+  explicit BigEndian(Number number) {
+    for (std::size_t i = sizeof(Number); i-- > 0; number >>= 8) bytes_[i] = static_cast<char>(number);
+  }
+  [[nodiscard]] Bytes bytes() const { return {bytes_.data(), bytes_.size()}; }
+
+ private:
+  std::array<char, sizeof(Number)> bytes_{};
+};
+
+// Missing bytes count as trailing zeros, so the result orders any keys by their first bytes.
+template <std::unsigned_integral Number>
+Number from_big_endian(Bytes bytes) {
+  Number number = 0;
+  if (bytes.size() >= sizeof(Number)) {
+    for (std::size_t i = 0; i < sizeof(Number); ++i) {
+      number = number << 8 | static_cast<unsigned char>(bytes[i]);
+    }
+    return number;
+  }
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    number |= Number{static_cast<unsigned char>(bytes[i])} << 8 * (sizeof(Number) - 1 - i);
+  }
+  return number;
+}
+
+template <class T>
+Bytes bytes_of(const T* values, std::size_t count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace nearstone::storage

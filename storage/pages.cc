@@ -1,0 +1,128 @@
+#include "storage/pages.h"
+
+#include <pages_generated.h>
+
+#include <algorithm>
+
+namespace nearstone::storage {
+namespace {
+
+using flatbuffers::FlatBufferBuilder;
+
+template <class T>
+auto put(FlatBufferBuilder& builder, std::span<const T> values) {
+  return builder.CreateVector(values.data(), values.size());
+}
+
+template <class T>
+std::span<const T> view(const flatbuffers::Vector<T>* values) {
+  if (values == nullptr) return {};
+  return {values->data(), values->size()};
+}
+
+// A builder fills its buffer from the end, so the codes go first.
+auto put(FlatBufferBuilder& builder, const RefinementPage& page) {
+  builder.ForceVectorAlignment(page.codes.size(), 1, 16);
+  const auto codes = put(builder, page.codes);
+  const auto offsets = put(builder, page.offsets);
+  const auto gains = put(builder, page.gains);
+  return stored::CreateRefinementPage(builder, codes, offsets, gains);
+}
+
+RefinementPage view(const stored::RefinementPage* page) {
+  if (page == nullptr) return {};
+  return {view(page->codes()), view(page->offsets()), view(page->gains())};
+}
+
+template <class Table>
+std::string finish(FlatBufferBuilder& builder, flatbuffers::Offset<Table> root) {
+  builder.Finish(root);
+  return std::string(bytes_of(builder.GetBufferPointer(), builder.GetSize()));
+}
+
+template <class Table>
+bool verifies(Bytes page) {
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(page.data()), page.size());
+  return verifier.VerifyBuffer<Table>(nullptr);
+}
+
+bool is_sound(const RefinementPage& page, const PageShape& shape) {
+  const std::size_t count = page.gains.size();
+  return count >= 1 && count <= max_page_entries && page.offsets.size() == count &&
+         page.codes.size() == count * shape.padded_dimensions / 2;
+}
+
+// Nodes are numbered from the bottom up, so a child below its parent's number makes no cycle.
+bool is_sound(const NodePage& page, std::uint32_t number, const PageShape& shape) {
+  const std::uint64_t limit = page.level == 0 ? shape.buckets : number;
+  return is_sound(page.entries, shape) && page.centre.size() == shape.padded_dimensions &&
+         page.children.size() == page.entries.gains.size() &&
+         std::all_of(page.children.begin(), page.children.end(),
+                     [&](std::uint32_t child) { return child < limit; });
+}
+
+bool is_sound(const BucketPage& page, const PageShape& shape) {
+  return page.count >= 1 && page.count <= max_page_entries &&
+         std::uint64_t{number_of(page.first_row)} + page.count <= shape.rows &&
+         page.centre.size() == shape.padded_dimensions &&
+         page.offsets.size() == padded_entries(page.count) &&
+         page.gains.size() == page.offsets.size() &&
+         page.sketches.size() == sketch_bytes(page.count, shape.padded_dimensions);
+}
+
+}  // namespace
+
+std::string encode(const RefinementPage& page) {
+  FlatBufferBuilder builder(2 * page.codes.size());
+  return finish(builder, put(builder, page));
+}
+
+std::string encode(const NodePage& page) {
+  FlatBufferBuilder builder(2 * page.entries.codes.size());
+  const auto entries = put(builder, page.entries);
+  const auto children = put(builder, page.children);
+  const auto centre = put(builder, page.centre);
+  return finish(builder, stored::CreateNodePage(builder, page.level, centre, children, entries));
+}
+
+std::string encode(const BucketPage& page) {
+  FlatBufferBuilder builder(2 * page.sketches.size());
+  builder.ForceVectorAlignment(page.sketches.size(), 1, 16);
+  const auto sketches = put(builder, page.sketches);
+  const auto gains = put(builder, page.gains);
+  const auto offsets = put(builder, page.offsets);
+  const auto centre = put(builder, page.centre);
+  return finish(builder, stored::CreateBucketPage(builder, number_of(page.first_row), page.count,
+                                                  page.radius, centre, offsets, gains, sketches));
+}
+
+bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape) {
+  switch (column) {
+    case Column::nodes:
+      return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, shape);
+    case Column::buckets:
+      return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), shape);
+    case Column::refinements:
+      return verifies<stored::RefinementPage>(page) &&
+             is_sound(view_refinements(page.data()), shape);
+    default: return page.size() >= shape.value_bytes;
+  }
+}
+
+RefinementPage view_refinements(const char* page) {
+  return view(flatbuffers::GetRoot<stored::RefinementPage>(page));
+}
+
+NodePage view_node(const char* page) {
+  const auto* node = flatbuffers::GetRoot<stored::NodePage>(page);
+  return {node->level(), view(node->centre()), view(node->children()), view(node->entries())};
+}
+
+BucketPage view_bucket(const char* page) {
+  const auto* bucket = flatbuffers::GetRoot<stored::BucketPage>(page);
+  return {Row{bucket->first_row()}, bucket->count(),       bucket->radius(),
+          view(bucket->centre()),   view(bucket->offsets()), view(bucket->gains()),
+          view(bucket->sketches())};
+}
+
+}  // namespace nearstone::storage

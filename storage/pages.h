@@ -1,0 +1,65 @@
+// Encodes, checks and views the pages that pages.fbs describes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "storage/keys.h"
+
+namespace nearstone::storage {
+
+inline constexpr std::size_t max_page_entries = 1024;
+inline constexpr std::size_t sketch_block = 64;
+
+constexpr std::size_t padded_entries(std::size_t count) { return round_up(count, 16); }
+
+constexpr std::size_t sketch_bytes(std::size_t count, std::size_t padded_dimensions) {
+  return padded_entries(count) * padded_dimensions / 8 + sketch_block;
+}
+
+struct RefinementPage {
+  std::span<const std::uint8_t> codes;
+  std::span<const float> offsets;
+  std::span<const float> gains;
+};
+
+struct NodePage {
+  std::uint32_t level;
+  std::span<const float> centre;
+  std::span<const std::uint32_t> children;
+  RefinementPage entries;
+};
+
+struct BucketPage {
+  Row first_row;
+  std::uint32_t count;
+  float radius;
+  std::span<const float> centre;
+  std::span<const std::uint16_t> offsets;
+  std::span<const std::uint16_t> gains;
+  std::span<const std::uint8_t> sketches;
+};
+
+// Codes and sketches end their page, so they are aligned to a cache line wherever its end is.
+std::string encode(const RefinementPage& page);
+std::string encode(const NodePage& page);
+std::string encode(const BucketPage& page);
+
+// What the pages of one index must agree with.
+struct PageShape {
+  std::size_t padded_dimensions;
+  std::size_t value_bytes;
+  std::uint64_t buckets;
+  std::uint64_t rows;
+};
+
+// Whether the views below can be used on these bytes, which must be aligned to 8.
+bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape);
+
+RefinementPage view_refinements(const char* page);
+NodePage view_node(const char* page);
+BucketPage view_bucket(const char* page);
+
+}  // namespace nearstone::storage

@@ -1,0 +1,107 @@
+#include "storage/spool.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/budget.h"
+
+namespace nearstone::storage {
+namespace {
+
+constexpr std::size_t write_buffer_bytes = 512 * kib;
+
+// Lists the whole frames at the start of `frames`, and returns the bytes that they take.
+std::size_t list_frames(Bytes frames, std::vector<Record>& records) {
+  std::size_t offset = 0;
+  while (offset + Record::header <= frames.size()) {
+    const Record record(frames.data() + offset);
+    const std::size_t end = offset + Record::frame_size(record.bytes().size());
+    if (end > frames.size()) break;
+    records.push_back(record);
+    offset = end;
+  }
+  return offset;
+}
+
+}  // namespace
+
+Spool::Spool(std::filesystem::path folder, std::size_t memory)
+    : folder_(std::move(folder)), memory_(memory) {}
+
+void Spool::append(Bytes head, Bytes tail) {
+  const auto size = static_cast<std::uint32_t>(head.size() + tail.size());
+  const std::size_t frame = Record::frame_size(size);
+  if (buffered_ + frame > buffer_.size()) {
+    if (buffered_ > 0) flush();
+    const std::size_t room =
+        std::max(frame, spilled() ? std::min(memory_, write_buffer_bytes) : memory_);
+    if (room != buffer_.size()) buffer_ = Region(room);
+  }
+  char* out = buffer_.data() + buffered_;
+  std::memcpy(out, &size, Record::header);
+  std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), out + Record::header));
+  buffered_ += frame;
+  largest_frame_ = std::max(largest_frame_, frame);
+  ++count_;
+}
+
+void Spool::flush() {
+  if (!file_) file_ = File::temporary(folder_);
+  file_->append({buffer_.data(), buffered_});
+  file_bytes_ += buffered_;
+  buffered_ = 0;
+}
+
+void Spool::spill() {
+  if (buffered_ > 0) flush();
+  buffer_ = Region();
+}
+
+void Spool::read(std::uint64_t offset, char* out, std::size_t size) const {
+  for (std::size_t done = 0; done < size;) {
+    const std::size_t got = file_->read(offset + done, out + done, size - done);
+    if (got == 0) throw_io_error("read", file_->path(), std::make_error_code(std::errc::io_error));
+    done += got;
+  }
+}
+
+std::vector<Record> Spool::load() {
+  if (spilled()) {
+    spill();
+    buffer_ = Region(file_bytes_);
+    read(0, buffer_.data(), file_bytes_);
+    buffered_ = std::exchange(file_bytes_, 0);
+    file_.reset();
+  }
+  std::vector<Record> records;
+  records.reserve(count_);
+  list_frames({buffer_.data(), buffered_}, records);
+  return records;
+}
+
+Spool::Reader::Reader(Spool& spool, std::size_t block_bytes)
+    : spool_(&spool), block_bytes_(std::max(block_bytes, spool.largest_frame_)) {
+  if (spool.spilled()) {
+    spool.spill();
+    block_ = Region(block_bytes_);
+  }
+}
+
+std::span<const Record> Spool::Reader::next_block() {
+  const std::size_t size = std::min<std::uint64_t>(block_bytes_, spool_->bytes() - offset_);
+  if (spool_->spilled()) spool_->read(offset_, block_.data(), size);
+  records_.clear();
+  const char* frames = spool_->spilled() ? block_.data() : spool_->buffer_.data() + offset_;
+  offset_ += list_frames({frames, size}, records_);
+  return records_;
+}
+
+std::optional<Record> Spool::Reader::next() {
+  if (unread_.empty()) unread_ = next_block();
+  if (unread_.empty()) return std::nullopt;
+  const Record record = unread_.front();
+  unread_ = unread_.subspan(1);
+  return record;
+}
+
+}  // namespace nearstone::storage
