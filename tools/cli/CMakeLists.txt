@@ -1,0 +1,58 @@
+# The nearstone command. It uses only the library's public headers.
+
+nearstone_require(CLI11 libcli11-dev)
+nearstone_require(FastFloat libfast-float-dev)
+nearstone_require(simdjson libsimdjson-dev)
+nearstone_require_files(libcsv libcsv-dev csv.h csv)
+nearstone_require_files(zlib zlib1g-dev zlib.h z)
+nearstone_require_files(icu libicu-dev unicode/ucnv.h icuuc)
+
+add_executable(nearstone_command
+  commands/build.cc
+  commands/common.cc
+  commands/dump.cc
+  commands/get.cc
+  commands/info.cc
+  commands/recall.cc
+  commands/search.cc
+  input/array_reader.cc
+  input/byte_source.cc
+  input/column.cc
+  input/csv_rows.cc
+  input/formats.cc
+  input/id_file.cc
+  input/inputs.cc
+  input/json_lines_reader.cc
+  input/json_object.cc
+  input/line_reader.cc
+  input/mapping.cc
+  input/name_finder.cc
+  input/npy_reader.cc
+  input/numbers.cc
+  input/place.cc
+  input/record_reader.cc
+  input/roles.cc
+  input/row_sample.cc
+  input/schema.cc
+  input/table_layout.cc
+  input/table_reader.cc
+  input/vecs_reader.cc
+  interrupt.cc
+  main.cc
+  option_values.cc
+  output/escape.cc
+  output/progress_bar.cc
+  output/result_writer.cc
+  output/streams.cc
+  request.cc
+  words.cc
+)
+target_include_directories(nearstone_command PRIVATE .)
+target_link_libraries(nearstone_command PRIVATE
+  nearstone::nearstone CLI11::CLI11 FastFloat::fast_float fmt::fmt icu::icu libcsv::libcsv
+  simdjson::simdjson zlib::zlib)
+set_target_properties(nearstone_command PROPERTIES
+  OUTPUT_NAME nearstone RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+install(TARGETS nearstone_command)

@@ -1,0 +1,15 @@
+// The commands. Each throws if it fails.
+#pragma once
+
+#include "request.h"
+
+namespace nearstone::cli {
+
+void run_build(const Request& request);
+void run_search(const Request& request);
+void run_get(const Request& request);
+void run_info(const Request& request);
+void run_recall(const Request& request);
+void run_dump(const Request& request);
+
+}  // namespace nearstone::cli

@@ -1,0 +1,61 @@
+// nearstone info: describes an index.
+#include <variant>
+
+#include "commands/commands.h"
+#include "commands/common.h"
+
+namespace nearstone::cli {
+namespace {
+
+struct Fact {
+  std::string_view name;
+  std::variant<std::uint64_t, std::string_view, bool> value;
+};
+
+std::vector<Fact> facts_of(const Info& info) {
+  return {{"count", info.count},
+          {"kind", name_of(info.kind)},
+          {"family", name_of(info.family)},
+          {"metric", name_of(info.metric)},
+          {"dimensions", info.dimensions},
+          {"type", name_of(info.type)},
+          {"id_type", name_of(info.id_type)},
+          {"bytes", info.bytes},
+          {"buckets", info.buckets},
+          {"format", std::uint64_t{info.format}},
+          {"mapping", info.mapping},
+          {"simd", info.simd},
+          {"direct_io", info.direct_io}};
+}
+
+void write_value(ResultWriter& out, const Fact& fact) {
+  if (const auto* number = std::get_if<std::uint64_t>(&fact.value)) out.integer(*number);
+  if (const auto* text = std::get_if<std::string_view>(&fact.value)) out.text(*text);
+  if (const auto* truth = std::get_if<bool>(&fact.value)) out.boolean(*truth);
+}
+
+}  // namespace
+
+void run_info(const Request& request) {
+  const Index index = open_index(request);
+  const Info info = index.info();
+  const std::vector<Fact> facts = facts_of(info);
+  const OutputFormat format = output_format(request);
+
+  // One row would be too wide for a terminal, so a table has a line for each fact.
+  const bool line_each = format == OutputFormat::table;
+  std::vector<std::string_view> fields{"field", "value"};
+  if (!line_each) {
+    fields.clear();
+    for (const Fact& fact : facts) fields.push_back(fact.name);
+  }
+  ResultWriter out(format, fields);
+  for (const Fact& fact : facts) {
+    if (line_each) out.text(fact.name);
+    write_value(out, fact);
+  }
+  out.flush();
+  report_stats(request, index.stats());
+}
+
+}  // namespace nearstone::cli

@@ -1,0 +1,111 @@
+// Reads a two-dimensional array of binary numbers whose shape is known.
+#include "input/array_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+
+#include "interrupt.h"
+#include "words.h"
+
+namespace nearstone::cli {
+namespace {
+
+class ArrayReader : public Reader {
+ public:
+  ArrayReader(ByteSource& source, const ArrayLayout& layout)
+      : source_(source), layout_(layout), row_bytes_(layout.columns * layout.element.size) {
+    if (layout.column_major) source.make_seekable(total_bytes() + 1);
+    if (const auto size = source.remaining()) require_size(*size);
+  }
+
+  void read(Batch& batch) override {
+    const Element& element = layout_.element;
+    const std::size_t widened_bytes = element.widen != nullptr ? layout_.columns * 8 : 0;
+    const auto rows = std::min<std::uint64_t>(
+        {layout_.rows - next_row_, batch_rows, batch_bytes / (row_bytes_ + widened_bytes)});
+    batch.type = element.type;
+    batch.packed.resize(rows * row_bytes_);
+    if (layout_.column_major) {
+      gather_columns(batch.packed, rows);
+    } else {
+      read_rows(batch.packed);
+    }
+    if (element.big_endian) {
+      for (std::size_t at = 0; at < batch.packed.size(); at += element.size) {
+        std::ranges::reverse(std::span(batch.packed).subspan(at, element.size));
+      }
+    }
+    if (element.widen != nullptr) {
+      batch.numbers.resize(rows * layout_.columns);
+      element.widen(batch.packed.data(), batch.numbers.size(), batch.numbers.data());
+    }
+    batch.positions.resize(rows);
+    std::iota(batch.positions.begin(), batch.positions.end(), next_row_);
+    next_row_ += rows;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t total_bytes() const { return layout_.rows * row_bytes_; }
+
+  void require_size(std::uint64_t size) const {
+    if (size == total_bytes()) return;
+    const std::string promise =
+        fmt::format("its header promises {} of {}, which take {}", counted(layout_.rows, "row"),
+                    counted(layout_.columns, "value"), counted(total_bytes(), "byte"));
+    if (size > total_bytes()) {
+      source_.place().fail(promise + ", but more follow; it may be of another format or type");
+    }
+    source_.place().fail(fmt::format("the file is cut off: {}, but it has {}", promise, size));
+  }
+
+  void read_rows(std::span<std::byte> rows) {
+    std::byte extra{};
+    const std::size_t count =
+        rows.empty() ? source_.read(&extra, 1) : source_.read(rows.data(), rows.size());
+    if (count != rows.size()) require_size(next_row_ * row_bytes_ + count);
+  }
+
+  void gather_columns(std::span<std::byte> packed, std::size_t rows) {
+    stop_if_interrupted();
+    const std::size_t size = layout_.element.size;
+    std::vector<std::byte> piece(rows * size);
+    for (std::size_t column = 0; column < layout_.columns && rows > 0; ++column) {
+      source_.read_ahead((column * layout_.rows + next_row_) * size, piece.data(), piece.size());
+      for (std::size_t row = 0; row < rows; ++row) {
+        std::memcpy(&packed[row * row_bytes_ + column * size], &piece[row * size], size);
+      }
+    }
+  }
+
+  ByteSource& source_;
+  ArrayLayout layout_;
+  std::size_t row_bytes_;
+  std::uint64_t next_row_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_array(ByteSource& source, Schema& schema, const ArrayLayout& layout) {
+  schema.require_dimensions(layout.columns, source.place());
+  if (layout.rows > max_items) {
+    source.place().fail(
+        fmt::format("its header promises {} rows; the limit is {}", layout.rows, max_items));
+  }
+  return std::make_unique<ArrayReader>(source, layout);
+}
+
+// A "bin" file is the number of rows and the number of columns, as uint32, and then the array.
+std::unique_ptr<Reader> open_bin(ByteSource& source, Schema& schema, ValueType type) {
+  std::array<std::uint32_t, 2> shape{};
+  if (source.read(shape.data(), sizeof shape) < sizeof shape) {
+    source.place().fail("the file is cut off within its 8-byte header");
+  }
+  const Element element{.size = size_of(type), .type = type};
+  return open_array(source, schema, {.rows = shape[0], .columns = shape[1], .element = element});
+}
+
+}  // namespace nearstone::cli

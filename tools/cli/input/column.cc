@@ -1,0 +1,102 @@
+// Judges what a column holds from its first cells.
+#include "input/column.h"
+
+#include <algorithm>
+#include <array>
+
+#include "input/numbers.h"
+#include "words.h"
+
+namespace nearstone::cli {
+namespace {
+
+constexpr std::string_view digit_characters = "0123456789";
+
+bool take_any(std::string_view& text, std::initializer_list<std::string_view> prefixes) {
+  for (const std::string_view prefix : prefixes) {
+    if (!text.starts_with(prefix)) continue;
+    text.remove_prefix(prefix.size());
+    return true;
+  }
+  return false;
+}
+
+std::size_t take_digits(std::string_view& text) {
+  const std::size_t count = std::min(text.find_first_not_of(digit_characters), text.size());
+  text.remove_prefix(count);
+  return count;
+}
+
+// "$5", "12 kg", "(1.5)", "1,234.5" and the like, but not a date, a time or a version.
+bool is_decorated_number(std::string_view text) {
+  while (take_any(text, {"$", "€", "£", "¥", "(", "[", "<", ">", "-", "−", "+", " "})) continue;
+  if (take_digits(text) == 0) return false;
+  // Only a group of three digits can be followed by another group.
+  while (take_any(text, {".", ",", "'", " ", "\u00A0", "\u202F"}) && take_digits(text) == 3) {
+  }
+  constexpr std::size_t longest_unit = 5;
+  return text.size() <= longest_unit && text.find_first_of(digit_characters) == std::string::npos;
+}
+
+bool stands_for_missing(std::string_view cell) {
+  static constexpr auto markers = std::to_array<std::string_view>(
+      {"-", "?", ".", "NA", "N/A", "n/a", "na", "NULL", "null", "None", "\\N", "#N/A"});
+  const bool spreadsheet_error = cell.starts_with('#') && cell.ends_with('!');
+  return spreadsheet_error || std::ranges::count(markers, cell) > 0;
+}
+
+// Whether the one comma in a number could as well separate thousands.
+bool could_be_thousands(std::string_view number) {
+  take_any(number, {"-", "+"});
+  const std::size_t comma = number.find(',');
+  return comma >= 1 && comma <= 3 && number.front() != '0' && number.size() == comma + 4;
+}
+
+}  // namespace
+
+bool is_number(std::string_view cell) { return parse_number(cell) || parse_number(cell, ','); }
+
+void Column::see(std::string_view cell) {
+  cell = trimmed(cell);
+  if (cell.empty()) return;
+  ++cells_;
+  if (is_digits(cell)) {
+    see_digits(cell);
+  } else if (parse_number(cell)) {
+    ++numbers_;
+    if (cell.starts_with('-') && is_digits(cell.substr(1))) ++integers_;
+    if (cell.find('.') != std::string_view::npos) --comma_lead_;
+  } else if (parse_number(cell, ',')) {
+    ++numbers_;
+    if (!could_be_thousands(cell)) ++comma_lead_;
+  } else if (resembles_list(cell) && (cell.front() == '[' || !is_decorated_number(cell))) {
+    ++lists_;
+  } else if (is_decorated_number(cell)) {
+    ++near_numbers_;
+  } else if (!stands_for_missing(cell)) {
+    ++words_;
+  }
+}
+
+void Column::see_digits(std::string_view digits) {
+  ++numbers_;
+  ++integers_;
+  const auto number = parse_unsigned(digits);
+  has_codes_ = has_codes_ || !number || has_leading_zero(digits);
+  if (cells_ == 1) counts_from_one_ = number == 1;
+  if (number == static_cast<std::uint64_t>(counts_from_one_ ? cells_ : cells_ - 1)) ++in_sequence_;
+}
+
+Content Column::content() const {
+  const int numeric = numbers_ + near_numbers_;
+  if (numeric + lists_ + words_ == 0) return Content::nothing;
+  if (words_ > numeric + lists_) return Content::text;
+  return lists_ > numeric ? Content::lists : Content::numbers;
+}
+
+// A few odd cells among numbers, such as "Total", are errors, and no reason to change the type.
+IdType Column::id_type() const {
+  return has_codes_ || 2 * numbers_ < cells_ ? IdType::string : IdType::uint64;
+}
+
+}  // namespace nearstone::cli

@@ -1,0 +1,90 @@
+// Splits lines into the cells of a table.
+#include "input/csv_rows.h"
+
+#include <fmt/core.h>
+
+#include "words.h"
+
+namespace nearstone::cli {
+
+CsvRows::CsvRows(LineReader& lines, char delimiter, std::uint64_t skip_lines)
+    : lines_(lines), delimiter_(delimiter), place_(lines.place()) {
+  while (skip_lines > 0 && lines.next()) --skip_lines;
+  // Strict, because a stray quote would otherwise swallow the rows after it unnoticed.
+  csv_init(&parser_, CSV_STRICT);
+  csv_set_delim(&parser_, delimiter);
+  csv_set_blk_size(&parser_, 64 << 10);
+}
+
+CsvRows::~CsvRows() { csv_free(&parser_); }
+
+bool CsvRows::next() {
+  while (const auto line = lines_.next()) {
+    place_ = lines_.place();
+    if (!split_plain(*line) && !split_quoted(*line)) return false;
+    if (cells_.size() > max_columns) {
+      return refuse(fmt::format("the row has more than {} cells, the limit", max_columns));
+    }
+    filled_ = cells_.size();
+    while (filled_ > 0 && trimmed(cells_[filled_ - 1]).empty()) --filled_;
+    if (filled_ > 0) return true;
+  }
+  return false;
+}
+
+// The fast path, which copies nothing. Gives up at a cell in quotes.
+bool CsvRows::split_plain(std::string_view line) {
+  cells_.clear();
+  while (cells_.size() <= max_columns) {
+    const std::size_t end = line.find(delimiter_);
+    const std::string_view cell = trimmed(line.substr(0, end));
+    if (cell.starts_with('"')) return false;
+    cells_.push_back(cell);
+    if (end == std::string_view::npos) break;
+    line.remove_prefix(end + 1);
+  }
+  return true;
+}
+
+bool CsvRows::split_quoted(std::string_view line) {
+  const auto on_cell = [](void* text, std::size_t size, void* self) {
+    auto& rows = *static_cast<CsvRows*>(self);
+    if (rows.cell_ends_.size() > max_columns) return;
+    if (size > 0) rows.unquoted_.append(static_cast<const char*>(text), size);
+    rows.cell_ends_.push_back(rows.unquoted_.size());
+  };
+  const auto on_row = [](int /*end*/, void* self) {
+    static_cast<CsvRows*>(self)->row_ended_ = true;
+  };
+  unquoted_.clear();
+  cell_ends_.clear();
+  row_ended_ = false;
+  for (std::size_t row_bytes = 0;;) {
+    for (const std::string_view text : {line, std::string_view("\n")}) {
+      if (csv_parse(&parser_, text.data(), text.size(), on_cell, on_row, this) != text.size()) {
+        return refuse("a quote is out of place; put the cell in quotes and double those within");
+      }
+      row_bytes += text.size();
+    }
+    if (row_ended_) break;
+    const auto more = lines_.next();
+    if (!more || row_bytes + more->size() > max_line_bytes) {
+      return refuse("a quote opens in this row and is not closed");
+    }
+    line = *more;
+  }
+  cells_.clear();
+  std::size_t start = 0;
+  for (const std::size_t end : cell_ends_) {
+    cells_.emplace_back(unquoted_.data() + start, end - start);
+    start = end;
+  }
+  return true;
+}
+
+bool CsvRows::refuse(std::string_view cause) const {
+  if (lines_.sampling()) return false;
+  place_.fail(cause);
+}
+
+}  // namespace nearstone::cli

@@ -1,0 +1,31 @@
+// The formats that can be read, and how a file's name selects one.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "input/reader.h"
+
+namespace nearstone::cli {
+
+struct InputFormat {
+  std::string_view name;  // Also the extension.
+  bool is_text;
+  std::unique_ptr<Reader> (*open)(ByteSource& source, Schema& schema);
+};
+
+struct InputFile {
+  std::string path;
+  const InputFormat* format;
+  bool may_be_gzipped;
+};
+
+// Takes the format from `format_name`, or else from the path.
+InputFile identify_input(const std::string& path, const std::optional<std::string>& format_name);
+
+// "npy, fvecs, ..."
+std::string input_format_names();
+
+}  // namespace nearstone::cli

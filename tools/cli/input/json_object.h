@@ -1,0 +1,40 @@
+// Splits one line of JSON into its fields.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "input/place.h"
+#include "nearstone/values.h"
+
+namespace nearstone::cli {
+
+struct JsonField {
+  std::string_view name;
+  // A string without its escapes, or anything else as written, so that no digit is lost.
+  std::string_view text;
+  bool is_string = false;
+};
+
+// The type of id that a field spells. Fails for a field that is neither a string nor a number.
+IdType id_type_of(const JsonField& field, const Place& place);
+
+class JsonObjectParser {
+ public:
+  JsonObjectParser();
+  JsonObjectParser(const JsonObjectParser&) = delete;
+  JsonObjectParser& operator=(const JsonObjectParser&) = delete;
+  ~JsonObjectParser();
+
+  // `line_padding` bytes after the line must be readable. The fields are valid until the next call.
+  std::span<const JsonField> parse(std::string_view line, const Place& place);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+  std::vector<JsonField> fields_;
+};
+
+}  // namespace nearstone::cli

@@ -1,0 +1,39 @@
+// Writes and reads the stored form of a column mapping.
+#include "input/mapping.h"
+
+#include "input/json_object.h"
+#include "input/line_reader.h"
+#include "output/escape.h"
+
+namespace nearstone::cli {
+
+std::string encode(const Mapping& mapping) {
+  std::string text = "{";
+  const auto add = [&](std::string_view name, std::string_view role) {
+    if (text.size() > 1) text += ',';
+    append_json_string(text, name);
+    text += ':';
+    append_json_string(text, role);
+  };
+  if (mapping.id) add(*mapping.id, "id");
+  for (const std::string& name : mapping.values) add(name, "value");
+  return text + '}';
+}
+
+std::optional<Mapping> decode_mapping(std::string_view text) {
+  if (!text.starts_with('{')) return {};
+  const std::string padded = std::string(text).append(line_padding, ' ');
+  JsonObjectParser parser;
+  Mapping mapping;
+  try {
+    for (const JsonField& field : parser.parse({padded.data(), text.size()}, {})) {
+      if (field.text == "id") mapping.id = field.name;
+      if (field.text == "value") mapping.values.emplace_back(field.name);
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return mapping;
+}
+
+}  // namespace nearstone::cli

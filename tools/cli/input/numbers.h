@@ -1,0 +1,35 @@
+// Reads numbers, and lists of them, from text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "input/place.h"
+
+namespace nearstone::cli {
+
+// Empty unless the whole text is one number. NaN and infinity count as numbers.
+std::optional<double> parse_number(std::string_view text, char decimal_mark = '.');
+
+// Empty unless the text is all digits and fits.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text);
+
+bool is_digits(std::string_view text);
+
+// For digits: whether reading them as a number would lose some.
+inline bool has_leading_zero(std::string_view digits) {
+  return digits.size() > 1 && digits.front() == '0';
+}
+
+// A finite number, or a failure at `place`.
+double read_value(std::string_view text, char decimal_mark, const Place& place);
+
+// Appends the values of "[1, 2, 3]", "{1,2,3}", "(1, 2, 3)", "1,2,3" or "1 2 3".
+void read_list(std::string_view text, std::vector<double>& values, const Place& place);
+
+// Whether the text starts like a list of numbers. One number without brackets is no list.
+bool resembles_list(std::string_view text);
+
+}  // namespace nearstone::cli

@@ -1,0 +1,231 @@
+// Decides which columns of a file give the id and which the vector.
+#include "input/roles.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "input/name_finder.h"
+#include "words.h"
+
+namespace nearstone::cli {
+namespace {
+
+using Positions = std::vector<std::size_t>;
+
+bool looks_like_key_or_label(const Column& column) {
+  static constexpr auto labels = std::to_array<std::string_view>(
+      {"label", "labels", "class", "target", "category", "cluster", "timestamp"});
+  static constexpr auto keys = std::to_array<std::string_view>(
+      {"#", "key", "index", "idx", "row", "no", "no.", "nr", "code", "zip"});
+  const std::string name = folded(column.name);
+  const std::string_view last_word = std::string_view(name).substr(name.find_last_of(" _-") + 1);
+  if (column.has_codes() || name.starts_with("unnamed:")) return true;
+  if (std::ranges::count(labels, last_word) > 0 || last_word == "id") return true;
+  return column.all_integers() && (name.ends_with("id") || std::ranges::count(keys, last_word) > 0);
+}
+
+std::vector<std::string_view> names_of(std::span<const Column> columns) {
+  std::vector<std::string_view> names;
+  for (const Column& column : columns) names.emplace_back(column.name);
+  return names;
+}
+
+class RoleChooser {
+ public:
+  RoleChooser(std::span<const Column> columns, RecordKind kind, Schema& schema, const Place& file)
+      : columns_(columns),
+        kind_(kind),
+        schema_(schema),
+        file_(file),
+        has_header_(std::ranges::any_of(columns, &Column::has_own_name)) {}
+
+  Roles choose() {
+    Roles roles;
+    if (is_bare_matrix()) {
+      roles.values.resize(columns_.size());
+      std::iota(roles.values.begin(), roles.values.end(), 0);
+    } else {
+      roles.id = id_ = choose_id();
+      roles.values = choose_values();
+    }
+    const Column& first = columns_[roles.values.front()];
+    roles.value_is_list = roles.values.size() == 1 &&
+                          (first.content() == Content::lists || folded(first.name) == "vector");
+    roles.others = the_rest(roles);
+    for (const std::size_t other : roles.others) {
+      const Column& column = columns_[other];
+      if (column.has_own_name || column.content() != Content::nothing) {
+        schema_.note_unused(column.name);
+      }
+    }
+    if (!schema_.mapping) schema_.mapping = mapping_of(roles);
+    return roles;
+  }
+
+ private:
+  // A table without names that is just as wide as the vectors leaves nothing to choose.
+  [[nodiscard]] bool is_bare_matrix() const {
+    return !has_header_ && schema_.dimensions == columns_.size() && !schema_.options.id_column &&
+           schema_.options.columns.empty();
+  }
+
+  [[nodiscard]] std::optional<std::size_t> choose_id() const {
+    if (schema_.options.id_column) return require(*schema_.options.id_column, "--id-column names");
+    if (schema_.mapping && schema_.mapping->id) {
+      if (const auto id = finder_.find(*schema_.mapping->id, file_)) return id;
+    }
+    return finder_.find("id", file_);
+  }
+
+  [[nodiscard]] Positions choose_values() const {
+    if (!schema_.options.columns.empty()) return listed_values();
+    const auto vector = finder_.find("vector", file_);
+    if (schema_.mapping && !schema_.mapping->values.empty()) {
+      const std::vector<std::string>& names = schema_.mapping->values;
+      const bool has_all =
+          std::ranges::all_of(names, [&](auto& name) { return finder_.has(name); });
+      // Coordinates that had names are never matched by position to other names.
+      const bool must_match =
+          has_header_ && !vector && (names.size() > 1 || schema_.dimensions == 1);
+      if (has_all || must_match) {
+        Positions values;
+        for (const std::string& name : names) values.push_back(require(name, "the index takes"));
+        return values;
+      }
+    }
+    return vector ? Positions{*vector} : numeric_values();
+  }
+
+  [[nodiscard]] Positions listed_values() const {
+    Positions values;
+    for (const std::string_view entry : schema_.options.columns) {
+      const std::size_t dots = finder_.has(entry) ? std::string_view::npos : entry.find("..");
+      const std::size_t first = require(entry.substr(0, dots), "--columns names");
+      const std::size_t last = dots == std::string_view::npos
+                                   ? first
+                                   : require(entry.substr(dots + 2), "--columns names");
+      if (last < first) file_.fail(fmt::format("the range {} runs backwards", in_quotes(entry)));
+      for (std::size_t column = first; column <= last; ++column) values.push_back(column);
+    }
+    return values;
+  }
+
+  [[nodiscard]] Positions numeric_values() const {
+    const Positions lists = holding(Content::lists);
+    if (!has_header_ && columns_.size() == 1 && !lists.empty()) return lists;
+    if (!lists.empty()) {
+      file_.fail(fmt::format("no column is named 'vector'; if {} holds the vectors, pass {}",
+                             in_quotes(names_[lists.front()]), columns_flag({lists.front()})));
+    }
+    Positions numeric = holding(Content::numbers);
+    if (numeric.empty() || kind_ == RecordKind::json_object) {
+      file_.fail(fmt::format(
+          "no column is named 'vector'{}; name those that hold the vector with --columns. "
+          "The columns are: {}",
+          numeric.empty() ? " or holds numbers" : "", all_names()));
+    }
+    refuse_keys_and_labels(numeric);
+    // A name that two columns share could not be matched in later files.
+    for (const std::size_t column : numeric) (void)finder_.find(names_[column], file_);
+    return numeric;
+  }
+
+  void refuse_keys_and_labels(const Positions& numeric) const {
+    Positions suspects;
+    Positions rest;
+    for (const std::size_t position : numeric) {
+      const Column& column = columns_[position];
+      const bool suspect = has_header_ ? !column.has_own_name || looks_like_key_or_label(column)
+                                       : position == 0 && column.counts_rows();
+      (suspect ? suspects : rest).push_back(position);
+    }
+    if (suspects.empty()) return;
+    const std::string_view name = names_[suspects.front()];
+    std::string remedy = fmt::format("pass {} to keep it in the vector", columns_flag(numeric));
+    if (!rest.empty()) remedy += fmt::format(", or {} to leave it out", columns_flag(rest));
+    if (!id_) remedy += fmt::format(", or --id-column {} to take ids from it", as_argument(name));
+    Place{.file = file_.file, .column = name}.fail(
+        "this looks like a key, a label or a row number, and not like a coordinate; " + remedy);
+  }
+
+  [[nodiscard]] Positions holding(Content content) const {
+    Positions positions;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (i != id_ && columns_[i].content() == content) positions.push_back(i);
+    }
+    return positions;
+  }
+
+  [[nodiscard]] Positions the_rest(const Roles& roles) const {
+    std::vector<bool> taken(columns_.size());
+    if (roles.id) taken[*roles.id] = true;
+    for (const std::size_t column : roles.values) {
+      if (taken[column]) {
+        Place{.file = file_.file, .column = names_[column]}.fail(
+            "it is used twice; a column can be the id or one value of the vector");
+      }
+      taken[column] = true;
+    }
+    Positions rest;
+    for (std::size_t i = 0; i < taken.size(); ++i) {
+      if (!taken[i]) rest.push_back(i);
+    }
+    return rest;
+  }
+
+  [[nodiscard]] Mapping mapping_of(const Roles& roles) const {
+    Mapping mapping;
+    if (roles.id) mapping.id = names_[*roles.id];
+    if (has_header_ || !schema_.options.columns.empty()) {
+      for (const std::size_t column : roles.values) mapping.values.emplace_back(names_[column]);
+    }
+    return mapping;
+  }
+
+  [[nodiscard]] std::size_t require(std::string_view name, std::string_view who_wants) const {
+    if (const auto column = finder_.find(name, file_)) return *column;
+    file_.fail(fmt::format("{} the column {}, which is missing. The columns are: {}", who_wants,
+                           in_quotes(name), all_names()));
+  }
+
+  [[nodiscard]] std::string all_names() const {
+    return listed(std::vector<std::string>(names_.begin(), names_.end()));
+  }
+
+  // The option that selects these columns, with runs of neighbours as ranges.
+  [[nodiscard]] std::string columns_flag(const Positions& positions) const {
+    std::vector<std::string> entries;
+    for (std::size_t first = 0; first < positions.size();) {
+      std::size_t count = 1;
+      while (first + count < positions.size() &&
+             positions[first + count] == positions[first] + count) {
+        ++count;
+      }
+      entries.emplace_back(names_[positions[first]]);
+      if (count > 3) entries.back() += fmt::format("..{}", names_[positions[first + count - 1]]);
+      first += count > 3 ? count : 1;
+    }
+    return "--columns " + as_argument(fmt::format("{}", fmt::join(entries, ",")));
+  }
+
+  std::span<const Column> columns_;
+  RecordKind kind_;
+  Schema& schema_;
+  Place file_;
+  bool has_header_;
+  std::vector<std::string_view> names_ = names_of(columns_);
+  NameFinder finder_{names_};
+  std::optional<std::size_t> id_;
+};
+
+}  // namespace
+
+Roles choose_roles(std::span<const Column> columns, RecordKind kind, Schema& schema,
+                   const Place& file) {
+  return RoleChooser(columns, kind, schema, file).choose();
+}
+
+}  // namespace nearstone::cli

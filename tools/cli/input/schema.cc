@@ -1,0 +1,52 @@
+// What is settled about the rows that one command reads.
+#include "input/schema.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "input/numbers.h"
+#include "words.h"
+
+namespace nearstone::cli {
+
+void Schema::require_dimensions(std::uint64_t length, const Place& place) {
+  if (dimensions == length) return;
+  if (dimensions) {
+    place.fail(fmt::format("a vector has {}, but the index has {}", counted(length, "value"),
+                           counted(*dimensions, "dimension")),
+               Errc::dimension_mismatch);
+  }
+  if (length == 0 || length > max_dimensions) {
+    place.fail(fmt::format("a vector has {} values; it must have 1 to {}", length, max_dimensions));
+  }
+  dimensions = length;
+}
+
+void Schema::note_unused(std::string_view field) {
+  // Every line of JSON may bring new names, and this list must not grow with the file.
+  constexpr std::size_t most_names = 100;
+  constexpr std::size_t longest_name = 256;
+  field = field.substr(0, longest_name);
+  if (unused_fields.size() < most_names && std::ranges::count(unused_fields, field) == 0) {
+    unused_fields.emplace_back(field);
+  }
+}
+
+Id Schema::to_id(std::string_view text, IdType written_as, const Place& place) {
+  if (!id_type && !for_queries) id_type = written_as;
+  if (text.size() > max_id_bytes) {
+    place.fail(fmt::format("the id has {} bytes; the limit is {}", text.size(), max_id_bytes));
+  }
+  if (id_type.value_or(written_as) == IdType::string) return std::string(text);
+  const std::string_view digits = trimmed(text);
+  const std::optional<std::uint64_t> number = parse_unsigned(digits);
+  if (number && (options.id_type || !has_leading_zero(digits))) return *number;
+  if (!id_type) return std::string(text);
+  place.fail(fmt::format(
+      "the ids are read as numbers, but {} {}; correct it, or pass --id-type string",
+      in_quotes(text),
+      number ? "would lose its leading zeros" : "is not written as an integer from 0 to 2^64 - 1"));
+}
+
+}  // namespace nearstone::cli

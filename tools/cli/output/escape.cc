@@ -1,0 +1,90 @@
+// Keeps users' text from being taken for commands by whatever shows or reads our output.
+#include "output/escape.h"
+
+#include <fmt/core.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+namespace nearstone::cli {
+namespace {
+
+// Calls visit(code, bytes) for each character. The code is negative for bytes that are not UTF-8.
+template <class Visit>
+void for_each_character(std::string_view text, const Visit& visit) {
+  for (std::size_t next = 0; next < text.size();) {
+    const std::size_t start = next;
+    UChar32 code = 0;
+    U8_NEXT(text.data(), next, text.size(), code);
+    visit(code, text.substr(start, next - start));
+  }
+}
+
+// Controls, and the characters that reorder or break the line around them.
+bool is_unsafe(UChar32 code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+void append_printable(std::string& out, UChar32 code, std::string_view bytes) {
+  if (!is_unsafe(code)) {
+    out += bytes;
+  } else if (code == '\n' || code == '\t') {
+    out += code == '\n' ? "\\n" : "\\t";
+  } else if (code >= 0x80) {
+    out += fmt::format("\\u{:04x}", code);
+  } else {
+    for (const char byte : bytes) out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+  }
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string out;
+  for_each_character(text, [&](UChar32 code, auto bytes) { append_printable(out, code, bytes); });
+  return out;
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  constexpr UChar32 replacement = 0xFFFD;
+  out += '"';
+  for_each_character(text, [&](UChar32 code, std::string_view bytes) {
+    if (code == '"' || code == '\\') out += '\\';
+    if (is_unsafe(code)) {
+      out += fmt::format("\\u{:04x}", code < 0 ? replacement : code);
+    } else {
+      out += bytes;
+    }
+  });
+  out += '"';
+}
+
+void append_csv_cell(std::string& out, std::string_view text) {
+  const bool in_quotes = text.empty() || text.find_first_of(",;\" \t\n") != std::string_view::npos;
+  if (in_quotes) out += '"';
+  if (text.find_first_of("=+-@\t\n") == text.find_first_not_of(' ') &&
+      text.find_first_not_of(' ') != std::string_view::npos) {
+    out += '\'';
+  }
+  for_each_character(text, [&](UChar32 code, std::string_view bytes) {
+    if (code == '"') out += '"';
+    if (code == '\n' || code == '\t') {
+      out += bytes;
+    } else {
+      append_printable(out, code, bytes);
+    }
+  });
+  if (in_quotes) out += '"';
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  for_each_character(text, [&](UChar32 code, std::string_view /*bytes*/) {
+    if ((U_GET_GC_MASK(code) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) return;
+    const int kind = u_getIntPropertyValue(code, UCHAR_EAST_ASIAN_WIDTH);
+    width += kind == U_EA_WIDE || kind == U_EA_FULLWIDTH ? 2 : 1;
+  });
+  return width;
+}
+
+}  // namespace nearstone::cli

@@ -1,0 +1,245 @@
+// Declares the commands and their options. The only file that uses CLI11.
+#include "request.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "commands/commands.h"
+#include "input/formats.h"
+#include "option_values.h"
+#include "output/streams.h"
+#include "words.h"
+
+namespace nearstone::cli {
+namespace {
+
+// CLI11 takes an argument in brackets for a list, but "[CLS]" is an id. While it is parsed, such an
+// argument ends in a NUL, which no real one can contain.
+void shield(std::string& argument) {
+  if (argument.starts_with('[') && argument.ends_with(']')) argument += '\0';
+}
+
+std::string unshielded(const std::string& argument) {
+  return argument.substr(0, argument.find('\0'));
+}
+
+std::string to_text(std::string_view text) { return std::string(text); }
+
+// Values are read by our own functions: CLI11's take 010 for octal and round reals twice.
+class Command {
+ public:
+  Command(CLI::App& app, Request& request, void (*run)(const Request&), const std::string& name,
+          const std::string& purpose, const std::string& examples)
+      : app_(*app.add_subcommand(name, purpose)) {
+    app_.footer("Examples:\n" + examples);
+    app_.callback([&request, run] { request.command = run; });
+    option("INDEX", "", request.index, to_text, "The index's folder")->required();
+  }
+
+  void heading(std::string text) { heading_ = std::move(text); }
+
+  template <class Target, class Read>
+  CLI::Option* option(const std::string& name, const std::string& value_name, Target& target,
+                      Read read, const std::string& help) {
+    return add(
+        name, value_name, [&target, read](auto text) { target = read(text); }, help);
+  }
+
+  CLI::Option* list(const std::string& name, std::vector<std::string>& target,
+                    const std::string& help) {
+    const auto take = [&target](std::string_view text) { target.emplace_back(text); };
+    return add(name, "", take, help)->expected(1, -1)->allow_extra_args();
+  }
+
+  CLI::Option* flag(const std::string& name, bool& target, const std::string& help) {
+    return app_.add_flag(name, target, help)->group(heading_);
+  }
+
+  CLI::Option* add(const std::string& name, const std::string& value_name,
+                   const std::function<void(std::string_view)>& take, const std::string& help) {
+    const auto take_all = [name, take](const std::vector<std::string>& values) {
+      try {
+        for (const std::string& value : values) take(unshielded(value));
+      } catch (const Error& error) {
+        throw Error(Errc::invalid_argument, fmt::format("{}: {}", name, error.what()));
+      }
+      return true;
+    };
+    return app_.add_option(name, CLI::callback_t(take_all), help)
+        ->type_name(value_name)
+        ->group(heading_);
+  }
+
+ private:
+  CLI::App& app_;
+  std::string heading_ = "Options";
+};
+
+void add_input_options(Command& command, InputOptions& input) {
+  command.heading("Reading files");
+  command.option("--input-format", "NAME", input.format, to_text, input_format_names());
+  command.option("--ids", "FILE", input.ids_file, to_text, "An id for each row, one a line");
+  command.option("--id-column", "NAME", input.id_column, to_text,
+                 "The column of ids (default: id)");
+  command.option("--id-type", "TYPE", input.id_type, parse<IdType>, "uint64 or string");
+  command.option("--columns", "A,B,C..F", input.columns, to_names,
+                 "The columns that make up the vector");
+  command.option("--header", "A,B,C", input.header, to_names, "Names for a table that has none");
+  command.option("--first-row", "WHAT", input.first_row, to_first_row, "names or data");
+  command.option("--skip-lines", "N", input.skip_lines, to_whole,
+                 "Lines to pass over above a table");
+  command.option("--delimiter", "CHAR", input.delimiter, to_delimiter,
+                 "What separates cells, or 'tab'");
+  command.option("--decimal-mark", "CHAR", input.decimal_mark, to_decimal_mark, "'.' or ','");
+  command.option("--encoding", "NAME", input.encoding, to_text,
+                 "Such as windows-1252 (default: utf-8)");
+}
+
+void add_common_options(Command& command, Request& request) {
+  command.heading("Everywhere");
+  command.option("--memory", "SIZE", request.open.memory, parse_size,
+                 "The memory budget (default: 1GiB)");
+  command.option("--threads", "N", request.open.threads, to_whole, "Default: all usable cores");
+  command.flag("--direct-io", request.open.direct_io, "Read past the operating system's cache");
+  command.option("--format", "NAME", request.format, to_output_format, "table, csv or jsonl");
+  command.flag("--quiet", request.quiet, "No progress bar and no summary");
+  command.flag("--stats", request.stats, "End with a line of JSON on standard error");
+}
+
+Command declare_build(CLI::App& app, Request& request) {
+  Command command(app, request, run_build, "build", "Build an index from files of vectors",
+                  "  nearstone build photos.ns embeddings.npy --metric cosine --memory 512MiB\n"
+                  "  nearstone build cities.ns cities.csv --id-column name --columns x,y,z");
+  Settings& settings = request.settings;
+  command.list("FILE", request.files, "The rows; each may be gzipped, and - is standard input")
+      ->required();
+  command.option("--metric", "NAME", settings.metric, parse<Metric>,
+                 "euclidean (default), cosine, angular or dot");
+  command.option("--kind", "NAME", settings.kind, parse<Kind>, "lsh");
+  command.option("--family", "NAME", settings.family, parse<Family>, "learned");
+  command.option("--type", "TYPE", settings.type, parse<ValueType>,
+                 "Store as float32, float16, uint8 or int8");
+  command.option("--dimensions", "N", settings.dimensions, to_positive,
+                 "The length that every vector must have");
+  command.option("--seed", "N", settings.seed, to_whole, "For the random choices (default: 1)");
+  command.flag("--force", request.force, "Replace an index that is already there");
+  add_input_options(command, request.input);
+  return command;
+}
+
+void add_query_file(Command& command, Request& request, const std::string& help) {
+  const auto take = [&request](std::string_view path) { request.files.emplace_back(path); };
+  command.add("FILE", "", take, help);
+  command.option("-k", "N", request.search.k, to_positive,
+                 "Neighbours for each query (default: 10)");
+  command.flag("--preload", request.open.preload, "Fill the cache before the first query");
+}
+
+Command declare_search(CLI::App& app, Request& request) {
+  Command command(app, request, run_search, "search", "Find the nearest items",
+                  "  nearstone search photos.ns queries.npy -k 5 --recall 0.99\n"
+                  "  nearstone search cities.ns --vector -1,2,3 --radius 10\n"
+                  "  nearstone search photos.ns --like 42");
+  SearchOptions& search = request.search;
+  add_query_file(command, request, "Queries, in any format that build reads");
+  command.option("--vector", "X,Y,Z", request.vector, to_vector, "One query, in place of FILE");
+  command.option("--like", "ID", request.like, to_text,
+                 "A stored item as the query, in place of FILE");
+  auto* radius = command.option("--radius", "R", search.radius, to_real,
+                                "Only items within R; all of them unless -k is given");
+  command.option("--similarity", "S", search.similarity, to_real, "Under cosine, the radius 1 - S")
+      ->excludes(radius);
+  auto* recall = command.option("--recall", "SHARE", search.recall, to_real,
+                                "Of the true neighbours (default: 0.95)");
+  auto* exact = command.flag("--exact", search.exact, "Compare with every item")->excludes(recall);
+  command.option("--probes", "N", search.probes, to_positive, "Scan N buckets")
+      ->excludes(recall, exact);
+  command.flag("--count", request.count, "Print only how many lie within the radius");
+  add_input_options(command, request.input);
+  return command;
+}
+
+Command declare_get(CLI::App& app, Request& request) {
+  Command command(app, request, run_get, "get", "Print stored items as JSON Lines",
+                  "  nearstone get photos.ns 42 43");
+  command.list("ID", request.ids, "Put -- before ids that start with a dash")->required();
+  return command;
+}
+
+Command declare_info(CLI::App& app, Request& request) {
+  return {app, request, run_info, "info", "Describe an index", "  nearstone info photos.ns"};
+}
+
+Command declare_recall(CLI::App& app, Request& request) {
+  Command command(app, request, run_recall, "recall",
+                  "Measure recall and speed against exact search",
+                  "  nearstone recall photos.ns\n"
+                  "  nearstone recall photos.ns queries.npy --calibrate");
+  add_query_file(command, request, "Queries (default: a sample of the stored items)");
+  command.flag("--calibrate", request.calibrate, "First make --recall hold for queries like these");
+  add_input_options(command, request.input);
+  return command;
+}
+
+Command declare_dump(CLI::App& app, Request& request) {
+  return {app,
+          request,
+          run_dump,
+          "dump",
+          "Print the stored structure, and any damage",
+          "  nearstone dump photos.ns | less"};
+}
+
+std::string describe_wrong_call(const CLI::App& app, const CLI::ParseError& error) {
+  const auto chosen = app.get_subcommands();
+  if (!chosen.empty()) {
+    return fmt::format("{}; see nearstone {} --help", error.what(), chosen.front()->get_name());
+  }
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const std::vector<std::string> unknown = app.remaining();
+  return fmt::format(
+      "{}; the commands are {}; see nearstone --help",
+      unknown.empty() ? "a command is needed" : in_quotes(unknown.front()) + " is no command",
+      listed(names));
+}
+
+}  // namespace
+
+std::optional<Request> parse_request(std::vector<std::string> arguments) {
+  Request request;
+  CLI::App app("nearstone: similarity search in an index on disk", "nearstone");
+  app.set_version_flag("--version", fmt::format("nearstone {}", version()));
+  app.require_subcommand(1);
+  for (const auto declare :
+       {declare_build, declare_search, declare_get, declare_info, declare_recall, declare_dump}) {
+    Command command = declare(app, request);
+    add_common_options(command, request);
+  }
+  app.footer(
+      "Examples:\n"
+      "  nearstone build photos.ns embeddings.npy --metric cosine\n"
+      "  nearstone search photos.ns queries.npy -k 5\n"
+      "  nearstone search --help");
+
+  std::ranges::for_each(arguments, shield);
+  std::ranges::reverse(arguments);  // CLI11 takes them from the back.
+  try {
+    app.parse(arguments);
+    return request;
+  } catch (const CLI::CallForVersion& call) {
+    write_output(fmt::format("{}\n", call.what()));
+  } catch (const CLI::CallForHelp&) {
+    write_output(app.help());
+  } catch (const CLI::ParseError& error) {
+    throw Error(Errc::invalid_argument, describe_wrong_call(app, error));
+  }
+  return {};
+}
+
+}  // namespace nearstone::cli

@@ -1,0 +1,47 @@
+// What a command line asks for, as plain values.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/options.h"
+#include "nearstone/options.h"
+#include "output/result_writer.h"
+
+namespace nearstone::cli {
+
+struct Request {
+  void (*command)(const Request& request) = nullptr;
+  std::string index;
+  std::vector<std::string> files;
+
+  OpenOptions open;
+  std::optional<OutputFormat> format;
+  bool quiet = false;
+  bool stats = false;
+  InputOptions input;
+
+  // build
+  Settings settings;
+  bool force = false;
+
+  // search; recall uses only k
+  SearchOptions search;
+  std::optional<std::vector<double>> vector;
+  std::optional<std::string> like;
+  bool count = false;
+
+  // get
+  std::vector<std::string> ids;
+
+  // recall
+  bool calibrate = false;
+};
+
+// Empty if the call asked for help or the version, which has then been printed.
+// A wrong call throws Errc::invalid_argument.
+std::optional<Request> parse_request(std::vector<std::string> arguments);
+
+}  // namespace nearstone::cli
