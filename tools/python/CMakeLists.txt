@@ -1,0 +1,10 @@
+# Builds the native half of the Python module; `pip install .` drives it.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(nearstone_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  arguments.cc arrays.cc errors.cc gil.cc handle.cc module.cc result.cc)
+set_target_properties(nearstone_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(nearstone_python PRIVATE nearstone::nearstone Python::NumPy)
+install(TARGETS nearstone_python LIBRARY DESTINATION nearstone COMPONENT python)

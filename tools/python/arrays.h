@@ -1,0 +1,41 @@
+// Views NumPy arrays as vectors, and makes new ones.
+// NumPy's own C API does both several times faster than nb::ndarray, which a single search feels.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "nearstone/values.h"
+
+namespace nearstone::python {
+
+namespace nb = nanobind;
+
+void import_numpy();
+
+// Valid while the array lives.
+struct ArrayView {
+  Matrix rows;
+  bool single;  // The array has one dimension, and is the only row.
+};
+
+// Empty unless the library can read `object` where it lies.
+std::optional<ArrayView> view_in_place(nb::handle object);
+
+// The same, for the arrays that _input.py has prepared.
+ArrayView view_prepared(nb::handle array);
+
+// A fresh one-dimensional array, to be filled through `values`.
+template <class Element>
+struct NewArray {
+  explicit NewArray(std::size_t length);
+
+  nb::object array;
+  std::span<Element> values;
+};
+
+}  // namespace nearstone::python

@@ -1,0 +1,49 @@
+// Raises the library's errors as nearstone.Error.
+#include "errors.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+
+#include <exception>
+
+namespace nearstone::python {
+namespace {
+
+namespace nb = nanobind;
+
+const char* code_name(Errc code) {
+  switch (code) {
+    case Errc::invalid_argument: return "invalid_argument";
+    case Errc::invalid_value: return "invalid_value";
+    case Errc::dimension_mismatch: return "dimension_mismatch";
+    case Errc::not_found: return "not_found";
+    case Errc::not_an_index: return "not_an_index";
+    case Errc::already_exists: return "already_exists";
+    case Errc::locked: return "locked";
+    case Errc::newer_format: return "newer_format";
+    case Errc::corrupt: return "corrupt";
+    case Errc::disk_full: return "disk_full";
+    case Errc::io: return "io";
+    case Errc::memory_too_small: return "memory_too_small";
+    case Errc::cancelled: return "cancelled";
+    case Errc::forked: return "forked";
+  }
+  return "unknown";
+}
+
+}  // namespace
+
+void translate_errors() {
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      // A message may quote a path that is not UTF-8.
+      const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");
+      const nb::object type = nb::module_::import_("nearstone._error").attr("Error");
+      PyErr_SetObject(type.ptr(), type(code_name(error.code()), message, error.row()).ptr());
+    }
+  });
+}
+
+}  // namespace nearstone::python

@@ -1,0 +1,44 @@
+// Runs library calls without the GIL, and lets them call back into Python.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <ostream>
+#include <streambuf>
+#include <string>
+
+#include "nearstone/options.h"
+
+namespace nearstone::python {
+
+namespace nb = nanobind;
+
+void take_gil(PyThreadState* thread) noexcept;
+
+template <class Work>
+auto without_gil(const Work& work) {
+  struct Released {
+    PyThreadState* thread = PyEval_SaveThread();
+    ~Released() { take_gil(thread); }
+  } const released;
+  return work();
+}
+
+// Lets Ctrl-C interrupt a long call, and reports to `progress` unless that is None.
+// `progress` is borrowed, so it must outlive the call.
+ProgressCallback watch(nb::handle progress);
+
+// A Python text file, for code that runs without the GIL. Flush it when done.
+class TextFile : private std::streambuf, public std::ostream {
+ public:
+  explicit TextFile(nb::handle file);
+
+ private:
+  int overflow(int character) override;
+  int sync() override;
+
+  nb::handle file_;
+  std::string pending_;
+};
+
+}  // namespace nearstone::python

@@ -1,0 +1,19 @@
+"""Lays out the hits of a batch as one row for each query."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def into_rows(
+    flat: NDArray[Any], counts: NDArray[np.int64], width: int, padding: object
+) -> NDArray[Any]:
+    """Short rows are masked, since no id is free to stand for "nothing"."""
+    shape = (len(counts), width)
+    if flat.size == len(counts) * width:
+        return flat.reshape(shape)
+    filled = np.arange(width) < counts[:, None]
+    rows = np.full(shape, padding, flat.dtype)
+    rows[filled] = flat
+    return np.ma.MaskedArray(rows, ~filled)
