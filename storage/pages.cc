@@ -49,7 +49,7 @@ bool verifies(Bytes page) {
 bool is_sound(const RefinementPage& page, const PageShape& shape) {
   const std::size_t count = page.gains.size();
   return count >= 1 && count <= max_page_entries && page.offsets.size() == count &&
-         page.codes.size() == count * shape.padded_dimensions / 2;
+         page.codes.size() == code_bytes(count, shape.padded_dimensions);
 }
 
 // Nodes are numbered from the bottom up, so a child below its parent's number makes no cycle.
@@ -65,7 +65,7 @@ bool is_sound(const BucketPage& page, const PageShape& shape) {
   return page.count >= 1 && page.count <= max_page_entries &&
          std::uint64_t{number_of(page.first_row)} + page.count <= shape.rows &&
          page.centre.size() == shape.padded_dimensions &&
-         page.offsets.size() == padded_entries(page.count) &&
+         page.offsets.size() == padded_factors(page.count) &&
          page.gains.size() == page.offsets.size() &&
          page.sketches.size() == sketch_bytes(page.count, shape.padded_dimensions);
 }
@@ -93,7 +93,7 @@ std::string encode(const BucketPage& page) {
   const auto offsets = put(builder, page.offsets);
   const auto centre = put(builder, page.centre);
   return finish(builder, stored::CreateBucketPage(builder, number_of(page.first_row), page.count,
-                                                  page.radius, centre, offsets, gains, sketches));
+                                                  page.all_equal, centre, offsets, gains, sketches));
 }
 
 bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape) {
@@ -120,7 +120,7 @@ NodePage view_node(const char* page) {
 
 BucketPage view_bucket(const char* page) {
   const auto* bucket = flatbuffers::GetRoot<stored::BucketPage>(page);
-  return {Row{bucket->first_row()}, bucket->count(),       bucket->radius(),
+  return {Row{bucket->first_row()}, bucket->count(),       bucket->all_equal(),
           view(bucket->centre()),   view(bucket->offsets()), view(bucket->gains()),
           view(bucket->sketches())};
 }

@@ -14,6 +14,11 @@ inline constexpr std::size_t max_page_entries = 1024;
 inline constexpr std::size_t sketch_block = 64;
 
 constexpr std::size_t padded_entries(std::size_t count) { return round_up(count, 16); }
+constexpr std::size_t padded_factors(std::size_t count) { return round_up(count, 32); }
+
+constexpr std::size_t code_bytes(std::size_t count, std::size_t padded_dimensions) {
+  return count * padded_dimensions / 2 + 64;
+}
 
 constexpr std::size_t sketch_bytes(std::size_t count, std::size_t padded_dimensions) {
   return padded_entries(count) * padded_dimensions / 8 + sketch_block;
@@ -35,7 +40,7 @@ struct NodePage {
 struct BucketPage {
   Row first_row;
   std::uint32_t count;
-  float radius;
+  bool all_equal;
   std::span<const float> centre;
   std::span<const std::uint16_t> offsets;
   std::span<const std::uint16_t> gains;

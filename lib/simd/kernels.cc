@@ -1,0 +1,59 @@
+// Compiles the kernels once for each instruction set, and picks among them.
+#include "lib/simd/kernels.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lib/simd/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// These have no include guards: they are read again for each instruction set.
+#include "lib/simd/lanes-inl.h"
+
+#include "lib/simd/codes-inl.h"
+#include "lib/simd/points-inl.h"
+#include "lib/simd/selection-inl.h"
+#include "lib/simd/sketches-inl.h"
+#include "lib/simd/values-inl.h"
+
+namespace nearstone::simd::HWY_NAMESPACE {
+
+template <class Value>
+constexpr ValueKernels value_kernels{squared_distance<Value>, products<Value>, to_point<Value>};
+
+const Kernels* table() {
+  static const Kernels all{hwy::TargetName(HWY_TARGET),
+                           {value_kernels<float>, value_kernels<hwy::float16_t>,
+                            value_kernels<std::uint8_t>, value_kernels<std::int8_t>},
+                           rotate,
+                           dot,
+                           accumulate,
+                           encode,
+                           round_difference,
+                           multiply_codes,
+                           multiply_scattered_codes,
+                           make_tables,
+                           scan_sketches,
+                           score_rows,
+                           find_least,
+                           find_at_most,
+                           least};
+  return &all;
+}
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace nearstone::simd {
+
+HWY_EXPORT(table);
+
+const Kernels& kernels() { return *HWY_DYNAMIC_DISPATCH(table)(); }
+
+}  // namespace nearstone::simd
+#endif

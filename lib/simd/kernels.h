@@ -1,0 +1,117 @@
+// The inner loops, each compiled for several instruction sets and chosen at run time.
+//
+// `padded` is a number of dimensions that is a multiple of 32. No pointer needs any alignment.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "nearstone/values.h"
+#include "storage/pages.h"
+
+namespace nearstone::simd {
+
+// Squares of coordinates within this limit, and their sums, fit a float.
+inline constexpr double coordinate_limit = 1e15;
+
+struct Products {
+  double with_query;
+  double with_itself;
+};
+
+// Kernels that read values of one stored type.
+struct ValueKernels {
+  double (*squared_distance)(const double* query, const void* value, std::size_t dimensions);
+  Products (*products)(const double* query, const void* value, std::size_t dimensions);
+  // point = (value * factor - origin) * scale, cut to coordinate_limit. Returns its squared length.
+  float (*to_point)(const void* value, std::size_t dimensions, double factor, const double* origin,
+                    double scale, float* point);
+};
+
+// A vector u, rounded to signed bytes: u is about step * bytes. Each half of the bytes is padded
+// with zeros to a multiple of 64, which the caller provides and the kernels leave alone.
+struct Rounded {
+  float squared_length;
+  float step;
+  std::int32_t sum;  // Of the bytes.
+};
+constexpr std::size_t rounded_bytes(std::size_t padded) { return storage::round_up(padded, 128); }
+constexpr std::size_t table_bytes(std::size_t padded) { return 4 * padded; }
+
+// What encoding a residual r yields beside its codes.
+struct Encoded {
+  float squared_length;
+  float with_sketch;  // <sketch, r>
+  float with_code;    // <code, r>
+};
+
+// An entry's estimate is base + offset - gain * step * <sketch, bytes>. It passes if its
+// estimate - gain * allowance <= threshold.
+struct SketchScan {
+  const std::uint8_t* tables;
+  float base;
+  float step;
+  float allowance;
+  float threshold;
+  const char* ahead;  // The page to bring into the processor's cache meanwhile.
+};
+
+// The entries that passed, in no particular order.
+struct Passed {
+  static constexpr std::size_t room = storage::max_page_entries + 32;
+  std::array<std::int32_t, room> entries;
+  std::array<float, room> estimates;
+};
+
+// Columns lie in panels of this many: dimension by dimension, and within that column by column.
+inline constexpr std::size_t panel_width = 32;
+// Rows are multiplied this many at a time, and their buffers must have room for a whole group.
+inline constexpr std::size_t row_group = 6;
+// Keys lie in blocks of this many, each with its minimum.
+inline constexpr std::size_t key_block = 64;
+
+struct Kernels {
+  const char* name;
+  std::array<ValueKernels, 4> by_type;
+
+  // One round for each `padded` signs.
+  void (*rotate)(float* point, std::size_t padded, const std::int8_t* signs, std::size_t rounds);
+  float (*dot)(const float* a, const float* b, std::size_t padded);
+  void (*accumulate)(float* sum, const float* point, std::size_t padded);
+
+  // Writes padded / 8 bytes of sketch and padded / 2 of code. Leaves the residual in `point`.
+  Encoded (*encode)(float* point, const float* centre, std::size_t padded, std::uint8_t* sketch,
+                    std::uint8_t* code);
+  Rounded (*round_difference)(const float* point, const float* centre, std::size_t padded,
+                              std::int8_t* bytes);
+  // Sums of the unsigned 4-bit codes times the bytes. `sums` has room for a multiple of 4.
+  void (*multiply_codes)(const std::uint8_t* codes, const std::int8_t* bytes, std::size_t count,
+                         std::size_t padded, std::int32_t* sums);
+  void (*multiply_scattered_codes)(const std::uint8_t* const* codes, const std::int8_t* const* bytes,
+                                   std::size_t count, std::size_t padded, std::int32_t* sums);
+
+  // The tables keep the top four bits of each byte.
+  void (*make_tables)(const std::int8_t* bytes, std::size_t padded, std::uint8_t* tables);
+  std::size_t (*scan_sketches)(const storage::BucketPage& bucket, const SketchScan& scan,
+                               Passed& passed);
+
+  // scores[row][column] = biases[column] - <row, column>. `columns` is a multiple of 16.
+  void (*score_rows)(const float* rows, std::size_t row_count, std::size_t padded,
+                     const float* panels, const float* biases, std::size_t columns, float* scores);
+
+  // In these three, `count` is a multiple of 16 and no value is NaN.
+  std::size_t (*find_least)(const float* values, std::size_t count);
+  std::size_t (*find_at_most)(const float* values, std::size_t count, float limit,
+                              std::int32_t* places);
+  float (*least)(const float* values, std::size_t count);
+
+  [[nodiscard]] const ValueKernels& of(ValueType type) const {
+    return by_type[static_cast<std::size_t>(type) - 1];
+  }
+};
+
+// Those of the best instruction set that this processor has.
+const Kernels& kernels();
+
+}  // namespace nearstone::simd

@@ -1,0 +1,46 @@
+// Kernels that pick out small values. Part of kernels.cc.
+
+HWY_BEFORE_NAMESPACE();
+namespace nearstone::simd::HWY_NAMESPACE {
+
+HWY_INLINE FloatVector least_in_all_lanes(const float* values, std::size_t count) {
+  auto lowest = hn::LoadU(floats, values);
+  for (std::size_t i = lanes; i < count; i += lanes) {
+    lowest = hn::Min(lowest, hn::LoadU(floats, values + i));
+  }
+  return hn::MinOfLanes(floats, lowest);
+}
+
+inline float least(const float* values, std::size_t count) {
+  return hn::GetLane(least_in_all_lanes(values, count));
+}
+
+// Of equal values, the first. It has no branch that depends on them.
+inline std::size_t find_least(const float* values, std::size_t count) {
+  const auto lowest = least_in_all_lanes(values, count);
+  auto first = hn::Set(ints, static_cast<std::int32_t>(count - 1));
+  auto places = hn::Iota(ints, 0);
+  for (std::size_t i = 0; i < count; i += lanes) {
+    const auto equal = hn::RebindMask(ints, hn::Eq(hn::LoadU(floats, values + i), lowest));
+    first = hn::Min(first, hn::IfThenElse(equal, places, first));
+    places = hn::Add(places, hn::Set(ints, lanes));
+  }
+  return hn::GetLane(hn::MinOfLanes(ints, first));
+}
+
+inline std::size_t find_at_most(const float* values, std::size_t count, float limit,
+                                std::int32_t* places) {
+  std::size_t found = 0;
+  auto place = hn::Iota(ints, 0);
+  for (std::size_t i = 0; i < count; i += lanes) {
+    const auto within =
+        hn::RebindMask(ints, hn::Le(hn::LoadU(floats, values + i), hn::Set(floats, limit)));
+    hn::StoreU(hn::Compress(place, within), ints, places + found);
+    found += hn::CountTrue(ints, within);
+    place = hn::Add(place, hn::Set(ints, lanes));
+  }
+  return found;
+}
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,105 @@
+// Kernels that read stored values. They work in double precision, in which no square of a float32
+// overflows or underflows. Part of kernels.cc.
+
+HWY_BEFORE_NAMESPACE();
+namespace nearstone::simd::HWY_NAMESPACE {
+
+using Doubles = hn::Repartition<double, Floats>;
+inline constexpr Doubles doubles;
+inline constexpr std::size_t double_lanes = lanes / 2;
+
+template <class Value, class Tag>
+HWY_INLINE hn::Vec<Tag> load_wide(Tag tag, const void* values, std::size_t at) {
+  const auto stored = hn::LoadU(hn::Rebind<Value, Tag>(), static_cast<const Value*>(values) + at);
+  if constexpr (std::is_same_v<Value, float>) {
+    return hn::PromoteTo(tag, stored);
+  } else {
+    using Middle = std::conditional_t<sizeof(Value) == 1, std::int32_t, float>;
+    return hn::PromoteTo(tag, hn::PromoteTo(hn::Rebind<Middle, Tag>(), stored));
+  }
+}
+
+// Runs a step over whole vectors, four at a time where it can, and then over single lanes.
+// A step adds to two sums, whose totals are returned.
+template <class Step>
+HWY_INLINE Products sum_over(std::size_t dimensions, const Step& step) {
+  auto a0 = hn::Zero(doubles);
+  auto a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;  // NOLINT(*-isolate-*)
+  std::size_t at = 0;
+  for (; at + 4 * double_lanes <= dimensions; at += 4 * double_lanes) {
+    step(doubles, at, a0, b0);
+    step(doubles, at + double_lanes, a1, b1);
+    step(doubles, at + 2 * double_lanes, a2, b2);
+    step(doubles, at + 3 * double_lanes, a3, b3);
+  }
+  for (; at + double_lanes <= dimensions; at += double_lanes) step(doubles, at, a0, b0);
+  const hn::CappedTag<double, 1> single;
+  auto a = hn::Zero(single);
+  auto b = a;
+  for (; at < dimensions; ++at) step(single, at, a, b);
+  return {total(doubles, hn::Add(hn::Add(a0, a1), hn::Add(a2, a3))) + hn::GetLane(a),
+          total(doubles, hn::Add(hn::Add(b0, b1), hn::Add(b2, b3))) + hn::GetLane(b)};
+}
+
+template <class Value>
+struct DifferenceStep {
+  template <class Tag, class Sum>
+  HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& squares, Sum& /*unused*/) const {
+    const auto difference = hn::Sub(load_wide<Value>(tag, value, at), hn::LoadU(tag, query + at));
+    squares = hn::MulAdd(difference, difference, squares);
+  }
+  const double* query;
+  const void* value;
+};
+
+template <class Value>
+struct ProductStep {
+  template <class Tag, class Sum>
+  HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& with_query, Sum& with_itself) const {
+    const auto stored = load_wide<Value>(tag, value, at);
+    with_query = hn::MulAdd(stored, hn::LoadU(tag, query + at), with_query);
+    with_itself = hn::MulAdd(stored, stored, with_itself);
+  }
+  const double* query;
+  const void* value;
+};
+
+template <class Value>
+struct PointStep {
+  template <class Tag, class Sum>
+  HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& squares, Sum& /*unused*/) const {
+    const auto centred = hn::MulSub(load_wide<Value>(tag, value, at), hn::Set(tag, factor),
+                                    hn::LoadU(tag, origin + at));
+    const auto cut = hn::Min(hn::Max(hn::Mul(centred, hn::Set(tag, scale)),
+                                     hn::Set(tag, -coordinate_limit)),
+                             hn::Set(tag, coordinate_limit));
+    squares = hn::MulAdd(cut, cut, squares);
+    const hn::Rebind<float, Tag> narrow;
+    hn::StoreU(hn::DemoteTo(narrow, cut), narrow, point + at);
+  }
+  const void* value;
+  double factor;
+  const double* origin;
+  double scale;
+  float* point;
+};
+
+template <class Value>
+double squared_distance(const double* query, const void* value, std::size_t dimensions) {
+  return sum_over(dimensions, DifferenceStep<Value>{query, value}).with_query;
+}
+
+template <class Value>
+Products products(const double* query, const void* value, std::size_t dimensions) {
+  return sum_over(dimensions, ProductStep<Value>{query, value});
+}
+
+template <class Value>
+float to_point(const void* value, std::size_t dimensions, double factor, const double* origin,
+               double scale, float* point) {  // NOLINT(readability-non-const-parameter)
+  const PointStep<Value> step{value, factor, origin, scale, point};
+  return static_cast<float>(sum_over(dimensions, step).with_query);
+}
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
