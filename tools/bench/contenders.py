@@ -80,17 +80,19 @@ class Nearstone(Contender):
     def open(self, memory: int | None) -> None:
         import nearstone
 
-        disk = {"memory": memory, "direct_io": True} if memory else {}
-        self.index = nearstone.open(self.folder, threads=1, **disk)
+        disk, ample = memory is not None, 2**30 + 2 * self.count * self.dimensions * 4
+        self.index = nearstone.open(
+            self.folder, memory=memory or ample, threads=1, direct_io=disk, preload=True
+        )
+        if disk and not self.index.info()["direct_io"]:
+            raise RuntimeError(f"{self.folder} refuses direct I/O; set XDG_CACHE_HOME elsewhere")
 
     def single(self, effort: int, variant: int) -> Search:
         search, recall = self.index.search, effort / 1000
-        return lambda query: search(query, k=K, recall=recall)
+        # The array of ids is made on demand, so asking for it is part of the timed call.
+        return lambda query: search(query, k=K, recall=recall).ids
 
     batch = single
-
-    def ids(self, result: Any) -> Any:
-        return result.ids
 
 
 class Zvec(Contender):
@@ -317,7 +319,7 @@ class FaissFastScan(Contender):
 
     library = "faiss"
     efforts = (1, 512)
-    variants = (2, 4, 10)
+    variants: ClassVar[tuple[int, ...]] = (2, 4, 10)
 
     def description(self) -> str:
         return f"IVF{self.lists},PQ{self.dimensions // 2}x4fs,RFlat"
@@ -442,8 +444,9 @@ class Entry:
     environment: str = "bench"
 
 
+OURS = "nearstone"
 CONTENDERS = {
-    "nearstone": Entry(Nearstone, "ours"),
+    OURS: Entry(Nearstone, "ours"),
     "zvec HNSW": Entry(ZvecHnsw, "persistent"),
     "zvec HNSW int8": Entry(partial(ZvecHnsw, quantize="INT8"), "persistent"),
     "zvec HNSW uint8": Entry(partial(ZvecHnsw, quantize="UNIFORM_UINT8"), "persistent"),

@@ -8,15 +8,21 @@ import re
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .files import replacing
 
 Vectors = NDArray[np.float32]
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "nearstone"
 QUERY_COUNT = 2000
+LEAST_ITEMS = 1000
+HDF5_METRICS = {"euclidean": "euclidean", "angular": "cosine"}
 WALLPAPER_PACKAGES = (
     "mate-backgrounds",
     "plasma-workspace-wallpapers",
@@ -40,6 +46,9 @@ class Dataset:
     def items(self) -> Vectors:
         vectors: Vectors = np.load(self.folder / "items.npy", mmap_mode="r")
         return vectors
+
+    def raw_bytes(self) -> int:
+        return self.items().nbytes
 
     def queries(self) -> Vectors:
         vectors: Vectors = np.load(self.folder / "queries.npy")
@@ -129,11 +138,33 @@ def tiny() -> tuple[Vectors, Vectors]:
 def from_file(path: Path) -> tuple[Vectors, Vectors]:
     """A user's `.npy` matrix, or an ann-benchmarks HDF5 file."""
     if path.suffix == ".npy":
-        return hold_out(np.load(path).astype(np.float32))
+        return hold_out(checked(np.load(path), LEAST_ITEMS))
     import h5py
 
     with h5py.File(path) as file:
-        return file["train"][:].astype(np.float32), file["test"][:QUERY_COUNT].astype(np.float32)
+        return checked(file["train"][:], LEAST_ITEMS), checked(file["test"][:QUERY_COUNT], 1)
+
+
+def checked(array: NDArray[Any], least_rows: int) -> Vectors:
+    if array.ndim != 2 or len(array) < least_rows:
+        raise ValueError(f"expected a matrix of {least_rows:,} rows or more, not {array.shape}")
+    vectors = array.astype(np.float32)
+    if len(faulty := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
+        raise ValueError(f"row {faulty[0]} (counting from 0) holds a value that is not finite")
+    return vectors
+
+
+def metric_of(path: Path) -> str:
+    """An ann-benchmarks file names its own."""
+    if path.suffix == ".npy":
+        return "euclidean"
+    import h5py
+
+    with h5py.File(path) as file:
+        distance = file.attrs["distance"]
+    if distance not in HDF5_METRICS:
+        raise ValueError(f"its distance is {distance}, not one of {', '.join(HDF5_METRICS)}")
+    return HDF5_METRICS[distance]
 
 
 RECIPES: dict[str, tuple[Callable[[], tuple[Vectors, Vectors]], str]] = {
@@ -144,21 +175,23 @@ RECIPES: dict[str, tuple[Callable[[], tuple[Vectors, Vectors]], str]] = {
 }
 
 
-def prepare(source: str, metric: str = "euclidean") -> Dataset:
+def prepare(source: str, metric: str | None = None) -> Dataset:
     """The data set of that name, or the user's file under `metric`; made on first use."""
     if source in RECIPES:
         make, metric = RECIPES[source]
         dataset = Dataset(source, metric)
     else:
         path = Path(source)
+        make, metric = partial(from_file, path), metric or metric_of(path)
         dataset = Dataset(f"{path.stem}-{metric}-{path.stat().st_mtime_ns}", metric)
-
-        def make() -> tuple[Vectors, Vectors]:
-            return from_file(path)
 
     if not (dataset.folder / "queries.npy").exists():
         items, queries = make()
-        dataset.folder.mkdir(parents=True, exist_ok=True)
-        np.save(dataset.folder / "items.npy", items)
-        np.save(dataset.folder / "queries.npy", queries)
+        save(dataset.folder / "items.npy", items)
+        save(dataset.folder / "queries.npy", queries)
     return dataset
+
+
+def save(path: Path, array: NDArray[Any]) -> None:
+    with replacing(path) as draft:
+        np.save(draft, np.ascontiguousarray(array))

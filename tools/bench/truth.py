@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .datasets import Dataset
+from .datasets import Dataset, save
 
 DEPTH = 100
 
@@ -32,7 +32,7 @@ class Truth:
             for start in range(0, len(self.items), 10_000):
                 block = distances(self.metric, self.queries, self.items[start : start + 10_000])
                 nearest = np.partition(np.hstack([nearest, block]), DEPTH - 1)[:, :DEPTH]
-            np.save(path, np.sort(nearest))
+            save(path, np.sort(nearest))
         self.nearest = np.load(path)
 
     def recall(self, answers: Iterable[Any], k: int) -> float:

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-import json
 import os
 import pickle
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import metadata
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .contenders import CONTENDERS
-from .datasets import CACHE, Dataset
+from .contenders import BUILD_THREADS, CONTENDERS, Search
+from .datasets import CACHE, QUERY_COUNT, Dataset, Vectors
+from .files import write_json
 
-PASS_SECONDS = 1.0
+PASS_SECONDS = 0.5
 
 
 def proc_field(file: str, name: str) -> int:
@@ -34,7 +41,9 @@ class Host:
         self.folder = index_folder(name, dataset)
         shape = dataset.items().shape
         self.contender = CONTENDERS[name].make(self.folder, dataset.metric, *shape)
+        self.stored_sample = np.array(dataset.items()[:: max(shape[0] // QUERY_COUNT, 1)])
         self.resident_before = 0
+        self.on_disk = False
 
     def start_memory_watch(self) -> None:
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
@@ -44,52 +53,85 @@ class Host:
         return (proc_field("status", "VmHWM") - self.resident_before) * 1024
 
     def build(self) -> dict[str, float]:
-        items = np.array(self.dataset.items())
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        self.contender.load_library()
+        """Builds the cached index anew. Its report is written last, and marks it as whole."""
+        for stale in (build_report_path(self.folder), sweep_path(self.folder)):
+            stale.unlink(missing_ok=True)
+        report = self.build_in(self.folder)
+        write_json(build_report_path(self.folder), report)
+        return report
+
+    def time_build(self) -> dict[str, float]:
+        """Builds a copy that is thrown away, so the cached index and its sweep stay valid."""
+        with scratch_folder() as scratch:
+            return self.build_in(scratch / "index")
+
+    def build_in(self, folder: Path) -> dict[str, float]:
+        items, contender = np.array(self.dataset.items()), replace(self.contender, folder=folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        contender.load_library()
         os.sync()
         self.start_memory_watch()
         start = time.perf_counter()
-        self.contender.build(items)
+        contender.build(items)
         report = {"seconds": time.perf_counter() - start, "memory": self.memory_growth()}
-        report["bytes"] = sum(f.stat().st_size for f in self.folder.rglob("*") if f.is_file())
-        self.folder.with_suffix(".json").write_text(json.dumps(report))
+        report["bytes"] = sum(f.stat().st_size for f in folder.rglob("*") if f.is_file())
         return report
 
     def open(self, memory: int | None) -> None:
+        """`memory` is set in disk mode only."""
+        self.on_disk = memory is not None
         self.contender.load_library()
         self.start_memory_watch()
         self.contender.open(memory)
+
+    def version(self) -> str:
+        package = metadata.packages_distributions()[self.contender.library.split(".")[0]][0]
+        return f"{package} {metadata.version(package)}"
 
     def answers(self, effort: int, variant: int, count: int) -> list[list[int]]:
         search = self.contender.single(effort, variant)
         return [np.ravel(self.contender.ids(search(q))).tolist() for q in self.queries[:count]]
 
-    def time_single(self, effort: int, variant: int) -> dict[str, float]:
-        """One pass over the queries, cut short if it is slow."""
-        search, clock = self.contender.single(effort, variant), time.perf_counter
-        queries = list(self.queries)
+    def warm_up(self, effort: int, variant: int, seconds: float) -> None:
+        """Fills caches by searching for stored items, so the timed queries are still new."""
+        clock_calls(self.contender.single(effort, variant), self.stored_sample, seconds)
+
+    def rounds(self, inputs: list[Vectors]) -> Iterable[Vectors]:
+        """In disk mode no query comes twice, since a cache would answer it."""
+        return inputs if self.on_disk else cycle(inputs)
+
+    def time_single(
+        self, effort: int, variant: int, seconds: float = PASS_SECONDS
+    ) -> dict[str, float]:
+        search, queries = self.contender.single(effort, variant), list(self.queries)
         bytes_before, reads_before = proc_field("io", "read_bytes"), device_reads(self.folder)
-        marks = [clock()]
-        for query in queries:
-            search(query)
-            marks.append(clock())
-            if marks[-1] - marks[0] > PASS_SECONDS:
-                break
-        count = len(marks) - 1
+        times = clock_calls(search, self.rounds(queries), seconds)
         return {
-            "rate": count / (marks[-1] - marks[0]),
-            "p99": float(np.quantile(np.diff(marks), 0.99)),
-            "reads": (device_reads(self.folder) - reads_before) / count,
-            "bytes": (proc_field("io", "read_bytes") - bytes_before) / count,
+            "rate": float(1 / times.mean()),
+            "p99": float(np.quantile(times, 0.99)),
+            "reads": (device_reads(self.folder) - reads_before) / len(times),
+            "bytes": (proc_field("io", "read_bytes") - bytes_before) / len(times),
         }
 
-    def time_batch(self, effort: int, variant: int, count: int) -> float:
+    def time_batch(
+        self, effort: int, variant: int, count: int, seconds: float = PASS_SECONDS
+    ) -> float:
         search, queries = self.contender.batch(effort, variant), self.queries[:count]
-        start = time.perf_counter()
+        return float(len(queries) / clock_calls(search, self.rounds([queries]), seconds).mean())
+
+
+def clock_calls(search: Search, inputs: Iterable[Vectors], seconds: float) -> NDArray[np.float64]:
+    """How long each call takes, until the inputs or the seconds run out."""
+    clock = time.perf_counter
+    marks = [clock()]
+    end = marks[0] + seconds
+    for queries in inputs:
         search(queries)
-        return len(queries) / (time.perf_counter() - start)
+        marks.append(clock())
+        if marks[-1] > end:
+            break
+    return np.diff(marks)
 
 
 def device_reads(folder: Path) -> int:
@@ -103,6 +145,21 @@ def index_folder(name: str, dataset: Dataset) -> Path:
     return CACHE / "indexes" / dataset.name / re.sub(r"\W+", "-", name)
 
 
+def build_report_path(index: Path) -> Path:
+    return index.with_suffix(".json")
+
+
+def sweep_path(index: Path) -> Path:
+    return index.with_suffix(".sweep.json")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """On the cache's disk, since the system's temporary folder may be in memory."""
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=CACHE) as folder:
+        yield Path(folder)
+
+
 class WorkerError(Exception):
     """A contender failed; the message is its reason."""
 
@@ -111,9 +168,11 @@ class Worker:
     """The benchmark's handle on one `Host` process."""
 
     def __init__(self, name: str, dataset: Dataset) -> None:
-        self.name = name
+        self.name, self.dataset = name, dataset
         environment = CONTENDERS[name].environment
         python = sys.executable if environment == "bench" else CACHE / "diskann-env/bin/python"
+        if not Path(python).exists():
+            raise WorkerError(f"its environment, {environment}-env, is not installed")
         CACHE.mkdir(parents=True, exist_ok=True)
         with (CACHE / "peers.log").open("a") as log:
             self.process = subprocess.Popen(
@@ -147,9 +206,12 @@ def serve(name: str, dataset: Dataset) -> None:
     # Peers print to standard output, so replies get a descriptor of their own.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Some peers size their thread pools by the cores that they see.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:BUILD_THREADS])
     host = Host(name, dataset)
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         method, arguments = pickle.load(sys.stdin.buffer)
+        reply: tuple[str | None, Any]
         try:
             reply = (None, getattr(host, method)(*arguments))
         except Exception as error:

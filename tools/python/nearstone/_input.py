@@ -111,14 +111,17 @@ def _gather(parts: Iterable[Any]) -> Iterator[Piece]:
     for form, run in groupby(parts, _row_form):
         if form is None:
             yield from chain.from_iterable(map(pieces, run))
-            continue
-        has_id, dimensions = form
-        pairs = run if has_id else ((None, row) for row in run)
-        # Copied on arrival, since a generator may fill one buffer again and again.
-        copies = ((key, _readable(row).copy()) for key, row in pairs)
-        while piece := list(islice(copies, _rows_per_piece(dimensions))):
-            ids, rows = zip(*piece, strict=True)
-            yield ids if has_id else None, np.array(rows)
+        else:
+            yield from _stack(run, *form)
+
+
+def _stack(run: Iterable[Any], has_id: bool, dimensions: int) -> Iterator[Piece]:
+    pairs = run if has_id else ((None, row) for row in run)
+    # Copied on arrival, since a generator may fill one buffer again and again.
+    copies = ((key, _readable(row).copy()) for key, row in pairs)
+    while piece := list(islice(copies, _rows_per_piece(dimensions))):
+        ids, rows = zip(*piece, strict=True)
+        yield ids if has_id else None, np.array(rows)
 
 
 def _without_ids(piece: Piece) -> Array:

@@ -1,0 +1,39 @@
+"""Measures how far the `nearstone` command's resident memory grows."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from .worker import WorkerError, scratch_folder
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: str
+    seconds: float
+    peak_bytes: int
+
+    def neighbours(self) -> list[list[int]]:
+        """The ids that a search printed for each query."""
+        ids = defaultdict(list)
+        for hit in map(json.loads, self.output.splitlines()):
+            ids[hit["query"]].append(hit["id"])
+        return [ids[query] for query in range(max(ids) + 1)]
+
+
+def run_command(*arguments: str | Path) -> Outcome:
+    # A child of this large process would inherit its peak size; a child of GNU time does not.
+    with scratch_folder() as scratch:
+        usage = scratch / "usage"
+        timed = ["/usr/bin/time", "--format=%e %M", f"--output={usage}"]
+        command = os.environ.get("NEARSTONE_COMMAND", "nearstone")
+        done = subprocess.run([*timed, command, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            raise WorkerError(f"{arguments[0]} ended with status {done.returncode}: {done.stderr}")
+        seconds, peak_kib = usage.read_text().split()
+    return Outcome(done.stdout, float(seconds), int(peak_kib) * 1024)
