@@ -19,7 +19,9 @@ add_executable(nearstone_command
   input/byte_source.cc
   input/column.cc
   input/csv_rows.cc
+  input/decoder.cc
   input/formats.cc
+  input/formatted_number.cc
   input/id_file.cc
   input/inputs.cc
   input/json_lines_reader.cc

@@ -1,4 +1,4 @@
-// Small operations on names and on the words of messages.
+// Small operations on text.
 #include "words.h"
 
 #include <fmt/core.h>
@@ -17,6 +17,21 @@ std::string shortened(std::string_view text) {
 }
 
 }  // namespace
+
+bool take_any(std::string_view& text, std::initializer_list<std::string_view> prefixes) {
+  for (const std::string_view prefix : prefixes) {
+    if (!text.starts_with(prefix)) continue;
+    text.remove_prefix(prefix.size());
+    return true;
+  }
+  return false;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of(digit_characters));
+  text.remove_prefix(digits.size());
+  return digits;
+}
 
 std::string folded(std::string_view name) {
   UErrorCode status = U_ZERO_ERROR;

@@ -1,7 +1,8 @@
-// Small operations on names and on the words of messages.
+// Small operations on text.
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,14 @@ inline std::string_view trimmed(std::string_view text) {
   while (!text.empty() && blank(text.back())) text.remove_suffix(1);
   return text;
 }
+
+inline constexpr std::string_view digit_characters = "0123456789";
+
+// Takes off the text the first of the prefixes that it starts with, if any.
+bool take_any(std::string_view& text, std::initializer_list<std::string_view> prefixes);
+
+// Takes off the text the digits that it starts with.
+std::string_view take_digits(std::string_view& text);
 
 // Equal for names that differ only in letter case or in how their accents are encoded.
 std::string folded(std::string_view name);

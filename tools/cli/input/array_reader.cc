@@ -14,6 +14,33 @@
 namespace nearstone::cli {
 namespace {
 
+// A size known at compile time lets the loops below make no call for each element.
+template <std::size_t Size = 1, class Call>
+void with_constant_size(std::size_t size, const Call& call) {
+  if (size == Size) {
+    call(std::integral_constant<std::size_t, Size>());
+  } else if constexpr (Size < sizeof(long double)) {
+    with_constant_size<2 * Size>(size, call);
+  }
+}
+
+void swap_byte_order(std::span<std::byte> elements, std::size_t element_size) {
+  with_constant_size(element_size, [elements](auto size) {
+    for (std::size_t at = 0; at < elements.size(); at += size) {
+      std::reverse(&elements[at], &elements[at] + size);
+    }
+  });
+}
+
+void spread(std::span<const std::byte> elements, std::size_t element_size, std::byte* destination,
+            std::size_t stride) {
+  with_constant_size(element_size, [=](auto size) {
+    for (std::size_t i = 0; i < elements.size() / size; ++i) {
+      std::memcpy(destination + i * stride, &elements[i * size], size);
+    }
+  });
+}
+
 class ArrayReader : public Reader {
  public:
   ArrayReader(ByteSource& source, const ArrayLayout& layout)
@@ -34,11 +61,7 @@ class ArrayReader : public Reader {
     } else {
       read_rows(batch.packed);
     }
-    if (element.big_endian) {
-      for (std::size_t at = 0; at < batch.packed.size(); at += element.size) {
-        std::ranges::reverse(std::span(batch.packed).subspan(at, element.size));
-      }
-    }
+    if (element.big_endian) swap_byte_order(batch.packed, element.size);
     if (element.widen != nullptr) {
       batch.numbers.resize(rows * layout_.columns);
       element.widen(batch.packed.data(), batch.numbers.size(), batch.numbers.data());
@@ -75,9 +98,7 @@ class ArrayReader : public Reader {
     std::vector<std::byte> piece(rows * size);
     for (std::size_t column = 0; column < layout_.columns && rows > 0; ++column) {
       source_.read_ahead((column * layout_.rows + next_row_) * size, piece.data(), piece.size());
-      for (std::size_t row = 0; row < rows; ++row) {
-        std::memcpy(&packed[row * row_bytes_ + column * size], &piece[row * size], size);
-      }
+      spread(piece, size, &packed[column * size], row_bytes_);
     }
   }
 

@@ -16,11 +16,6 @@
 #include "interrupt.h"
 
 namespace nearstone::cli {
-namespace {
-
-constexpr unsigned piece_bytes = 128 << 10;
-
-}  // namespace
 
 void ByteSource::Closer::operator()(std::FILE* file) const { (void)std::fclose(file); }
 void ByteSource::Closer::operator()(gzFile_s* file) const { gzclose(file); }

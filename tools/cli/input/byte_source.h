@@ -14,6 +14,9 @@ struct gzFile_s;
 
 namespace nearstone::cli {
 
+// A read of this size is worth its system call, and stays in the processor's cache.
+inline constexpr unsigned piece_bytes = 128 << 10;
+
 class ByteSource {
  public:
   // The path "-" is standard input. `may_be_gzipped` is false for a binary file that is not named

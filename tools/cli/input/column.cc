@@ -10,29 +10,13 @@
 namespace nearstone::cli {
 namespace {
 
-constexpr std::string_view digit_characters = "0123456789";
-
-bool take_any(std::string_view& text, std::initializer_list<std::string_view> prefixes) {
-  for (const std::string_view prefix : prefixes) {
-    if (!text.starts_with(prefix)) continue;
-    text.remove_prefix(prefix.size());
-    return true;
-  }
-  return false;
-}
-
-std::size_t take_digits(std::string_view& text) {
-  const std::size_t count = std::min(text.find_first_not_of(digit_characters), text.size());
-  text.remove_prefix(count);
-  return count;
-}
-
 // "$5", "12 kg", "(1.5)", "1,234.5" and the like, but not a date, a time or a version.
 bool is_decorated_number(std::string_view text) {
   while (take_any(text, {"$", "€", "£", "¥", "(", "[", "<", ">", "-", "−", "+", " "})) continue;
-  if (take_digits(text) == 0) return false;
+  if (take_digits(text).empty()) return false;
   // Only a group of three digits can be followed by another group.
-  while (take_any(text, {".", ",", "'", " ", "\u00A0", "\u202F"}) && take_digits(text) == 3) {
+  while (take_any(text, {".", ",", "'", " ", "\u00A0", "\u202F"}) &&
+         take_digits(text).size() == 3) {
   }
   constexpr std::size_t longest_unit = 5;
   return text.size() <= longest_unit && text.find_first_of(digit_characters) == std::string::npos;
@@ -45,16 +29,9 @@ bool stands_for_missing(std::string_view cell) {
   return spreadsheet_error || std::ranges::count(markers, cell) > 0;
 }
 
-// Whether the one comma in a number could as well separate thousands.
-bool could_be_thousands(std::string_view number) {
-  take_any(number, {"-", "+"});
-  const std::size_t comma = number.find(',');
-  return comma >= 1 && comma <= 3 && number.front() != '0' && number.size() == comma + 4;
-}
-
 }  // namespace
 
-bool is_number(std::string_view cell) { return parse_number(cell) || parse_number(cell, ','); }
+bool is_number(std::string_view cell) { return parse_cell(cell, {'.'}) || parse_cell(cell, {','}); }
 
 void Column::see(std::string_view cell) {
   cell = trimmed(cell);
@@ -62,13 +39,12 @@ void Column::see(std::string_view cell) {
   ++cells_;
   if (is_digits(cell)) {
     see_digits(cell);
-  } else if (parse_number(cell)) {
+  } else if (is_number(cell)) {
     ++numbers_;
-    if (cell.starts_with('-') && is_digits(cell.substr(1))) ++integers_;
-    if (cell.find('.') != std::string_view::npos) --comma_lead_;
-  } else if (parse_number(cell, ',')) {
-    ++numbers_;
-    if (!could_be_thousands(cell)) ++comma_lead_;
+    const std::string_view whole = without_zero_fraction(cell);
+    if (is_digits(whole.substr(whole.starts_with('-') ? 1 : 0))) ++integers_;
+    if (!parse_cell(cell, {'.', true})) ++comma_lead_;
+    if (!parse_cell(cell, {',', true})) --comma_lead_;
   } else if (resembles_list(cell) && (cell.front() == '[' || !is_decorated_number(cell))) {
     ++lists_;
   } else if (is_decorated_number(cell)) {

@@ -32,7 +32,7 @@ class Column {
   // Whether some cells are digits that no uint64 prints as, like 007.
   [[nodiscard]] bool has_codes() const { return has_codes_; }
 
-  // How many more numbers have a decimal comma than a point. Cells such as 1,234 settle nothing.
+  // How many more numbers have a decimal comma than a point. 1,234 and 1.234 settle nothing.
   [[nodiscard]] int comma_lead() const { return comma_lead_; }
 
  private:

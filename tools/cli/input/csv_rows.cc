@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "words.h"
 
 namespace nearstone::cli {
@@ -32,16 +34,25 @@ bool CsvRows::next() {
   return false;
 }
 
-// The fast path, which copies nothing. Gives up at a cell in quotes.
+// The fast path, which copies nothing. Leaves to libcsv any row with quotes that do more than
+// enclose a cell.
 bool CsvRows::split_plain(std::string_view line) {
   cells_.clear();
-  while (cells_.size() <= max_columns) {
-    const std::size_t end = line.find(delimiter_);
-    const std::string_view cell = trimmed(line.substr(0, end));
-    if (cell.starts_with('"')) return false;
-    cells_.push_back(cell);
-    if (end == std::string_view::npos) break;
-    line.remove_prefix(end + 1);
+  const char* const end = line.data() + line.size();
+  for (const char* start = line.data(); cells_.size() <= max_columns;) {
+    const char* stop = start;
+    if (start != end && *start == '"') {
+      const std::size_t length = std::string_view(start + 1, end).find('"');
+      if (length == std::string_view::npos) return false;
+      stop += length + 2;
+      if (stop != end && *stop != delimiter_) return false;
+      cells_.emplace_back(start + 1, length);
+    } else {
+      stop += std::min<std::size_t>(std::string_view(start, end).find(delimiter_), end - start);
+      if (cells_.emplace_back(trimmed({start, stop})).starts_with('"')) return false;
+    }
+    if (stop == end) break;
+    start = stop + 1;
   }
   return true;
 }

@@ -57,7 +57,6 @@ class JsonLinesReader : public RecordReader {
       by_name_.emplace(fields[i].name, i);
     }
     roles_ = choose_roles(columns_, RecordKind::json_object, schema_, place);
-    decimal_mark_ = schema_.options.decimal_mark.value_or('.');
     for (const std::size_t column : roles_.values) {
       by_folded_name_.emplace(folded(columns_[column].name), column);
     }

@@ -13,6 +13,8 @@
 
 namespace nearstone::cli {
 
+class Decoder;
+
 inline constexpr std::size_t max_line_bytes = std::size_t{8} << 20;
 // This many bytes past the end of a line may be read, as the JSON parser does.
 inline constexpr std::size_t line_padding = 64;
@@ -20,6 +22,7 @@ inline constexpr std::size_t line_padding = 64;
 // A reader starts out sampling: it ends after about a mebibyte, and can go over that again.
 class LineReader {
  public:
+  // Without an encoding, the file must be UTF-8.
   LineReader(ByteSource& source, const std::optional<std::string>& encoding);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
@@ -38,7 +41,6 @@ class LineReader {
   void end_sample();
 
  private:
-  class Decoder;
   bool fill();
   std::size_t unify_line_ends(char* text, std::size_t size);
 

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "input/formatted_number.h"
 #include "nearstone/values.h"
 #include "words.h"
 
@@ -45,10 +46,47 @@ bool strip_brackets(std::string_view& text) {
   return false;
 }
 
+// Some programs write the numbers of a list as strings.
+bool take_quoted_number(std::string_view& text, double& value) {
+  const std::string_view quote = text.substr(0, 1);
+  if (quote != "\"" && quote != "'") return false;
+  text.remove_prefix(1);
+  if (!take_number(text, '.', value) || !text.starts_with(quote)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+// Says why `text` is not a finite number.
 std::string fault_of(std::string_view text, char decimal_mark) {
   if (trimmed(text).empty()) return "the value is empty";
   if (parse_number(text, decimal_mark)) return in_quotes(text) + " is not a finite number";
   return in_quotes(text) + " is not a number";
+}
+
+[[gnu::noinline]] double read_unusual_value(std::string_view text, NumberStyle style,
+                                            const Place& place) {
+  const std::optional<double> value = parse_cell(text, style);
+  if (value && std::isfinite(*value)) return *value;
+  const char mark = style.decimal_mark;
+  if (!value && parse_cell(text, {mark, true})) {
+    place.fail(
+        fmt::format("the '{0}' in {1} may mark decimals or thousands; pass --decimal-mark {0} "
+                    "for decimals, or --decimal-mark {2} for thousands",
+                    other_mark(mark), in_quotes(text), mark));
+  }
+  if (value || !parse_cell(text, {other_mark(mark), true})) place.fail(fault_of(text, mark));
+  place.fail(
+      fmt::format("{} is not a number with the decimal mark '{}'; correct it, or pass "
+                  "--decimal-mark {} if that is used throughout",
+                  in_quotes(text), mark, other_mark(mark)));
+}
+
+[[noreturn, gnu::noinline]] void refuse_list(std::string_view word, std::size_t position,
+                                             const Place& place) {
+  if (position == max_dimensions) {
+    place.fail(fmt::format("a vector has more than {} values, the limit", max_dimensions));
+  }
+  place.fail(fmt::format("at position {} (counting from 0), {}", position, fault_of(word, '.')));
 }
 
 }  // namespace
@@ -71,40 +109,44 @@ bool is_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-double read_value(std::string_view text, char decimal_mark, const Place& place) {
-  const std::optional<double> value = parse_number(text, decimal_mark);
-  if (value && std::isfinite(*value)) return *value;
-  const char other_mark = decimal_mark == '.' ? ',' : '.';
-  if (!value && parse_number(text, other_mark)) {
-    place.fail(
-        fmt::format("the '{0}' in {1} may mark decimals or thousands; pass "
-                    "--decimal-mark {0} if it marks decimals throughout, or else remove it",
-                    other_mark, in_quotes(text)));
-  }
-  place.fail(fault_of(text, decimal_mark));
+std::string_view without_zero_fraction(std::string_view text) {
+  constexpr std::size_t exact_digits = 15;
+  const std::size_t point = text.find('.');
+  const bool whole = point <= exact_digits && text.find_last_not_of('0') == point;
+  return whole ? text.substr(0, point) : text;
 }
 
-void read_list(std::string_view text, std::vector<double>& values, const Place& place) {
+std::optional<double> parse_cell(std::string_view text, NumberStyle style) {
+  if (const auto value = parse_number(text, style.decimal_mark)) return value;
+  return parse_number(unformatted(trimmed(text), style), style.decimal_mark);
+}
+
+// This and read_list run for every value of a file, so the parser is inlined into them.
+[[gnu::flatten]] double read_value(std::string_view text, NumberStyle style, const Place& place) {
+  std::string_view rest = text;
+  double value = 0;
+  if (take_number(rest, style.decimal_mark, value) && rest.empty() && std::isfinite(value))
+    return value;
+  return read_unusual_value(text, style, place);
+}
+
+[[gnu::flatten]] void read_list(std::string_view text, std::vector<double>& values,
+                                const Place& place) {
   strip_brackets(text);
   const bool has_commas = text.find(',') != std::string_view::npos;
   skip_space(text);
   bool more = !text.empty();
   for (std::size_t position = 0; more; ++position) {
-    if (position == max_dimensions) {
-      place.fail(fmt::format("a vector has more than {} values, the limit", max_dimensions));
-    }
     const std::string_view start = text;
     double value = 0;
-    const bool finite = take_number(text, '.', value) && std::isfinite(value);
+    const bool taken = take_number(text, '.', value) || take_quoted_number(text, value);
     const std::size_t after_number = text.size();
     skip_space(text);
     more = !text.empty();
     const bool separated = !more || (has_commas ? text.front() == ',' : text.size() < after_number);
-    if (!finite || !separated) {
-      const std::string_view word =
-          start.substr(0, start.find_first_of(has_commas ? "," : " \t\n"));
-      place.fail(
-          fmt::format("at position {} (counting from 0), {}", position, fault_of(word, '.')));
+    if (!taken || !std::isfinite(value) || !separated || position == max_dimensions) {
+      refuse_list(start.substr(0, start.find_first_of(has_commas ? "," : " \t\n")), position,
+                  place);
     }
     values.push_back(value);
     if (more && has_commas) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "input/formatted_number.h"
 #include "input/place.h"
 
 namespace nearstone::cli {
@@ -23,8 +24,15 @@ inline bool has_leading_zero(std::string_view digits) {
   return digits.size() > 1 && digits.front() == '0';
 }
 
+// An integer as pandas writes one that has passed through a float: "12.0" gives "12". Any other
+// text, and a number long enough to have been rounded on the way, is returned as it is.
+std::string_view without_zero_fraction(std::string_view text);
+
+// Like parse_number, but also as a spreadsheet shows it.
+std::optional<double> parse_cell(std::string_view text, NumberStyle style);
+
 // A finite number, or a failure at `place`.
-double read_value(std::string_view text, char decimal_mark, const Place& place);
+double read_value(std::string_view text, NumberStyle style, const Place& place);
 
 // Appends the values of "[1, 2, 3]", "{1,2,3}", "(1, 2, 3)", "1,2,3" or "1 2 3".
 void read_list(std::string_view text, std::vector<double>& values, const Place& place);

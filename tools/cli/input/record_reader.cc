@@ -37,7 +37,7 @@ void RecordReader::append_values(const Record& record, std::vector<double>& valu
     if (roles_.value_is_list) {
       read_list(record.cells[column], values, place);
     } else {
-      values.push_back(read_value(record.cells[column], decimal_mark_, place));
+      values.push_back(read_value(record.cells[column], number_style_, place));
     }
   }
 }

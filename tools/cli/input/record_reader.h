@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "input/formatted_number.h"
 #include "input/line_reader.h"
 #include "input/reader.h"
 #include "input/roles.h"
@@ -23,7 +24,10 @@ class RecordReader : public Reader {
   };
 
   RecordReader(ByteSource& source, Schema& schema)
-      : schema_(schema), lines_(source, schema.options.encoding) {}
+      : schema_(schema),
+        lines_(source, schema.options.encoding),
+        number_style_{schema.options.decimal_mark.value_or('.'),
+                      schema.options.decimal_mark.has_value()} {}
 
   // Empty at the end. The first call that finds a record sets columns_ and roles_.
   virtual std::optional<Record> next_record() = 0;
@@ -34,7 +38,7 @@ class RecordReader : public Reader {
   LineReader lines_;
   std::vector<Column> columns_;
   Roles roles_;
-  char decimal_mark_ = '.';
+  NumberStyle number_style_;
 
  private:
   void append_values(const Record& record, std::vector<double>& values);

@@ -17,7 +17,7 @@ using Positions = std::vector<std::size_t>;
 
 bool looks_like_key_or_label(const Column& column) {
   static constexpr auto labels = std::to_array<std::string_view>(
-      {"label", "labels", "class", "target", "category", "cluster", "timestamp"});
+      {"label", "labels", "class", "target", "category", "cluster", "date", "timestamp"});
   static constexpr auto keys = std::to_array<std::string_view>(
       {"#", "key", "index", "idx", "row", "no", "no.", "nr", "code", "zip"});
   const std::string name = folded(column.name);

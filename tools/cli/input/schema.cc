@@ -39,7 +39,7 @@ Id Schema::to_id(std::string_view text, IdType written_as, const Place& place) {
     place.fail(fmt::format("the id has {} bytes; the limit is {}", text.size(), max_id_bytes));
   }
   if (id_type.value_or(written_as) == IdType::string) return std::string(text);
-  const std::string_view digits = trimmed(text);
+  const std::string_view digits = without_zero_fraction(trimmed(text));
   const std::optional<std::uint64_t> number = parse_unsigned(digits);
   if (number && (options.id_type || !has_leading_zero(digits))) return *number;
   if (!id_type) return std::string(text);

@@ -22,6 +22,7 @@ class TableReader : public RecordReader {
   TableReader(ByteSource& source, Schema& schema) : RecordReader(source, schema) {
     TableLayout layout = find_table_layout(lines_, schema);
     columns_ = std::move(layout.columns);
+    delimiter_ = layout.delimiter;
     lines_.end_sample();
     rows_ = std::make_unique<CsvRows>(lines_, layout.delimiter, layout.lines_above_data);
   }
@@ -49,9 +50,11 @@ class TableReader : public RecordReader {
 
   void assign_roles(const Place& file) {
     roles_ = choose_roles(columns_, RecordKind::table_row, schema_, file);
+    if (number_style_.is_stated) return;
     int comma_lead = 0;
     for (const std::size_t column : roles_.values) comma_lead += columns_[column].comma_lead();
-    decimal_mark_ = schema_.options.decimal_mark.value_or(comma_lead > 0 ? ',' : '.');
+    // Spreadsheets write semicolons where the comma marks decimals, and there 6.000 is not 6.
+    if (comma_lead > 0 || (comma_lead == 0 && delimiter_ == ';')) number_style_.decimal_mark = ',';
   }
 
   // A spreadsheet's row of totals reads like any other, but is no item.
@@ -68,6 +71,7 @@ class TableReader : public RecordReader {
     ++rows_summed_;
   }
 
+  char delimiter_;
   std::unique_ptr<CsvRows> rows_;
   std::vector<double> sums_;
   std::uint64_t rows_summed_ = 0;
