@@ -97,7 +97,7 @@ void add_input_options(Command& command, InputOptions& input) {
                  "What separates cells, or 'tab'");
   command.option("--decimal-mark", "CHAR", input.decimal_mark, to_decimal_mark, "'.' or ','");
   command.option("--encoding", "NAME", input.encoding, to_text,
-                 "Such as windows-1252 (default: utf-8)");
+                 "Such as windows-1252 or utf-16 (default: utf-8)");
 }
 
 void add_common_options(Command& command, Request& request) {

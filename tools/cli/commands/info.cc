@@ -38,9 +38,12 @@ void write_value(ResultWriter& out, const Fact& fact) {
 
 void run_info(const Request& request) {
   const Index index = open_index(request);
-  const Info info = index.info();
-  const std::vector<Fact> facts = facts_of(info);
   const OutputFormat format = output_format(request);
+  Info info = index.info();
+  if (const auto mapping = decode_mapping(info.mapping); mapping && format == OutputFormat::table) {
+    info.mapping = describe(*mapping);
+  }
+  const std::vector<Fact> facts = facts_of(info);
 
   // One row would be too wide for a terminal, so a table has a line for each fact.
   const bool line_each = format == OutputFormat::table;

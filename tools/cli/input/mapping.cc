@@ -4,6 +4,7 @@
 #include "input/json_object.h"
 #include "input/line_reader.h"
 #include "output/escape.h"
+#include "words.h"
 
 namespace nearstone::cli {
 
@@ -18,6 +19,11 @@ std::string encode(const Mapping& mapping) {
   if (mapping.id) add(*mapping.id, "id");
   for (const std::string& name : mapping.values) add(name, "value");
   return text + '}';
+}
+
+std::string describe(const Mapping& mapping) {
+  return (mapping.id ? "id from " + *mapping.id + "; " : "") +
+         (mapping.values.empty() ? "vector by position" : "vector from " + listed(mapping.values));
 }
 
 std::optional<Mapping> decode_mapping(std::string_view text) {

@@ -18,6 +18,9 @@ struct Mapping {
 
 std::string encode(const Mapping& mapping);
 
+// For people, and short however many columns there are.
+std::string describe(const Mapping& mapping);
+
 // Empty for text that is no mapping, which a program that built the index may have stored.
 std::optional<Mapping> decode_mapping(std::string_view text);
 

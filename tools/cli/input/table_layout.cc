@@ -111,7 +111,10 @@ FirstRow judge_first_row(const CsvRows& rows, std::span<const RowShape> shapes,
   if (!schema.options.header.empty()) return FirstRow::data;
   const Cells row = rows.cells().first(rows.filled());
   const std::size_t values = shapes.front().values;
-  if (2 * values < row.size() && !shapes.front().has_fraction) return FirstRow::names;
+  const bool like_next_row = values > 0 && shapes.size() > 1 && shapes[1].values == values;
+  if (2 * values < row.size() && !shapes.front().has_fraction && !like_next_row) {
+    return FirstRow::names;
+  }
   if (has_expected_names(row, schema)) return FirstRow::names;
   // An empty corner and numbered columns are what pandas writes.
   if (row.front().empty() && start_of_sequence(row.subspan(1))) return FirstRow::names;

@@ -1,0 +1,176 @@
+"""Exit statuses, output formats, and what goes to a terminal."""
+
+import contextlib
+import csv
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import pytest
+
+COMMANDS = ["build", "search", "get", "info", "recall", "dump"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(nearstone, command):
+    assert f"  nearstone {command} photos.ns" in nearstone.run(command, "--help").stdout
+    assert command in nearstone.run("--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("", "a command is needed"),
+        ("serch index", "'serch' is no command"),
+        ("build new", "FILE is required"),
+        ("build new -", "--input-format"),
+        ("build new - --ids - --input-format csv", "can be read only once"),
+        ("build new - --input-format csv --encoding klingon", "'klingon' is unknown"),
+        ("build new - --input-format npy --columns x", "need a table"),
+        ("build new a.csv --metric taxi", "euclidean"),
+        ("info index --memory lots", "--memory"),
+        ("info index --format xml", "table, csv or jsonl"),
+        ("info index --colour", "--colour"),
+        ("info index dump index", "dump"),
+        ("search index", "one of FILE, --vector and --like"),
+        ("search index --vector 1 --like 1", "one of FILE, --vector and --like"),
+        ("search index --vector 1,x", "'x' is not a number"),
+        ("search index --vector 1 -k 0", "from 1 up"),
+        ("search index --vector 1 --recall 95", "recall"),
+        ("search index --vector 1 --recall 0.9 --exact", "excludes"),
+        ("search index --vector 1 --similarity 0.5", "cosine"),
+        ("search index --vector 1 --count", "--count needs --radius"),
+    ],
+)
+def test_a_wrong_call_exits_with_2(nearstone, call, cause):
+    nearstone.build_items({1: [1]})
+    assert cause in nearstone.error(*call.split(), status=2)
+
+
+@pytest.mark.parametrize("call", ["info", "dump", "recall", "get 1", "search --like 1"])
+def test_a_missing_index_exits_with_1(nearstone, call):
+    command, *rest = call.split()
+    assert "absent.ns" in nearstone.error(command, "absent.ns", *rest)
+
+
+def test_get_prints_what_it_finds_and_names_what_it_does_not(nearstone):
+    nearstone.build_items({1: [5]})
+    done = nearstone.run("get", "index", 2, 1, "x", status=1)
+    assert done.stdout == '{"id":1,"vector":[5]}\n'
+    assert "no item has the ids '2', 'x'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("format_", "expected"),
+    [
+        ("jsonl", '{"query":0,"rank":1,"id":"東京都","distance":0.5}\n'),
+        ("csv", "query,rank,id,distance\n0,1,東京都,0.5\n"),
+        ("table", "query  rank  id      distance\n0      1     東京都  0.5\n"),
+    ],
+)
+def test_every_format_has_the_same_fields(nearstone, format_, expected):
+    nearstone.build_items({"東京都": [1]})
+    assert nearstone.run("search", "index", "--vector", 1.5, "--format", format_).stdout == expected
+
+
+@pytest.mark.parametrize("source", ["csv", "jsonl", "ids"])
+def test_the_largest_ids_keep_every_digit(nearstone, write, source):
+    ids = [2**64 - 1, 0, 2**63]
+    if source == "jsonl":
+        nearstone.build_items(dict.fromkeys(ids, (1, 1)))
+    elif source == "csv":
+        nearstone.build(write("a.csv", "id,x,y\n" + "".join(f"{id_},1,1\n" for id_ in ids)))
+    else:
+        lines = write("ids.txt", "\n".join(map(str, ids)))
+        nearstone.build(write("a.csv", "1,1\n" * 3), "--ids", lines)
+    assert list(nearstone.items()) == sorted(ids)
+    for format_, separator in [("csv", ","), ("table", None)]:
+        printed = nearstone.run("search", "index", "--vector", "1,1", "--format", format_).stdout
+        assert [int(row.split(separator)[2]) for row in printed.splitlines()[1:]] == sorted(ids)
+
+
+def test_an_id_cannot_drive_a_terminal(nearstone, write):
+    hostile = "\x1b[2J\x9b\u202e\r"
+    nearstone.build_items({hostile: [1]})
+    assert nearstone.near([1]) == [(hostile, 0)]
+    search = ["search", "index", "--vector", 1, "--format"]
+    shown = [nearstone.run(*search, format_).stdout for format_ in ["table", "csv", "jsonl"]]
+    shown.append(nearstone.run("dump", "index").stdout)
+    shown.append(nearstone.error("build", "new", write("a.csv", f"x\n1\n{hostile}\n")))
+    for text in shown:
+        assert text.replace("\n", "").isprintable()
+
+
+def test_an_id_cannot_become_a_formula(nearstone):
+    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1"]
+    plain = ['a,"b"', "a;=1", "a\nb"]
+    nearstone.build_items({id_: [i] for i, id_ in enumerate(formulas + plain)})
+    printed = nearstone.run("search", "index", "--vector", 0, "--format", "csv").stdout
+    ids = [row["id"] for row in csv.DictReader(printed.splitlines(keepends=True))]
+    assert ids == ["'" + id_ for id_ in formulas] + plain
+
+
+def test_info_describes_the_index(nearstone, write):
+    nearstone.build(write("a.csv", "id,x,y\na,1,2\nb,3,4\n"), "--metric", "cosine")
+    info = nearstone.info()
+    expected = {"count": 2, "kind": "lsh", "metric": "cosine", "dimensions": 2, "id_type": "string"}
+    assert expected.items() <= info.items()
+    assert info["bytes"] > 0
+    assert json.loads(info["mapping"]) == {"id": "id", "x": "value", "y": "value"}
+    table = nearstone.run("info", "index", "--format", "table").stdout
+    fields = dict(line.split(maxsplit=1) for line in table.splitlines()[1:])
+    assert list(fields) == list(info)
+    assert fields["mapping"] == "id from id; vector from x, y"
+
+
+def test_dump_is_stable_and_fails_on_damage(nearstone, write, clustered):
+    nearstone.build(write("a.npy", clustered(2000, 64)))
+    assert nearstone.run("dump", "index").stdout == nearstone.run("dump", "index").stdout != ""
+    largest = max(Path("index").rglob("*.sst"), key=lambda path: path.stat().st_size)
+    content = bytearray(largest.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    largest.write_bytes(content)
+    assert "damaged" in nearstone.error("dump", "index")
+
+
+def test_stats_are_the_last_line_even_when_quiet(nearstone, write, clustered):
+    assert nearstone.build(write("a.npy", clustered(300, 8)), "--quiet") == ""
+    done = nearstone.run("search", "index", "a.npy", "--stats", "--quiet", "--threads", 1)
+    stats = json.loads(done.stderr)
+    assert list(stats) == ["queries", "seconds", "pages_read", "bytes_read", "distances"]
+    assert stats["queries"] == 300
+    assert min(stats.values()) > 0
+
+
+def test_direct_io_gives_the_same_results(nearstone, write, clustered):
+    nearstone.build(write("a.npy", clustered(3000, 16)), "--direct-io")
+    assert nearstone.hits("--like", 5, "--direct-io") == nearstone.hits("--like", 5) != []
+
+
+def test_output_that_cannot_be_written_is_a_failure(nearstone):
+    nearstone.build_items({1: [1]})
+    with Path("/dev/full").open("wb") as full:
+        assert "No space left" in nearstone.error("get", "index", 1, stdout=full)
+
+
+def on_terminal(line):
+    screen, device = pty.openpty()
+    shown = b""
+    with subprocess.Popen(line, stdout=device, stderr=device) as process:
+        os.close(device)
+        with contextlib.suppress(OSError):  # How a terminal says that its other end has closed.
+            while piece := os.read(screen, 4096):
+                shown += piece
+    os.close(screen)
+    assert process.returncode == 0
+    return shown.decode()
+
+
+def test_only_a_terminal_gets_bars_and_tables(nearstone, write, clustered):
+    build = ["build", "index", write("a.npy", clustered(3000, 16)), "--force"]
+    assert "% [" not in nearstone.run(*build).stderr
+    assert "% [" in on_terminal(nearstone.line(*build))
+    assert on_terminal(nearstone.line(*build, "--quiet")) == ""
+    assert on_terminal(nearstone.line("search", "index", "--like", 0)).startswith("query  rank")
