@@ -156,11 +156,17 @@ class ZvecHnsw(Zvec):
 
 
 class ZvecHnswRabitq(Zvec):
+    """The variant is the refinement factor."""
+
+    variants = (0, 2)
+
     def index_param(self, zvec: Any, metric: Any) -> Any:
         return zvec.HnswRabitqIndexParam(metric, m=16, ef_construction=200)
 
     def query_param(self, zvec: Any, effort: int, variant: int) -> Any:
-        return zvec.HnswRabitqQueryParam(ef=effort)
+        return zvec.HnswRabitqQueryParam(
+            effort, is_using_refiner=bool(variant), scale_factor=variant
+        )
 
 
 class ZvecIvfRabitq(Zvec):
@@ -410,8 +416,11 @@ class Usearch(Contender):
 
 
 class RabitqIvf(Contender):
+    """The variant is whether it scans with its more accurate tables."""
+
     library = "rabitqlib"
     efforts = (1, 512)
+    variants = (0, 1)
 
     def build(self, items: Vectors) -> None:
         import rabitqlib
@@ -429,7 +438,10 @@ class RabitqIvf(Contender):
 
     def batch(self, effort: int, variant: int) -> Search:
         search, shape = self.index.search, (-1, self.dimensions)
-        return lambda queries: search(queries.reshape(shape), K, effort, num_threads=1)[0]
+        accurate = bool(variant)
+        return lambda queries: search(
+            queries.reshape(shape), K, effort, high_accuracy=accurate, num_threads=1
+        )[0]
 
     single = batch
 
