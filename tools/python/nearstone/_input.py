@@ -18,12 +18,25 @@ PIECE_VALUES = 1 << 19
 PIECE_ROWS = 1 << 13
 
 
+class _NotNumbersError(Error):
+    """Its row counts from the start of the piece that was being made."""
+
+
 def pieces(source: Any, ids: Iterable[Any] | None = None) -> Iterator[Piece]:
     """The rows of an array, of `(ids, values)`, or of an iterable of rows or of any of these."""
-    if ids is not None:
-        return _with_ids(pieces(source), ids)
+    earlier_rows = 0
+    try:
+        for piece in _cut(source) if ids is None else _with_ids(_cut(source), ids):
+            yield piece
+            earlier_rows += len(piece[1])
+    except _NotNumbersError as error:
+        row = earlier_rows + (error.row or 0)
+        raise Error(error.code, f"row {row} (counting from 0): {error}", row) from None
+
+
+def _cut(source: Any) -> Iterator[Piece]:
     if _is_pair(source) and _rank(source[1]) == 2:
-        return pieces(source[1], source[0])
+        return _with_ids(_cut(source[1]), source[0])
     if hasattr(source, "columns"):
         raise _refusal("a table does not say which columns are the vector; pass those as an array")
     if hasattr(source, "__array__") and getattr(source, "dtype", None) != np.dtype(object):
@@ -75,17 +88,20 @@ def _rows_per_piece(dimensions: int) -> int:
     return min(PIECE_ROWS, PIECE_VALUES // max(dimensions, 1)) or 1
 
 
-def _readable(values: Any) -> Array:
+def _readable(values: Any, row: int | None = None) -> Array:
     """Copies only if the layout or the type demands it."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise ValueError(f"found values of type {array.dtype}")
+        if np.ma.is_masked(values):
+            array = np.where(values.mask, np.nan, array)  # The library then names the row.
         # Through float64, the library sees whether a value fits the stored type.
         name = array.dtype.name if array.dtype.name in READABLE_TYPES else "float64"
         return np.require(array, np.dtype(name), ["C_CONTIGUOUS", "ALIGNED"])
     except (ValueError, TypeError, OverflowError) as error:
-        raise Error("invalid_value", f"vectors must hold real numbers: {error}") from None
+        cause = f"vectors must hold real numbers: {error}"
+        raise _NotNumbersError("invalid_value", cause, row) from None
 
 
 def _slices(array: Any) -> Iterator[Piece]:
@@ -110,16 +126,18 @@ def _gather(parts: Iterable[Any]) -> Iterator[Piece]:
     # A row of another length starts a piece of its own, so the library's error names it.
     for form, run in groupby(parts, _row_form):
         if form is None:
-            yield from chain.from_iterable(map(pieces, run))
+            yield from chain.from_iterable(map(_cut, run))
         else:
             yield from _stack(run, *form)
 
 
-def _stack(run: Iterable[Any], has_id: bool, dimensions: int) -> Iterator[Piece]:
+def _stack(run: Iterator[Any], has_id: bool, dimensions: int) -> Iterator[Piece]:
     pairs = run if has_id else ((None, row) for row in run)
     # Copied on arrival, since a generator may fill one buffer again and again.
-    copies = ((key, _readable(row).copy()) for key, row in pairs)
-    while piece := list(islice(copies, _rows_per_piece(dimensions))):
+    while piece := [
+        (key, _readable(row, place).copy())
+        for place, (key, row) in enumerate(islice(pairs, _rows_per_piece(dimensions)))
+    ]:
         ids, rows = zip(*piece, strict=True)
         yield ids if has_id else None, np.array(rows)
 

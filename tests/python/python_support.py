@@ -1,0 +1,55 @@
+"""What the tests of the Python module share."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import nearstone
+
+
+def clustered(count, dimensions=24, seed=1):
+    """The centres are the same for every seed, so one seed gives items and another queries."""
+    centres = np.random.default_rng(0).normal(size=(30, dimensions))
+    random = np.random.default_rng(seed)
+    noise = random.normal(scale=0.5, size=(count, dimensions))
+    return (centres[random.integers(30, size=count)] + noise).astype(np.float32)
+
+
+def brute_force(items, query, metric="euclidean"):
+    """The distance from `query` to each item."""
+    items, query = items.astype(np.float64), query.astype(np.float64)
+    if metric == "euclidean":
+        return np.linalg.norm(items - query, axis=1)
+    if metric == "dot":
+        return -items @ query
+    cosines = items @ query / (np.linalg.norm(items, axis=1) * np.linalg.norm(query))
+    return 1 - cosines if metric == "cosine" else np.arccos(cosines)
+
+
+def hits(result):
+    return list(zip(result.ids.tolist(), result.distances.tolist(), strict=True))
+
+
+def build_items(folder, items, **options):
+    """An index of a dict from id to vector."""
+    return nearstone.build(folder / "index", items.items(), **options)
+
+
+@contextmanager
+def refused(code, match=None, row=None):
+    with pytest.raises(nearstone.Error, match=match) as caught:
+        yield
+    assert caught.value.code == code
+    assert row is None or caught.value.row == row
+
+
+def run_script(source, *arguments):
+    """The output of a new Python process. The time limit only turns a hang into a failure."""
+    done = subprocess.run(
+        [sys.executable, "-c", source, *arguments], capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
