@@ -114,7 +114,7 @@ class RoleChooser {
   }
 
   [[nodiscard]] Positions numeric_values() const {
-    const Positions lists = holding(Content::lists);
+    Positions lists = holding(Content::lists);
     if (!has_header_ && columns_.size() == 1 && !lists.empty()) return lists;
     if (!lists.empty()) {
       file_.fail(fmt::format("no column is named 'vector'; if {} holds the vectors, pass {}",

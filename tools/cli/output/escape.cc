@@ -14,7 +14,7 @@ void for_each_character(std::string_view text, const Visit& visit) {
   for (std::size_t next = 0; next < text.size();) {
     const std::size_t start = next;
     UChar32 code = 0;
-    U8_NEXT(text.data(), next, text.size(), code);
+    U8_NEXT(text, next, text.size(), code);
     visit(code, text.substr(start, next - start));
   }
 }
