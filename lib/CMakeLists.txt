@@ -1,0 +1,29 @@
+nearstone_require(hwy libhwy-dev)
+nearstone_require(TBB libtbb-dev)
+nearstone_require(Eigen3 libeigen3-dev)
+nearstone_require_files(icu libicu-dev unicode/ustring.h icuuc)
+
+add_library(nearstone STATIC
+  api/builder.cc api/index.cc api/names.cc
+  lsh/bucket_walk.cc lsh/calibration.cc lsh/clustering.cc lsh/effort.cc lsh/encoding.cc
+  lsh/query_point.cc lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc
+  metric/exact.cc metric/values.cc
+  query/collector.cc query/dump.cc query/engine.cc query/exact_scan.cc query/ids.cc
+  query/recall.cc query/sample.cc query/workers.cc
+  simd/kernels.cc
+  write/bulk_load.cc write/input.cc write/partition.cc)
+add_library(nearstone::nearstone ALIAS nearstone)
+target_compile_features(nearstone PUBLIC cxx_std_20)
+target_compile_definitions(nearstone PRIVATE NEARSTONE_VERSION="${PROJECT_VERSION}")
+target_include_directories(nearstone PUBLIC include)
+target_link_libraries(nearstone PRIVATE nearstone_storage hwy::hwy TBB::tbb Eigen3::Eigen icu::icu)
+# No code reads errno after a square root, and without this each one is a branch.
+target_compile_options(nearstone PRIVATE -fno-math-errno)
+
+# The kernels need vectors of 16 to 64 bytes whose size is known when compiling, so SVE and RVV
+# give way to NEON and to the emulated target. Highway avoids that one under GCC for faults of the
+# vectoriser, which is therefore off; the tests check every target.
+set(NEARSTONE_HIGHWAY_DEFINITIONS HWY_WANT_AVX3_DL HWY_BROKEN_EMU128=0
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)" CACHE INTERNAL "")
+set_source_files_properties(simd/kernels.cc PROPERTIES
+  COMPILE_DEFINITIONS "${NEARSTONE_HIGHWAY_DEFINITIONS}" COMPILE_OPTIONS -fno-tree-vectorize)

@@ -101,6 +101,15 @@ void PageStore::scan(Column column, std::uint64_t first, std::uint64_t end,
   }
 }
 
+std::string PageStore::read(Column column, std::uint32_t number) {
+  std::string page;
+  database_->get_pages(column, {&number, 1}, [&](std::uint32_t, Bytes value) { page = value; });
+  check(column, number, page);
+  ++pages_read_;
+  bytes_read_ += page.size();
+  return page;
+}
+
 std::size_t PageReader::memory_for(const Meta& meta) { return 3 * fetch_buffer_bytes(meta.columns); }
 
 PageReader::PageReader(PageStore& store, std::size_t slot)

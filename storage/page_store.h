@@ -37,6 +37,9 @@ class PageStore {
   // is served from there; any other is streamed past it.
   void scan(Column column, std::uint64_t first, std::uint64_t end, const PageVisitor& visit);
 
+  // One page, checked, past the cache.
+  std::string read(Column column, std::uint32_t number);
+
  private:
   friend class PageReader;
 

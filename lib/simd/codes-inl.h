@@ -85,7 +85,9 @@ inline Rounded round_difference(const float* point, const float* centre, std::si
 HWY_INLINE IntVector add_products(IntVector sums, OctetVector nibbles, const std::int8_t* bytes) {
   const auto factors = hn::LoadU(hn::RebindToSigned<Octets>(), bytes);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  return IntVector{_mm512_dpbusd_epi32(sums.raw, nibbles.raw, factors.raw)};
+  // This target requires the instruction, but Highway 1.0.3 does not enable its intrinsic.
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(nibbles.raw), "vm"(factors.raw));
+  return sums;
 #elif HWY_TARGET == HWY_AVX3
   const auto pairs = _mm512_maddubs_epi16(nibbles.raw, factors.raw);
   return hn::Add(sums, IntVector{_mm512_madd_epi16(pairs, _mm512_set1_epi16(1))});

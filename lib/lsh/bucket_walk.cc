@@ -1,0 +1,72 @@
+#include "lib/lsh/bucket_walk.h"
+
+#include <cmath>
+
+#include "lib/tune.h"
+
+namespace nearstone::lsh {
+
+using storage::Column;
+
+BucketWalk::BucketWalk(const storage::Meta& meta)
+    : router_(meta), tables_(simd::table_bytes(meta.padded_dimensions)) {}
+
+void BucketWalk::start(const QueryPoint& query) {
+  query_ = &query;
+  router_.start(query);
+  visited_ = 0;
+  nearest_centre_ = std::numeric_limits<float>::infinity();
+}
+
+BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_key, std::size_t most,
+                                      std::int8_t* bytes) {
+  // While one bucket is scanned, the next is on its way from memory, and the address of the third.
+  if (!router_.look_ahead(reader, 3)) return State::waiting;
+  const std::span<const Stop> upcoming = router_.upcoming();
+  if (most == 0 || upcoming.empty() || upcoming[0].key > last_key) return State::finished;
+  const storage::Page page = reader.find(Column::buckets, upcoming[0].page);
+  if (!page) {
+    want_buckets(reader, last_key, most);
+    return State::waiting;
+  }
+  const storage::Page next = upcoming.size() > 1 ? reader.find(Column::buckets, upcoming[1].page) : page;
+  ahead_ = (next ? next : page).data();
+  reader.prefetch_slot(Column::buckets, upcoming.back().page);
+
+  stop_ = upcoming[0];
+  router_.pass();
+  ++visited_;
+  bucket_ = storage::view_bucket(page.data());
+  frame_ = query_->frame(bucket_.centre.data(), bytes);
+  query_->kernels().make_tables(bytes, bucket_.centre.size(), tables_.data());
+  nearest_centre_ = std::min(nearest_centre_, frame_.base);
+  return State::at_bucket;
+}
+
+void BucketWalk::want_buckets(storage::PageReader& reader, float last_key, std::size_t most) {
+  // Nothing says yet how far the first wave should reach.
+  const std::size_t wave = std::min<std::size_t>(most, visited_ == 0 ? 8 : 32);
+  reader.want(Column::buckets, router_.upcoming()[0].page);
+  router_.look_ahead(reader, wave);
+  const std::span<const Stop> upcoming = router_.upcoming();
+  for (std::size_t i = 1; i < std::min(wave, upcoming.size()) && upcoming[i].key <= last_key; ++i) {
+    if (!reader.find(Column::buckets, upcoming[i].page)) reader.want(Column::buckets, upcoming[i].page);
+  }
+}
+
+std::size_t BucketWalk::scan(float threshold, float deviations) {
+  return query_->kernels().scan_sketches(
+      bucket_,
+      {tables_.data(), frame_.base, frame_.step, deviations * sketch_error * frame_.length,
+       threshold, ahead_},
+      passed_);
+}
+
+StopRule BucketWalk::rule(float bound) const {
+  if (query_->is_dot()) return {bound, 1};
+  static const float p = tune("POWER", 1), a = tune("ORIGIN", 0);
+  if (p == 1 && a == 0) return {nearest_centre_, bound};
+  return {nearest_centre_ * (1 - a) + (a ? a * bound : 0), std::pow(bound, p) * std::pow(nearest_centre_ + 1e-20F, 1 - p)};
+}
+
+}  // namespace nearstone::lsh

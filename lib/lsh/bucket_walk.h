@@ -1,0 +1,72 @@
+// Goes through a query's buckets in the router's order, and scans their sketches.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "lib/lsh/router.h"
+
+namespace nearstone::lsh {
+
+// A search goes on to a bucket while its key is at most origin + margin * unit.
+struct StopRule {
+  [[nodiscard]] float last_key(float margin) const {
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    return std::max({origin, unit, margin}) == infinity ? infinity : origin + margin * unit;
+  }
+  [[nodiscard]] float margin_to_reach(float key) const {
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    return std::max(origin, unit) == infinity ? -infinity : (key - origin) / unit;
+  }
+
+  float origin;
+  float unit;
+};
+
+class BucketWalk {
+ public:
+  enum class State : std::uint8_t { at_bucket, waiting, finished };
+
+  explicit BucketWalk(const storage::Meta& meta);
+
+  void start(const QueryPoint& query);
+
+  // Moves to the next bucket, unless its key is above `last_key`. While that one is not in memory,
+  // wants it and those likely to follow, at most `most` in all. `bytes` receives the frame's.
+  State advance(storage::PageReader& reader, float last_key, std::size_t most, std::int8_t* bytes);
+
+  // These hold until the reader's turn ends.
+  [[nodiscard]] const storage::BucketPage& bucket() const { return bucket_; }
+  [[nodiscard]] const Stop& stop() const { return stop_; }
+  [[nodiscard]] const Frame& frame() const { return frame_; }
+  [[nodiscard]] std::size_t visited() const { return visited_; }
+
+  // Finds the entries whose estimate, less so many standard errors, is at most `threshold`.
+  std::size_t scan(float threshold, float deviations);
+  [[nodiscard]] const simd::Passed& passed() const { return passed_; }
+  [[nodiscard]] float error_of(std::size_t entry) const {
+    return std::bit_cast<float>(std::uint32_t{bucket_.gains[entry]} << 16) * sketch_error *
+           frame_.length;
+  }
+
+  // `bound` is the score that an item must beat.
+  [[nodiscard]] StopRule rule(float bound) const;
+
+ private:
+  void want_buckets(storage::PageReader& reader, float last_key, std::size_t most);
+
+  const QueryPoint* query_ = nullptr;
+  Router router_;
+  std::size_t visited_ = 0;
+  float nearest_centre_ = 0;
+
+  Stop stop_{};
+  storage::BucketPage bucket_{};
+  Frame frame_{};
+  const char* ahead_ = nullptr;
+  std::vector<std::uint8_t> tables_;
+  simd::Passed passed_{};
+};
+
+}  // namespace nearstone::lsh

@@ -1,0 +1,35 @@
+// Turns a recall target into how hard a search must work.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <optional>
+
+#include "storage/meta.h"
+
+namespace nearstone::lsh {
+
+inline constexpr std::array<std::uint32_t, 3> calibrated_ks{1, 10, 100};
+
+struct Effort {
+  float margin;              // For the StopRule.
+  float sketch_deviations;   // An item is dropped if its estimate is this many standard errors
+  float refined_deviations;  // beyond the bound.
+  std::size_t probes = std::numeric_limits<std::size_t>::max();
+};
+
+// A normal variable exceeds this many standard deviations with the given chance.
+float deviations_for(double chance);
+
+// The share of the neighbours that may be missed which is set aside for the refinements' errors.
+inline constexpr double refinement_share = 0.1;
+
+// Without `k`, an effort that holds for every k. Empty if the target is out of reach.
+std::optional<Effort> effort_for(const storage::Calibration& calibration,
+                                 std::optional<std::size_t> k, double recall);
+
+// Scans so many buckets, and misses next to nothing in them.
+Effort effort_of_probes(std::size_t probes);
+
+}  // namespace nearstone::lsh

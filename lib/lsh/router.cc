@@ -1,0 +1,123 @@
+#include "lib/lsh/router.h"
+
+#include <cmath>
+#include <limits>
+
+#include "lib/tune.h"
+
+namespace nearstone::lsh {
+namespace {
+
+using storage::Column;
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr std::size_t max_height = 16;
+
+// A node's key says little about its best entry, so this many nodes are open before the next entry
+// is taken from among them.
+std::size_t nodes_to_open(std::size_t taken) {
+  static const float a = tune("OPEN_A", 4), b = tune("OPEN_B", 2);
+  return a + static_cast<std::size_t>(b * std::sqrt(static_cast<float>(taken))) + taken / 32;
+}
+
+}  // namespace
+
+void Router::Level::clear() {
+  opened = passed = 0;
+  pages.clear();
+  keys.clear();
+  minima.clear();
+  taken.clear();
+}
+
+void Router::Level::take_best(const simd::Kernels& kernels) {
+  const std::size_t block = kernels.find_least(minima.data(), minima.size());
+  float* first = keys.data() + block * simd::key_block;
+  const std::size_t place = kernels.find_least(first, simd::key_block);
+  taken.push_back({first[place], pages[block * simd::key_block + place]});
+  first[place] = infinity;
+  minima[block] = kernels.least(first, simd::key_block);
+}
+
+Router::Router(const storage::Meta& meta)
+    : meta_(&meta),
+      levels_(max_height),
+      bytes_(simd::rounded_bytes(meta.padded_dimensions)),
+      products_(storage::max_page_entries) {}
+
+void Router::start(const QueryPoint& query) {
+  query_ = &query;
+  for (std::size_t level = 0; level < height_; ++level) levels_[level].clear();
+  height_ = 0;
+}
+
+bool Router::fill(storage::PageReader& reader, std::size_t level, std::size_t count) {
+  if (height_ == 0) {
+    const auto root = static_cast<std::uint32_t>(meta_->size(Column::nodes).pages - 1);
+    const storage::Page page = reader.find(Column::nodes, root);
+    if (!page) {
+      reader.want(Column::nodes, root);
+      return false;
+    }
+    const storage::NodePage node = storage::view_node(page.data());
+    height_ = std::min<std::size_t>(node.level + 1, max_height);
+    open(node, levels_[height_ - 1]);
+  }
+  Level& here = levels_[level];
+  while (here.upcoming().size() < count) {
+    if (level + 1 < height_) {
+      const std::size_t least = here.opened + (here.taken.size() == here.pages.size() ? 1 : 0);
+      const std::size_t wanted = std::max(least, nodes_to_open(here.taken.size()));
+      if (wanted > here.opened && !open_nodes(reader, level, wanted - here.opened)) return false;
+    }
+    if (here.taken.size() == here.pages.size()) break;
+    here.take_best(query_->kernels());
+  }
+  return true;
+}
+
+bool Router::open_nodes(storage::PageReader& reader, std::size_t level, std::size_t count) {
+  if (!fill(reader, level + 1, count)) return false;
+  Level& above = levels_[level + 1];
+  bool waiting = false;
+  for (const Stop& stop : above.upcoming().first(std::min(count, above.upcoming().size()))) {
+    const storage::Page page = reader.find(Column::nodes, stop.page);
+    if (!page) {
+      reader.want(Column::nodes, stop.page);
+      waiting = true;
+    } else if (!waiting) {
+      const storage::NodePage node = storage::view_node(page.data());
+      if (node.level != level) reader.store().database().throw_damaged("its router is uneven");
+      open(node, levels_[level]);
+      ++above.passed;
+    }
+  }
+  return !waiting;
+}
+
+void Router::open(const storage::NodePage& node, Level& level) {
+  const simd::Kernels& kernels = query_->kernels();
+  const std::size_t count = node.children.size();
+  const Frame frame = query_->frame(node.centre.data(), bytes_.data());
+  kernels.multiply_codes(node.entries.codes.data(), bytes_.data(), count, node.centre.size(),
+                         products_.data());
+
+  const std::size_t first = level.pages.size();
+  level.pages.insert(level.pages.end(), node.children.begin(), node.children.end());
+  level.keys.resize(storage::round_up(first + count, simd::key_block), infinity);
+  // An entry whose estimate is rough gets the benefit of the doubt.
+  static const float z = tune("DOUBT", 1);
+  const float doubt = z * code_error * frame.length;
+  for (std::size_t i = 0; i < count; ++i) {
+    const float gain = node.entries.gains[i];
+    level.keys[first + i] = frame.estimate(node.entries.offsets[i], gain, products_[i]) - gain * doubt;
+  }
+  const std::size_t blocks = level.keys.size() / simd::key_block;
+  level.minima.resize(storage::round_up(blocks, 16), infinity);
+  for (std::size_t block = first / simd::key_block; block < blocks; ++block) {
+    level.minima[block] = kernels.least(&level.keys[block * simd::key_block], simd::key_block);
+  }
+  ++level.opened;
+}
+
+}  // namespace nearstone::lsh

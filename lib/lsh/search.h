@@ -1,0 +1,81 @@
+// One approximate search of the learned family: scan sketches, refine the candidates, rerank the
+// rest exactly. It does no I/O: it wants the pages that it lacks, and is resumed after a fetch.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "lib/lsh/bucket_walk.h"
+#include "lib/lsh/effort.h"
+#include "lib/lsh/kth_least.h"
+#include "lib/query/collector.h"
+
+namespace nearstone::lsh {
+
+class Search {
+ public:
+  // What one holds, beside what grows with the number of results.
+  static std::size_t memory_for(const storage::Meta& meta);
+
+  explicit Search(const storage::Meta& meta);
+
+  // False if this query has to be searched exactly. The hits go to `collector`.
+  bool start(Vector query, const Effort& effort, query::Collector& collector);
+  // True once finished; else it waits for a fetch.
+  bool resume(storage::PageReader& reader);
+
+ private:
+  enum class Stage : std::uint8_t { scan, refine, rerank };
+
+  // A bucket that has candidates. The bytes of the n-th visit's frame are the n-th in `bytes_`.
+  struct Visit {
+    Frame frame;
+    std::uint32_t bucket;
+    std::uint32_t count;
+  };
+
+  struct Candidate {
+    float estimate;
+    float lowest;
+    storage::Row row;
+    std::uint16_t visit;
+    std::uint16_t entry;
+  };
+
+  bool scan(storage::PageReader& reader);
+  void keep_candidates();
+  void begin_refining(const storage::PageReader& reader);
+  bool refine(storage::PageReader& reader);
+  void begin_reranking();
+  bool rerank(storage::PageReader& reader);
+
+  [[nodiscard]] float limit() const;
+  [[nodiscard]] std::int8_t* bytes_of(std::size_t visit) {
+    return bytes_.data() + visit * simd::rounded_bytes(meta_->padded_dimensions);
+  }
+
+  const storage::Meta* meta_;
+  QueryPoint point_;
+  BucketWalk walk_;
+  Effort effort_{};
+  query::Collector* collector_ = nullptr;
+
+  Stage stage_ = Stage::scan;
+  bool scanned_all_ = false;
+  bool by_radius_ = false;
+  float exact_bound_ = 0;  // The collector's, as a score.
+  float scan_bound_ = 0;
+  KthLeast sketched_;
+  KthLeast refined_;
+
+  // When either is full, the candidates are refined and reranked before the scan goes on.
+  std::vector<Visit> visits_;
+  std::vector<Candidate> candidates_;
+  std::vector<std::int8_t> bytes_;
+
+  std::vector<Candidate> unrefined_;
+  std::size_t reranked_ = 0;
+};
+
+}  // namespace nearstone::lsh

@@ -1,0 +1,146 @@
+#include "lib/query/exact_scan.h"
+
+#include <cmath>
+#include <limits>
+
+namespace nearstone::query {
+namespace {
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr std::size_t least_for_product = 4;
+constexpr std::size_t columns_per_pass = 256;
+
+std::size_t memory_per_query(const storage::Meta& meta, std::size_t k) {
+  return 512 + 20 * meta.padded_dimensions + 2 * k * sizeof(Neighbour);
+}
+
+}  // namespace
+
+// Items that wait to be multiplied by the queries together.
+struct ExactScan::Block {
+  explicit Block(std::size_t padded)
+      : size(lsh::rows_per_block(padded)),
+        items(size),
+        points(size * padded),
+        limits(size),
+        scores(size * columns_per_pass) {}
+
+  std::size_t size;
+  std::size_t count = 0;
+  std::uint32_t first_row = 0;
+  std::vector<std::string> items;
+  std::vector<float> points;
+  std::vector<float> limits;
+  std::vector<float> scores;
+};
+
+std::size_t ExactScan::memory_per_thread(const storage::Meta& meta) {
+  return storage::scan_buffer_bytes + lsh::rows_per_block(meta.padded_dimensions) *
+                                          (8 * meta.padded_dimensions + 4 * columns_per_pass);
+}
+
+std::size_t ExactScan::least_memory(const storage::Meta& meta) {
+  return std::max(simd::panel_width * memory_per_query(meta, 0) / 2, 2 * storage::mib);
+}
+
+std::size_t ExactScan::queries_within(std::size_t memory, const storage::Meta& meta,
+                                      const Request& request) {
+  // Larger answers count as results, which the budget leaves out.
+  const std::size_t count = memory / memory_per_query(meta, std::min<std::size_t>(request.k, 256));
+  return std::max<std::size_t>(count / 16 * 16, least_for_product);
+}
+
+std::uint64_t ExactScan::rows_per_task(const storage::Meta& meta, std::size_t queries) {
+  const std::size_t bytes = queries < least_for_product ? 8 * storage::mib : 4 * storage::mib;
+  return bytes / (4 * meta.padded_dimensions);
+}
+
+ExactScan::ExactScan(const storage::Meta& meta, const Batch& batch, const Request& request)
+    : space_(meta),
+      error_(static_cast<float>(meta.padded_dimensions + 8) * std::numeric_limits<float>::epsilon()) {
+  if (batch.queries.rows >= least_for_product) {
+    scorer_.emplace().reset(batch.queries.rows, space_.padded());
+  }
+  metric::Converter converter(ValueType::float32, meta.metric);
+  for (std::size_t i = 0; i < batch.queries.rows; ++i) {
+    const Vector values = converter.convert_again(batch.queries.row(i));
+    Query& query = queries_.emplace_back(meta);
+    query.collector.start(values, request, batch.left_out_of(i));
+    if (scorer_ && query.point.emplace(space_).start(values)) {
+      scorer_->set_column(i, query.point->point().data());
+    } else {
+      query.point.reset();
+    }
+    publish_bound(query);
+  }
+}
+
+// A pair is measured if bias - <item, query> is at most the item's limit.
+void ExactScan::publish_bound(Query& query) const {
+  query.bound.store(query.collector.bound(), std::memory_order_relaxed);
+  float bias = -infinity;
+  if (query.point) {
+    const float score = query.point->score_of(query.collector.bound());
+    const float highest = score * (score > 0 ? 1 + error_ : 1 - error_);
+    bias = query.point->is_dot() ? -highest
+                                 : (query.point->squared_length() * (1 - error_) - highest) / 2;
+  }
+  query.bias.store(bias, std::memory_order_relaxed);
+}
+
+void ExactScan::offer(Query& query, storage::Row row, storage::Bytes item) {
+  const double distance = query.collector.measure(item);
+  if (distance > query.bound.load(std::memory_order_relaxed)) return;
+  const std::lock_guard lock(query.mutex);
+  if (query.collector.keep(row, item, distance)) publish_bound(query);
+}
+
+std::uint64_t ExactScan::scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
+  if (!scorer_) {
+    store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
+      for (Query& query : queries_) offer(query, storage::Row{row}, item);
+    });
+    return (end - first) * queries_.size();
+  }
+  std::uint64_t distances = 0;
+  Block block(space_.padded());
+  const bool is_dot = space_.meta().metric == Metric::dot;
+  store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
+    if (block.count == 0) block.first_row = row;
+    block.items[block.count] = item;
+    const float squared = space_.to_point(item.data(), &block.points[block.count * space_.padded()]);
+    const float limit = is_dot ? error_ * std::sqrt(squared) : -squared * (1 - error_) / 2;
+    block.limits[block.count] = squared < lsh::unbounded_squared_length ? limit : infinity;
+    if (++block.count == block.size || row + 1 == end) distances += scan_block(block);
+  });
+  return distances;
+}
+
+std::uint64_t ExactScan::scan_block(Block& block) {
+  const auto find_at_most = simd::kernels().find_at_most;
+  std::uint64_t distances = 0;
+  std::array<float, columns_per_pass> biases{};
+  std::array<std::int32_t, columns_per_pass + 16> places{};
+  for (std::size_t first = 0; first < queries_.size(); first += columns_per_pass) {
+    const std::size_t count = std::min(columns_per_pass, queries_.size() - first);
+    const std::size_t stride = storage::round_up(count, 16);
+    for (std::size_t i = 0; i < stride; ++i) {
+      biases[i] = i < count ? queries_[first + i].bias.load(std::memory_order_relaxed) : infinity;
+    }
+    scorer_->score(block.points.data(), block.count, first, stride, biases.data(),
+                   block.scores.data());
+    for (std::uint32_t row = 0; row < block.count; ++row) {
+      const std::size_t found =
+          find_at_most(&block.scores[row * stride], stride, block.limits[row], places.data());
+      for (const std::size_t place : std::span(places).first(found)) {
+        if (place >= count) break;
+        offer(queries_[first + place], storage::Row{block.first_row + row}, block.items[row]);
+        ++distances;
+      }
+    }
+  }
+  block.count = 0;
+  return distances;
+}
+
+}  // namespace nearstone::query

@@ -1,0 +1,33 @@
+#include "lib/query/sample.h"
+
+#include <cstring>
+
+namespace nearstone::query {
+
+// One from each of as many equal runs of rows. Rows are in bucket order, so this covers the data
+// more evenly than independent draws.
+Sample::Sample(Engine& engine, std::uint64_t seed) : engine_(&engine) {
+  const std::uint64_t count = engine.meta().count();
+  const std::uint64_t size = std::min<std::uint64_t>(count, sample_size);
+  lsh::Random random(seed);
+  for (std::uint64_t i = 0; i < size; ++i) {
+    const std::uint64_t first = i * count / size;
+    rows_.push_back(static_cast<storage::Row>(first + random() % ((i + 1) * count / size - first)));
+  }
+}
+
+void Sample::for_each_part(const std::function<void(const Batch&)>& visit) const {
+  const storage::Meta& meta = engine_->meta();
+  const std::size_t part_size = std::min(rows_.size(), 4 * storage::mib / meta.value_bytes());
+  std::vector<char> values(part_size * meta.value_bytes());
+  for (std::size_t first = 0; first < rows_.size(); first += part_size) {
+    const auto rows = std::span(rows_).subspan(first, std::min(part_size, rows_.size() - first));
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::string item = engine_->store().read(storage::Column::items, number_of(rows[i]));
+      std::memcpy(&values[i * meta.value_bytes()], item.data(), meta.value_bytes());
+    }
+    visit({{values.data(), meta.value_type, rows.size(), meta.dimensions}, rows});
+  }
+}
+
+}  // namespace nearstone::query
