@@ -1,6 +1,8 @@
 // Notices that the process is a child of fork(), in which inherited threads and locks are dead.
 #pragma once
 
+#include <memory>
+
 namespace nearstone::storage {
 
 class ForkGuard {
@@ -15,5 +17,11 @@ class ForkGuard {
  private:
   unsigned forks_;
 };
+
+// Lets go of an object with a `guard`, without destroying it, if it is a parent process's.
+template <class Owned>
+void abandon_if_inherited(std::unique_ptr<Owned>& owner) {
+  if (owner && owner->guard.inherited()) [[maybe_unused]] Owned* kept = owner.release();
+}
 
 }  // namespace nearstone::storage

@@ -79,6 +79,27 @@ std::vector<Record> Spool::load() {
   return records;
 }
 
+Spool Spool::sample(std::uint64_t count, Random& random) {
+  count = std::min(count, count_);
+  Spool drawn(folder_, count * largest_frame_);
+  if (bytes() == count_ * largest_frame_) {  // All are of one size, so their places are known.
+    if (spilled()) spill();
+    std::string frame(largest_frame_, 0);
+    for (std::uint64_t i = 0; i < count; ++i) {
+      const std::uint64_t offset = draw_from_run(i, count, count_, random) * largest_frame_;
+      if (spilled()) read(offset, frame.data(), frame.size());
+      drawn.append(Record(spilled() ? frame.data() : buffer_.data() + offset).bytes());
+    }
+    return drawn;
+  }
+  Reader reader(*this, write_buffer_bytes);
+  for (std::uint64_t i = 0, passed = 0; i < count; ++i, ++passed) {
+    for (const auto place = draw_from_run(i, count, count_, random); passed < place; ++passed) reader.next();
+    drawn.append(reader.next()->bytes());
+  }
+  return drawn;
+}
+
 Spool::Reader::Reader(Spool& spool, std::size_t block_bytes)
     : spool_(&spool), block_bytes_(std::max(block_bytes, spool.largest_frame_)) {
   if (spool.spilled()) {

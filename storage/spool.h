@@ -10,6 +10,7 @@
 
 #include "storage/file.h"
 #include "storage/keys.h"
+#include "storage/random.h"
 #include "storage/region.h"
 
 namespace nearstone::storage {
@@ -50,6 +51,9 @@ class Spool {
 
   // Brings all records into memory. They are valid until the spool changes.
   std::vector<Record> load();
+
+  // Copies that many records, or all, into memory.
+  Spool sample(std::uint64_t count, Random& random);
 
   // Reads the records in order. The spool must not change meanwhile.
   class Reader {

@@ -16,7 +16,6 @@ double factor_of(const storage::Meta& meta, const simd::ValueKernels& kernels, c
 }  // namespace
 
 void train_space(storage::Meta& meta, std::span<const storage::Record> sample) {
-  meta.padded_dimensions = padded_dimensions(meta.dimensions);
   Random random(meta.seed);
   // Where each round covers only part of a point, one more is needed to mix it as well.
   meta.rotation.resize((std::has_single_bit(meta.padded_dimensions) ? 3 : 4) * meta.padded_dimensions);
@@ -24,11 +23,11 @@ void train_space(storage::Meta& meta, std::span<const storage::Record> sample) {
   meta.origin.assign(meta.dimensions, 0);
   if (sample.empty()) return;
 
-  const std::size_t count = std::min({sample.size(), std::size_t{255}, (1U << 18) / meta.dimensions});
+  const std::size_t count = sample.size();
   const simd::ValueKernels& kernels = simd::kernels().of(meta.value_type);
   std::vector<std::vector<double>> values(count);
   for (std::size_t i = 0; i < count; ++i) {
-    const char* value = sample[i * sample.size() / count].data();
+    const char* value = sample[i].data();
     metric::widen({value, meta.value_type, meta.dimensions}, values[i]);
     const double factor = factor_of(meta, kernels, value);
     for (double& coordinate : values[i]) coordinate *= factor;

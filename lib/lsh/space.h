@@ -2,7 +2,7 @@
 // costs no precision. meta.fbs gives the formula.
 #pragma once
 
-#include <random>
+#include <algorithm>
 #include <span>
 
 #include "lib/simd/kernels.h"
@@ -10,9 +10,6 @@
 #include "storage/spool.h"
 
 namespace nearstone::lsh {
-
-// Its output is fixed by the standard, unlike that of the standard distributions.
-using Random = std::mt19937_64;
 
 constexpr std::size_t padded_dimensions(std::size_t dimensions) {
   return std::max<std::size_t>(storage::round_up(dimensions, 32), 64);
@@ -27,6 +24,10 @@ template <class T>
 T median(std::span<T> values) {
   std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
   return values[values.size() / 2];
+}
+
+inline std::size_t space_sample_size(const storage::Meta& meta) {
+  return std::min<std::size_t>(255, (1U << 18) / meta.dimensions);
 }
 
 // Fills in the origin, scale and rotation of `meta`. Medians keep outliers from moving them.

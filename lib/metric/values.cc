@@ -101,11 +101,15 @@ std::string name_fault(Vector vector, ValueType type, Metric metric) {
                      name_of(metric));
 }
 
+[[noreturn]] void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause) {
+  throw row ? Error(code, *row, cause) : Error(code, cause);
+}
+
 }  // namespace
 
-void require_dimensions(std::size_t given, std::size_t stored) {
+void require_dimensions(std::size_t given, std::size_t stored, std::optional<std::uint64_t> row) {
   if (given != stored) {
-    throw Error(Errc::dimension_mismatch,
+    refuse(Errc::dimension_mismatch, row,
                 fmt::format("the vector has {} values but the index has {} dimensions; give {} "
                             "values for each vector",
                             given, stored, stored));
@@ -120,8 +124,7 @@ Vector Converter::convert(Vector vector, std::optional<std::uint64_t> row) {
   }
   const Survey found = convert_into(vector, converted);
   if (found.finite && !(found.zero && ignores_length(metric_))) return converted;
-  const std::string fault = name_fault(vector, type_, metric_);
-  throw row ? Error(Errc::invalid_value, *row, fault) : Error(Errc::invalid_value, fault);
+  refuse(Errc::invalid_value, row, name_fault(vector, type_, metric_));
 }
 
 void widen(Vector vector, std::vector<double>& values) {

@@ -8,7 +8,9 @@
 
 namespace nearstone::query {
 
-std::string key_of(const Id& id);
+inline std::string key_of(const Id& id) {
+  return std::string(id.type() == IdType::string ? id.text() : storage::BigEndian(id.number()).bytes());
+}
 
 inline Id id_of(storage::Bytes key, IdType type) {
   if (type == IdType::string) return std::string(key);

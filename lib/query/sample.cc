@@ -4,15 +4,12 @@
 
 namespace nearstone::query {
 
-// One from each of as many equal runs of rows. Rows are in bucket order, so this covers the data
-// more evenly than independent draws.
 Sample::Sample(Engine& engine, std::uint64_t seed) : engine_(&engine) {
   const std::uint64_t count = engine.meta().count();
   const std::uint64_t size = std::min<std::uint64_t>(count, sample_size);
-  lsh::Random random(seed);
+  Random random(seed);
   for (std::uint64_t i = 0; i < size; ++i) {
-    const std::uint64_t first = i * count / size;
-    rows_.push_back(static_cast<storage::Row>(first + random() % ((i + 1) * count / size - first)));
+    rows_.push_back(static_cast<storage::Row>(draw_from_run(i, size, count, random)));
   }
 }
 

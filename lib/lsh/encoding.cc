@@ -1,0 +1,126 @@
+#include "lib/lsh/encoding.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "lib/tune.h"
+
+namespace nearstone::lsh {
+namespace {
+
+// Encodes the residuals of a page's entries one by one, and gathers their refinements.
+class ResidualEncoder {
+ public:
+  ResidualEncoder(const storage::Meta& meta, const Point& centre, std::size_t count)
+      : is_dot_(meta.metric == Metric::dot),
+        centre_(&centre),
+        sketch_(centre.size() / 8),
+        codes_(storage::code_bytes(count, centre.size())) {}
+
+  // `point` is rotated, and is overwritten. `radius` is that of what the entry stands for.
+  void add(Point& point, float radius) {
+    const std::size_t padded = point.size();
+    last_ = simd::kernels().encode(point.data(), centre_->data(), padded, sketch_.data(),
+                                   &codes_[gains_.size() * padded / 2]);
+    // Under `dot`, what matters is the best item below an entry, and that lies towards its rim.
+    static const float reach = tune("REACH", 0.25);
+    offsets_.push_back(is_dot_ ? -reach * radius : last_.squared_length);
+    gains_.push_back(gain(last_.with_code));
+    radius_ = std::max(radius_, std::sqrt(last_.squared_length + radius * radius));
+  }
+
+  // Of the entry added last.
+  [[nodiscard]] std::span<const std::uint8_t> sketch() const { return sketch_; }
+  [[nodiscard]] float offset() const { return offsets_.back(); }
+  [[nodiscard]] float sketch_gain() const { return gain(last_.with_sketch); }
+
+  [[nodiscard]] storage::RefinementPage refinements() const { return {codes_, offsets_, gains_}; }
+  [[nodiscard]] float radius() const { return radius_; }
+
+ private:
+  // <r, u> is about |r|^2 <code, u> / <code, r>, and a squared distance has it twice.
+  [[nodiscard]] float gain(float with_code) const {
+    return with_code > 0 ? (is_dot_ ? 1.0F : 2.0F) * last_.squared_length / with_code : 0;
+  }
+
+  bool is_dot_;
+  const Point* centre_;
+  std::vector<std::uint8_t> sketch_;
+  std::vector<std::uint8_t> codes_;
+  std::vector<float> offsets_;
+  std::vector<float> gains_;
+  simd::Encoded last_{};
+  float radius_ = 0;
+};
+
+std::uint16_t top_half(float number, std::uint32_t rounding) {
+  return (std::bit_cast<std::uint32_t>(number) + rounding) >> 16;
+}
+
+const float* centre_of(Record child) { return reinterpret_cast<const float*>(child.data()); }
+
+}  // namespace
+
+EncodedPage encode_bucket(const Space& space, std::span<const Record> items, storage::Row first_row) {
+  const storage::Meta& meta = space.meta();
+  const std::size_t count = items.size();
+  const std::size_t runs = space.padded() / 8;
+  EncodedPage result;
+  Point point;
+  compute_mean(space, items, point, result.centre);
+  space.rotate(result.centre.data());
+
+  ResidualEncoder encoder(meta, result.centre, count);
+  std::vector<std::uint16_t> offsets(storage::padded_factors(count));
+  std::vector<std::uint16_t> gains(offsets.size());
+  std::vector<std::uint8_t> sketches(storage::sketch_bytes(count, space.padded()));
+  for (std::size_t i = 0; i < count; ++i) {
+    space.to_point(items[i].data(), point.data());
+    space.rotate(point.data());
+    encoder.add(point, 0);
+    // Rounded down: near the centre the error bound is too small to cover an excess.
+    offsets[i] = top_half(encoder.offset(), 0);
+    gains[i] = top_half(encoder.sketch_gain(), 0x8000);
+    const std::size_t block = i / storage::sketch_block * storage::sketch_block;
+    const std::size_t width = std::min(storage::sketch_block, storage::padded_entries(count) - block);
+    std::uint8_t* out = &sketches[block * runs + i - block];
+    for (const std::uint8_t bits : encoder.sketch()) *std::exchange(out, out + width) = bits;
+  }
+  const bool all_equal = std::ranges::all_of(items, [&](Record item) {
+    return std::memcmp(item.data(), items[0].data(), meta.value_bytes()) == 0;
+  });
+  result.page = storage::encode(storage::BucketPage{first_row, static_cast<std::uint32_t>(count),
+                                                    all_equal, result.centre, offsets, gains, sketches});
+  if (has_refinements(meta)) result.refinements = storage::encode(encoder.refinements());
+  result.radius = encoder.radius();
+  return result;
+}
+
+EncodedPage encode_node(const storage::Meta& meta, std::span<const Record> children,
+                        std::uint32_t level) {
+  const std::size_t padded = meta.padded_dimensions;
+  EncodedPage result;
+  // The median, since one outlier would drag a mean away and blur every other entry.
+  std::vector<float> column(children.size());
+  for (std::size_t d = 0; d < padded; ++d) {
+    std::ranges::transform(children, column.begin(), [&](Record child) { return centre_of(child)[d]; });
+    result.centre.push_back(median<float>(column));
+  }
+  ResidualEncoder encoder(meta, result.centre, children.size());
+  std::vector<std::uint32_t> pages;
+  Point point;
+  for (const Record record : children) {
+    Child child{};
+    std::memcpy(&child, centre_of(record) + padded, sizeof child);
+    point.assign(centre_of(record), centre_of(record) + padded);
+    encoder.add(point, child.radius);
+    pages.push_back(child.page);
+  }
+  result.page = storage::encode(storage::NodePage{level, result.centre, pages, encoder.refinements()});
+  result.radius = encoder.radius();
+  return result;
+}
+
+}  // namespace nearstone::lsh

@@ -1,0 +1,99 @@
+#include "lib/lsh/kmeans.h"
+
+#include <algorithm>
+
+#include "lib/tune.h"
+
+namespace nearstone::lsh {
+namespace {
+
+constexpr std::size_t prefetch_distance = 4;
+
+void divide(Point& sum, std::size_t count) {
+  const float share = 1 / static_cast<float>(count);
+  for (float& coordinate : sum) coordinate *= share;
+}
+
+}  // namespace
+
+void compute_mean(const Space& space, std::span<const Record> records, Point& point, Point& mean) {
+  const auto accumulate = simd::kernels().accumulate;
+  point.resize(space.padded());
+  mean.assign(space.padded(), 0);
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    prefetch_value(space, records[std::min(i + prefetch_distance, records.size() - 1)]);
+    space.to_point(records[i].data(), point.data());
+    accumulate(mean.data(), point.data(), mean.size());
+  }
+  divide(mean, records.size());
+}
+
+std::size_t Assigner::memory_for(std::size_t padded, std::size_t centres) {
+  return (3 * centres + simd::panel_width + rows_per_block(padded)) * padded * sizeof(float);
+}
+
+Assigner::Assigner(const Space& space)
+    : space_(space),
+      points_(rows_per_block(space.padded()) * space.padded()),
+      scores_(rows_per_block(space.padded()) * max_centres) {}
+
+void Assigner::set_centres(std::span<const float* const> centres, const float* origin) {
+  scorer_.reset(centres.size(), space_.padded());
+  for (std::size_t i = 0; i < centres.size(); ++i) scorer_.set_centre(i, centres[i], origin);
+}
+
+void Assigner::set_centres(std::span<const Point> centres) {
+  // The shortest is no outlier.
+  const auto dot = simd::kernels().dot;
+  std::vector<const float*> pointers;
+  for (const Point& centre : centres) pointers.push_back(centre.data());
+  set_centres(pointers, std::ranges::min(pointers, {}, [&](const float* centre) {
+                return dot(centre, centre, space_.padded());
+              }));
+}
+
+void Assigner::assign(std::span<const Record> records, std::uint32_t* labels, std::span<Point> sums) {
+  const simd::Kernels& kernels = simd::kernels();
+  const std::size_t padded = space_.padded();
+  const std::size_t block = rows_per_block(padded);
+  for (std::size_t first = 0; first < records.size(); first += block) {
+    const std::size_t count = std::min(block, records.size() - first);
+    for (std::size_t i = 0; i < count; ++i) {
+      prefetch_value(space_, records[std::min(first + i + prefetch_distance, records.size() - 1)]);
+      space_.to_point(records[first + i].data(), &points_[i * padded]);
+    }
+    scorer_.score(points_.data(), count, scores_.data());
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t label = kernels.find_least(&scores_[i * scorer_.stride()], scorer_.stride());
+      labels[first + i] = label;
+      if (!sums.empty()) kernels.accumulate(sums[label].data(), &points_[i * padded], padded);
+    }
+  }
+}
+
+std::vector<Point> Assigner::train(std::span<const Record> sample, std::size_t count,
+                                   Random& random) {
+  static const int iterations = tune("ITER", 5);
+  std::vector<Point> centres(std::min(count, sample.size()), Point(space_.padded()));
+  for (std::size_t i = 0; i < centres.size(); ++i) {
+    const std::size_t place = draw_from_run(i, centres.size(), sample.size(), random);
+    space_.to_point(sample[place].data(), centres[i].data());
+  }
+  std::vector<std::uint32_t> labels(sample.size());
+  std::vector<Point> sums(centres.size());
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    for (Point& sum : sums) sum.assign(space_.padded(), 0);
+    set_centres(centres);
+    assign(sample, labels.data(), sums);
+    std::vector<std::size_t> sizes(centres.size());
+    for (const std::uint32_t label : labels) ++sizes[label];
+    for (std::size_t i = 0; i < centres.size(); ++i) {
+      if (sizes[i] == 0) continue;
+      divide(sums[i], sizes[i]);
+      centres[i].swap(sums[i]);
+    }
+  }
+  return centres;
+}
+
+}  // namespace nearstone::lsh

@@ -1,0 +1,188 @@
+#include "lib/write/input.h"
+
+#include <fmt/core.h>
+#include <unicode/ustring.h>
+
+#include <limits>
+
+#include "lib/query/ids.h"
+#include "storage/sorter.h"
+
+namespace nearstone::write {
+namespace {
+
+using storage::Bytes;
+using storage::Spool;
+
+constexpr std::size_t rows_per_tick = 4096;
+
+bool is_utf8(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
+  return status != U_INVALID_CHAR_FOUND;
+}
+
+std::optional<std::string> fault_of(const Id& id, IdType type) {
+  if (id.type() != type) {
+    return fmt::format("the id is a {} but those of the index are of type {}; give all ids in one type",
+                       id.type() == IdType::string ? "string" : "number", name_of(type));
+  }
+  if (type == IdType::uint64) return std::nullopt;
+  if (id.text().empty()) return "the id is empty; give every row an id";
+  if (id.text().size() > max_id_bytes) {
+    return fmt::format("the id has {} bytes, and the limit is {}; use a shorter one",
+                       id.text().size(), max_id_bytes);
+  }
+  if (!is_utf8(id.text())) return "the id is not valid UTF-8; convert it to that encoding";
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_settings(const Settings& settings, std::size_t memory) {
+  const std::size_t dimensions = settings.dimensions.value_or(1);
+  if (dimensions < 1 || dimensions > max_dimensions) {
+    throw Error(Errc::invalid_argument, fmt::format("vectors must have 1 to {} dimensions, not {}",
+                                                    max_dimensions, dimensions));
+  }
+  if (settings.type == ValueType::float64) {
+    throw Error(Errc::invalid_argument,
+                "an lsh index cannot store float64; leave the type out, and the values are rounded "
+                "to float32");
+  }
+  // A number cast to one of these enums would be stored, and the index would never open.
+  name_of(settings.metric);
+  name_of(settings.type.value_or(ValueType::float32));
+  name_of(settings.id_type.value_or(IdType::uint64));
+  name_of(settings.kind.value_or(Kind::lsh));
+  name_of(settings.family.value_or(Family::learned));
+  storage::require_memory(memory, Plan::least_memory(lsh::padded_dimensions(dimensions)));
+}
+
+Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory)
+    : settings_(std::move(settings)),
+      folder_(std::move(folder)),
+      memory_(memory),
+      records_(folder_, Plan(memory, 1).records) {}
+
+Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
+  Settings settings = settings_;
+  if (!settings.dimensions) settings.dimensions = rows.dimensions;
+  if (!settings.type) settings.type = rows.type == ValueType::float64 ? ValueType::float32 : rows.type;
+  if (!settings.id_type && rows.rows > 0) settings.id_type = ids.empty() ? IdType::uint64 : ids[0].type();
+  return settings;
+}
+
+void Input::check(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) const {
+  const Settings settings = settings_with(rows, ids);
+  check_settings(settings, memory_);
+  metric::require_dimensions(rows.dimensions, *settings.dimensions, rows_);
+  if (rows.rows > max_items - rows_) {
+    throw Error(Errc::invalid_value, max_items,
+                fmt::format("an index holds at most {} items; split the data", max_items));
+  }
+  check_ids(rows.rows, ids, settings.id_type.value_or(IdType::uint64));
+  metric::Converter converter(*settings.type, settings.metric);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    if (i % rows_per_tick == rows_per_tick - 1) tick();
+    converter.convert(rows.row(i), rows_ + i);
+  }
+}
+
+void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) const {
+  if (!ids.empty() && ids.size() != count) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("there are {} ids for {} rows; give one id a row", ids.size(), count));
+  }
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (const auto fault = fault_of(ids[i], type)) throw Error(Errc::invalid_value, rows_ + i, *fault);
+  }
+  if (!ids.empty() || count == 0) return;
+  if (type == IdType::string) {
+    throw Error(Errc::invalid_value, rows_,
+                "the row has no id, and string ids cannot be made up; give every row an id");
+  }
+  if (count > std::numeric_limits<std::uint64_t>::max() - highest_id_.value_or(0)) {
+    throw Error(Errc::invalid_value, rows_,
+                fmt::format("the row has no id, and too few numbers are left above the id {}; give "
+                            "every row an id",
+                            highest_id_.value_or(0)));
+  }
+}
+
+void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) {
+  settings_ = settings_with(rows, ids);
+  metric::Converter converter(*settings_.type, settings_.metric);
+  const std::size_t value_bytes = rows.dimensions * size_of(*settings_.type);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    const Id id = ids.empty() ? Id(highest_id_ ? *highest_id_ + 1 : 0) : ids[i];
+    highest_id_ = std::max(highest_id_.value_or(0), id.number());
+    std::string key = query::key_of(id);
+    const auto* value = static_cast<const char*>(converter.convert_again(rows.row(i)).data);
+    records_.append({value, value_bytes}, key);
+    ascending_ = ascending_ && key > last_key_;
+    last_key_ = std::move(key);
+    if (++rows_ % rows_per_tick == 0) tick();
+  }
+}
+
+storage::Meta Input::meta() const {
+  if (!settings_.dimensions) {
+    throw Error(Errc::invalid_argument,
+                "there are no rows to tell the dimensions from; add some, or give the dimensions");
+  }
+  storage::Meta meta;
+  meta.metric = settings_.metric;
+  meta.value_type = settings_.type.value_or(ValueType::float32);
+  meta.id_type = settings_.id_type.value_or(IdType::uint64);
+  meta.dimensions = *settings_.dimensions;
+  meta.padded_dimensions = lsh::padded_dimensions(meta.dimensions);
+  meta.seed = settings_.seed;
+  meta.mapping = settings_.mapping;
+  return meta;
+}
+
+Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
+  if (ascending_) return std::move(records_);
+  const auto tick_at = [&](std::uint64_t row) {
+    if (row % rows_per_tick == 0) tick();
+  };
+  const std::size_t value_bytes = meta().value_bytes();
+  storage::Sorter by_id(folder_, plan.sorter);
+  std::uint64_t row = 0;
+  for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next(); tick_at(++row)) {
+    by_id.add(record->bytes().substr(value_bytes), row);
+  }
+
+  storage::Sorter replaced(folder_, plan.sorter);
+  bool any_replaced = false;
+  std::string last_key;
+  by_id.drain([&](Bytes key, std::uint64_t number) {
+    tick_at(number);
+    if (key == last_key) {
+      replaced.add({}, row);
+      any_replaced = true;
+    }
+    last_key = key;
+    row = number;
+  });
+  if (!any_replaced) return std::move(records_);
+
+  if (2 * records_.bytes() > plan.records) records_.spill();
+  Spool old = std::move(records_);
+  Spool kept(folder_, plan.records);
+  Spool::Reader reader(old, plan.pages);
+  row = 0;
+  const auto keep_until = [&](std::uint64_t end) {
+    for (; row < end; tick_at(++row)) kept.append(reader.next()->bytes());
+  };
+  replaced.drain([&](Bytes /*key*/, std::uint64_t number) {
+    keep_until(number);
+    reader.next();
+    ++row;
+  });
+  keep_until(rows_);
+  return kept;
+}
+
+}  // namespace nearstone::write
