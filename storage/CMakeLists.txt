@@ -13,13 +13,13 @@ foreach(schema meta pages)
     DEPENDS ${schema}.fbs)
 endforeach()
 
+get_target_property(flatbuffers_headers flatbuffers::flatbuffers INTERFACE_INCLUDE_DIRECTORIES)
 add_library(nearstone_storage STATIC
   budget.cc database.cc file.cc folder.cc fork_guard.cc meta.cc page_cache.cc page_store.cc
   pages.cc parallel_reads.cc region.cc sorter.cc spool.cc
   ${generated}/meta_generated.h ${generated}/pages_generated.h)
 target_include_directories(nearstone_storage PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib/include)
-target_include_directories(nearstone_storage SYSTEM PUBLIC ${generated}
-  $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(nearstone_storage SYSTEM PRIVATE ${generated} ${flatbuffers_headers})
 target_link_libraries(nearstone_storage
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE $<IF:$<TARGET_EXISTS:RocksDB::rocksdb-shared>,RocksDB::rocksdb-shared,RocksDB::rocksdb>

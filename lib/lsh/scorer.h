@@ -1,6 +1,7 @@
 // Multiplies many points by a fixed set of others, as a matrix product.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
