@@ -75,8 +75,9 @@ bool Search::resume(storage::PageReader& reader) {
   }
 }
 
+// Without the scan's bound, which is rough and may well be too low for the very items that set it.
 float Search::limit() const {
-  return std::min({scan_bound_, exact_bound_, point_.widen(refined_.value())});
+  return std::min(exact_bound_, point_.widen(refined_.value()));
 }
 
 bool Search::scan(storage::PageReader& reader) {
@@ -121,7 +122,7 @@ void Search::keep_candidates() {
 void Search::begin_refining(const storage::PageReader& reader) {
   stage_ = Stage::refine;
   const std::uint64_t resident = reader.store().resident_pages(Column::refinements);
-  const float bound = limit();
+  const float bound = std::min(scan_bound_, limit());
   std::size_t kept = 0;
   for (const Candidate& candidate : candidates_) {
     candidates_[kept] = candidate;
