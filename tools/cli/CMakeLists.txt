@@ -5,7 +5,6 @@ nearstone_require(FastFloat libfast-float-dev)
 nearstone_require(simdjson libsimdjson-dev)
 nearstone_require_files(libcsv libcsv-dev csv.h csv)
 nearstone_require_files(zlib zlib1g-dev zlib.h z)
-nearstone_require_files(icu libicu-dev unicode/ucnv.h icuuc)
 
 add_executable(nearstone_command
   commands/build.cc
