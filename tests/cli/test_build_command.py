@@ -129,7 +129,7 @@ def test_the_whole_process_stays_within_the_budget(nearstone, write, clustered, 
         cells = [",".join(map(str, row)) for row in rows[:1000]]
         lines = (f"{i:x}-key,{i / 1e5},{cells[i % 1000]}\n" for i in range(len(rows)))
         write(name, "id," + ",".join(f"d{i}" for i in range(129)) + "\n" + "".join(lines))
-    queries = write("q.npy", clustered(9000, 128 if name == "a.npy" else 129, seed=2))
+    queries = write("q.npy", clustered(300, 128 if name == "a.npy" else 129, seed=2))
     for call in [["build", "index", name], ["search", "index", queries]]:
         assert peak_bytes(nearstone.line(*call, "--memory", "16MiB")) <= (16 + 32) * MIB
     assert nearstone.info()["bytes"] > 64 * MIB

@@ -53,7 +53,7 @@ double search_vector(const Request& request, const Index& index, Vector query, H
     out.write(0, hits);
     return seconds;
   } catch (const Error& error) {
-    if (!error.row() && error.code() != Errc::dimension_mismatch) throw;
+    if (error.code() != Errc::invalid_value && error.code() != Errc::dimension_mismatch) throw;
     Place{"--vector"}.fail(error.cause(), error.code());
   }
 }
