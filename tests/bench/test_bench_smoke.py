@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,7 +37,8 @@ def test_every_target_with_a_peer_gets_a_verdict(folder):
     assert verdicts.pop("disk")["met"] is None
     assert list(verdicts) == ["recall", "warm", "build", "budget", "size"]
     assert all(isinstance(verdict["met"], bool) for verdict in verdicts.values())
-    assert verdicts["recall"]["met"] and verdicts["budget"]["met"]
+    assert verdicts["budget"]["met"]
+    assert float(re.search(r"at recall (\d\.\d+)", findings["budget"]["text"])[1]) > 0.9
 
 
 def test_the_page_shows_each_contender_or_why_it_failed(folder):

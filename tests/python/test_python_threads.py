@@ -64,7 +64,7 @@ print(started.wait())
     assert run_script(OPENING + script, folder) == "True"
 
 
-def test_a_forked_child_gets_an_answer_or_an_error(folder):
+def test_a_forked_child_gets_an_error_and_may_open_the_index_again(folder):
     script = """
 index.search(queries)
 if os.fork() == 0:
@@ -74,10 +74,22 @@ if os.fork() == 0:
     except nearstone.Error as error:
         print(error.code)
     index.close()
-    sys.exit()
+    print(nearstone.open(sys.argv[1]).search(queries).ids[6, 0], flush=True)
+    os._exit(0)  # As multiprocessing does.
 print(os.wait()[1], index.search(queries[5]).ids[0])
 """
-    assert run_script(OPENING + script, folder) in ("5\n0 5", "forked\n0 5")
+    assert run_script(OPENING + script, folder).split() == ["forked", "6", "0", "5"]
+
+
+@pytest.mark.xfail(strict=True, reason="at exit, RocksDB waits for threads that the child lacks")
+def test_a_forked_child_can_exit_normally(folder):
+    script = """
+if os.fork() == 0:
+    signal.alarm(10)
+    sys.exit(3)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run_script(OPENING + script, folder) == "3"
 
 
 def test_closing_lets_a_search_under_way_finish_and_refuses_later_ones(folder):
