@@ -1,0 +1,245 @@
+// Holds each kernel to a plain loop, on every instruction set that this processor has.
+#include "lib/simd/kernels.h"
+
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "lib/metric/values.h"
+#include "tests/support/support.h"
+
+namespace nearstone::test {
+namespace {
+
+template <class Check>
+void on_every_target(Check check) {
+  // The library that detects them may know the fallback by its other name.
+  const std::int64_t targets = (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS;
+  for (std::int64_t rest = targets; rest != 0; rest &= rest - 1) {
+    hwy::SetSupportedTargetsForTest(rest & -rest);
+    const simd::Kernels& kernels = simd::kernels();
+    hwy::SetSupportedTargetsForTest(0);
+    REQUIRE(std::string(kernels.name) == hwy::TargetName(rest & -rest));
+    CAPTURE(kernels.name);
+    Random random(1);
+    check(kernels, random);
+  }
+}
+
+double dot(std::span<const float> a, const float* b) { return std::inner_product(a.begin(), a.end(), b, 0.0); }
+
+int byte_at(const std::vector<std::int8_t>& bytes, std::size_t padded, std::size_t d) {
+  return bytes[d < padded / 2 ? d : bytes.size() / 2 + d - padded / 2];
+}
+
+int level_at(const std::uint8_t* code, std::size_t padded, std::size_t d) {
+  return d < padded / 2 ? code[d] & 15 : code[d - padded / 2] >> 4;
+}
+
+std::vector<std::uint8_t> random_bytes(std::size_t count, Random& random) {
+  std::vector<std::uint8_t> bytes(count);
+  for (std::uint8_t& byte : bytes) byte = random();
+  return bytes;
+}
+
+std::vector<std::int8_t> rounded(const simd::Kernels& kernels, std::size_t padded, Random& random) {
+  std::vector<std::int8_t> bytes(simd::rounded_bytes(padded));
+  kernels.round_difference(normal_values(padded, random).data(), Floats(padded).data(), padded, bytes.data());
+  return bytes;
+}
+
+TEST_CASE("value kernels read every type at every length") {
+  const auto type = GENERATE(ValueType::float32, ValueType::float16, ValueType::uint8, ValueType::int8);
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    for (std::size_t dimensions = 1; dimensions <= 70; ++dimensions) {
+      // One element more, to start out of line. The mask keeps the exponents of floats finite.
+      auto stored = random_bytes((dimensions + 1) * size_of(type), random);
+      if (size_of(type) > 1) std::ranges::for_each(stored, [](std::uint8_t& byte) { byte &= 0xbf; });
+      const void* value = &stored[size_of(type)];
+      std::vector<double> x;
+      metric::widen({value, type, dimensions}, x);
+      std::vector<double> query = x;
+      query.back() += 2;
+      const simd::ValueKernels& of_type = kernels.of(type);
+      REQUIRE(of_type.squared_distance(query.data(), value, dimensions) == Approx(4).epsilon(1e-14));
+
+      const simd::Products products = of_type.products(query.data(), value, dimensions);
+      REQUIRE(products.with_query == Approx(std::inner_product(x.begin(), x.end(), query.begin(), 0.0)));
+      REQUIRE(products.with_itself == Approx(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)));
+
+      Floats point(dimensions + 1, 7);
+      const float squared = of_type.to_point(value, dimensions, 2, query.data(), 4, point.data());
+      for (std::size_t d = 0; d < dimensions; ++d) REQUIRE(point[d] == static_cast<float>((2 * x[d] - query[d]) * 4));
+      REQUIRE(point.back() == 7);
+      REQUIRE(squared == Approx(dot(point, point.data()) - 49).margin(1e-5));
+    }
+  });
+}
+
+TEST_CASE("a rotation keeps products, spreads any coordinate, and is the same on every target") {
+  const std::size_t padded = GENERATE(64, 96, 224, 800, 1056);
+  Floats first_result;
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    std::vector<std::int8_t> signs(4 * padded);
+    for (std::int8_t& sign : signs) sign = random() % 2 == 0 ? 1 : -1;
+    Floats a = normal_values(padded, random);
+    Floats b = normal_values(padded, random);
+    const double before = dot(a, b.data());
+    kernels.rotate(a.data(), padded, signs.data(), 4);
+    kernels.rotate(b.data(), padded, signs.data(), 4);
+    CHECK(kernels.dot(a.data(), b.data(), padded) == Approx(before).margin(1e-3));
+    if (first_result.empty()) first_result = a;
+    CHECK(true_distance(Metric::euclidean, a.data(), first_result.data(), padded) < 1e-4);
+    for (const std::size_t d : {std::size_t{0}, padded / 2, padded - 1}) {
+      Floats axis(padded);
+      axis[d] = std::sqrt(static_cast<float>(padded));
+      kernels.rotate(axis.data(), padded, signs.data(), 4);
+      CHECK(std::abs(std::ranges::max(axis, {}, [](float x) { return std::abs(x); })) < 5);
+    }
+  });
+}
+
+TEST_CASE("codes, sketches and rounded bytes stand for their residual") {
+  const std::size_t padded = GENERATE(64, 96, 416);
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    const Floats centre = normal_values(padded, random);
+    const Floats point = normal_values(padded, random);
+    Floats residual = point;
+    std::vector<std::uint8_t> sketch(padded / 8);
+    std::vector<std::uint8_t> code(padded / 2);
+    std::vector<std::int8_t> bytes(simd::rounded_bytes(padded));
+    const auto encoded = kernels.encode(residual.data(), centre.data(), padded, sketch.data(), code.data());
+    const auto frame = kernels.round_difference(point.data(), centre.data(), padded, bytes.data());
+    const double squared = dot(residual, residual.data());
+    const double step = 0.335 * std::sqrt(squared / static_cast<double>(padded));
+    double with_sketch = 0;
+    double with_code = 0;
+    for (std::size_t d = 0; d < padded; ++d) {
+      const double r = point[d] - centre[d];
+      const double level = level_at(code.data(), padded, d) - 7.5;
+      REQUIRE(level == Approx(std::clamp(r / step, -7.5, 7.5)).margin(0.501));
+      REQUIRE((sketch[d / 8] >> d % 8 & 1) == (r > 0 ? 1 : 0));
+      REQUIRE(byte_at(bytes, padded, d) == Approx(std::clamp(r / frame.step, -128.0, 127.0)).margin(0.501));
+      with_sketch += std::abs(r);
+      with_code += level * r;
+    }
+    CHECK(encoded.squared_length == Approx(squared));
+    CHECK(encoded.with_sketch == Approx(with_sketch));
+    CHECK(encoded.with_code == Approx(with_code));
+    CHECK(frame.squared_length == Approx(squared));
+    CHECK(frame.sum == std::accumulate(bytes.begin(), bytes.end(), 0));
+    kernels.accumulate(residual.data(), centre.data(), padded);
+    CHECK(true_distance(Metric::euclidean, residual.data(), point.data(), padded) < 1e-5);
+  });
+}
+
+TEST_CASE("codes are multiplied exactly, in a row or scattered") {
+  const std::size_t padded = GENERATE(64, 96, 800, 16384);
+  const std::size_t count = GENERATE(1, 6, 8);
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    const auto codes = random_bytes(storage::code_bytes(count, padded), random);
+    const auto bytes = rounded(kernels, padded, random);
+    std::vector<std::int32_t> expected(count);
+    std::vector<const std::uint8_t*> starts;
+    for (std::size_t i = 0; i < count; ++i) {
+      starts.push_back(&codes[i * padded / 2]);
+      for (std::size_t d = 0; d < padded; ++d) expected[i] += level_at(starts[i], padded, d) * byte_at(bytes, padded, d);
+    }
+    std::vector<std::int32_t> sums(8);
+    kernels.multiply_codes(codes.data(), bytes.data(), count, padded, sums.data());
+    CHECK(std::vector(sums.begin(), sums.begin() + count) == expected);
+    sums.assign(8, 0);
+    kernels.multiply_scattered_codes(starts.data(), std::vector(count, bytes.data()).data(), count, padded, sums.data());
+    CHECK(std::vector(sums.begin(), sums.begin() + count) == expected);
+  });
+}
+
+TEST_CASE("a scan passes exactly the sketches that a plain loop passes") {
+  const std::size_t padded = GENERATE(64, 96, 8192, 16384);
+  const std::uint32_t count = GENERATE(1, 17, 64, 105);
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    const auto bytes = rounded(kernels, padded, random);
+    auto sketches = random_bytes(storage::sketch_bytes(count, padded), random);
+    const auto run_of = [&](std::size_t entry, std::size_t d) -> std::uint8_t& {
+      const std::size_t block = entry / 64 * 64;
+      const std::size_t width = std::min<std::size_t>(64, storage::padded_entries(count) - block);
+      return sketches[block * padded / 8 + d / 8 * width + entry % 64];
+    };
+    // The first entry agrees with the query in every bit, which gives the largest sum.
+    for (std::size_t d = 0; d < padded; ++d) {
+      run_of(0, d) = (run_of(0, d) & ~(1 << d % 8)) | (byte_at(bytes, padded, d) >= 0 ? 1 << d % 8 : 0);
+    }
+    std::vector<std::uint16_t> offsets(storage::padded_factors(count));
+    std::vector<std::uint16_t> gains(offsets.size());
+    std::map<std::int32_t, float> expected;
+    for (std::uint32_t entry = 0; entry < count; ++entry) {
+      const auto offset = static_cast<float>(random() % 100);
+      const auto gain = static_cast<float>(1 + random() % 4);
+      offsets[entry] = std::bit_cast<std::uint32_t>(offset) >> 16;
+      gains[entry] = std::bit_cast<std::uint32_t>(gain) >> 16;
+      float product = 0;
+      for (std::size_t d = 0; d < padded; ++d) {
+        const float level = static_cast<float>(byte_at(bytes, padded, d) >> 4) + 0.5F;
+        product += (run_of(entry, d) >> d % 8 & 1) != 0 ? level : -level;
+      }
+      const float estimate = 5 + offset - gain * 2 * product;
+      if (estimate - gain * 3 <= 50) expected[static_cast<std::int32_t>(entry)] = estimate;
+    }
+    std::vector<std::uint8_t> tables(simd::table_bytes(padded));
+    kernels.make_tables(bytes.data(), padded, tables.data());
+    const Floats centre(padded);
+    simd::Passed passed{};
+    const std::size_t found = kernels.scan_sketches({{}, count, false, centre, offsets, gains, sketches},
+                                                    {tables.data(), 5, 0.125, 3, 50, nullptr}, passed);
+    std::map<std::int32_t, float> actual;
+    for (std::size_t i = 0; i < found; ++i) actual[passed.entries.at(i)] = passed.estimates.at(i);
+    CHECK(found == expected.size());
+    CHECK(actual == expected);
+  });
+}
+
+TEST_CASE("rows are scored against every column") {
+  const std::size_t columns = GENERATE(16, 32, 80);
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    constexpr std::size_t padded = 64;
+    constexpr std::size_t width = simd::panel_width;
+    const Floats rows = normal_values(2 * simd::row_group * padded, random);
+    const Floats panels = normal_values(storage::round_up(columns, width) * padded, random);
+    const Floats biases = normal_values(columns, random);
+    Floats scores(2 * simd::row_group * columns);
+    kernels.score_rows(rows.data(), 7, padded, panels.data(), biases.data(), columns, scores.data());
+    for (std::size_t i = 0; i < 7 * columns; ++i) {
+      const std::size_t column = i % columns;
+      double expected = biases[column];
+      for (std::size_t d = 0; d < padded; ++d) {
+        expected -= rows[i / columns * padded + d] * panels[(column / width * padded + d) * width + column % width];
+      }
+      REQUIRE(scores[i] == Approx(expected).margin(1e-4));
+    }
+  });
+}
+
+TEST_CASE("the least values are found, the first of equals winning") {
+  const std::size_t count = GENERATE(16, 48, 208);
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    Floats values(count);
+    std::vector<std::int32_t> expected;
+    for (std::size_t i = 0; i < count; ++i) {
+      values[i] = random() % 4 == 0 ? INFINITY : static_cast<float>(random() % 9) - 4;
+      if (values[i] <= -1) expected.push_back(static_cast<std::int32_t>(i));
+    }
+    const auto lowest = std::ranges::min_element(values);
+    CHECK(kernels.least(values.data(), count) == *lowest);
+    CHECK(kernels.find_least(values.data(), count) == static_cast<std::size_t>(lowest - values.begin()));
+    std::vector<std::int32_t> places(count + 16);
+    places.resize(kernels.find_at_most(values.data(), count, -1, places.data()));
+    CHECK(places == expected);
+  });
+}
+
+}  // namespace
+}  // namespace nearstone::test
