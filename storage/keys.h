@@ -76,4 +76,11 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
+// Asks the processor to bring this memory into its cache.
+inline void prefetch(const void* start, std::size_t bytes) {
+  const char* first = static_cast<const char*>(start);
+  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(first + at);
+  __builtin_prefetch(first + bytes - 1);
+}
+
 }  // namespace nearstone::storage

@@ -33,6 +33,11 @@ class Page {
     return {data_, size};
   }
 
+  // Asks the processor for its size and its first bytes, if there is a page.
+  void prefetch(std::size_t bytes) const {
+    if (data_ != nullptr) storage::prefetch(data_ - sizeof(std::uint32_t), bytes + sizeof(std::uint32_t));
+  }
+
  private:
   const char* data_ = nullptr;
 };

@@ -86,8 +86,11 @@ class PageReader {
 
   // In the cache, or among the pages of the last fetch. Needs a Turn.
   [[nodiscard]] Page find(Column column, std::uint32_t number) const {
-    const Page page = store_->cache(column).find(number);
+    const Page page = find_cached(column, number);
     return page || arrivals_.empty() ? page : find_arrival(column, number);
+  }
+  [[nodiscard]] Page find_cached(Column column, std::uint32_t number) const {
+    return store_->cache(column).find(number);
   }
   void prefetch_slot(Column column, std::uint32_t number) const {
     store_->cache(column).prefetch_slot(number);

@@ -20,18 +20,10 @@ std::span<const T> view(const flatbuffers::Vector<T>* values) {
   return {values->data(), values->size()};
 }
 
-// A builder fills its buffer from the end, so the codes go first.
-auto put(FlatBufferBuilder& builder, const RefinementPage& page) {
-  builder.ForceVectorAlignment(page.codes.size(), 1, 16);
-  const auto codes = put(builder, page.codes);
-  const auto offsets = put(builder, page.offsets);
-  const auto gains = put(builder, page.gains);
-  return stored::CreateRefinementPage(builder, codes, offsets, gains);
-}
-
-RefinementPage view(const stored::RefinementPage* page) {
-  if (page == nullptr) return {};
-  return {view(page->codes()), view(page->offsets()), view(page->gains())};
+// A builder fills its buffer from the end, so what is to end the page goes first.
+auto put_at_end(FlatBufferBuilder& builder, std::span<const std::uint8_t> bytes) {
+  builder.ForceVectorAlignment(bytes.size(), 1, 16);
+  return put(builder, bytes);
 }
 
 template <class Table>
@@ -46,17 +38,13 @@ bool verifies(Bytes page) {
   return verifier.VerifyBuffer<Table>(nullptr);
 }
 
-bool is_sound(const RefinementPage& page, const PageShape& shape) {
-  const std::size_t count = page.gains.size();
-  return count >= 1 && count <= max_page_entries && page.offsets.size() == count &&
-         page.codes.size() == code_bytes(count, shape.padded_dimensions);
-}
-
 // Nodes are numbered from the bottom up, so a child below its parent's number makes no cycle.
 bool is_sound(const NodePage& page, std::uint32_t number, const PageShape& shape) {
   const std::uint64_t limit = page.level == 0 ? shape.buckets : number;
-  return is_sound(page.entries, shape) && page.centre.size() == shape.padded_dimensions &&
-         page.children.size() == page.entries.gains.size() &&
+  const std::size_t count = page.children.size();
+  return count >= 1 && count <= max_page_entries && page.offsets.size() == count &&
+         page.gains.size() == count && page.centre.size() == shape.padded_dimensions &&
+         page.codes.size() == code_bytes(count, shape.padded_dimensions) &&
          std::all_of(page.children.begin(), page.children.end(),
                      [&](std::uint32_t child) { return child < limit; });
 }
@@ -73,22 +61,23 @@ bool is_sound(const BucketPage& page, const PageShape& shape) {
 }  // namespace
 
 std::string encode(const RefinementPage& page) {
-  FlatBufferBuilder builder(2 * page.codes.size());
-  return finish(builder, put(builder, page));
+  FlatBufferBuilder builder(page.entries.size() + 64);
+  return finish(builder, stored::CreateRefinementPage(builder, put(builder, page.entries)));
 }
 
 std::string encode(const NodePage& page) {
-  FlatBufferBuilder builder(2 * page.entries.codes.size());
-  const auto entries = put(builder, page.entries);
+  FlatBufferBuilder builder(2 * page.codes.size());
+  const auto codes = put_at_end(builder, page.codes);
+  const auto gains = put(builder, page.gains);
+  const auto offsets = put(builder, page.offsets);
   const auto children = put(builder, page.children);
   const auto centre = put(builder, page.centre);
-  return finish(builder, stored::CreateNodePage(builder, page.level, centre, children, entries));
+  return finish(builder, stored::CreateNodePage(builder, page.level, centre, children, offsets, gains, codes));
 }
 
 std::string encode(const BucketPage& page) {
   FlatBufferBuilder builder(2 * page.sketches.size());
-  builder.ForceVectorAlignment(page.sketches.size(), 1, 16);
-  const auto sketches = put(builder, page.sketches);
+  const auto sketches = put_at_end(builder, page.sketches);
   const auto gains = put(builder, page.gains);
   const auto offsets = put(builder, page.offsets);
   const auto centre = put(builder, page.centre);
@@ -102,20 +91,19 @@ bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& 
       return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, shape);
     case Column::buckets:
       return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), shape);
-    case Column::refinements:
-      return verifies<stored::RefinementPage>(page) &&
-             is_sound(view_refinements(page.data()), shape);
+    // Whoever uses these checks their size against their bucket.
+    case Column::refinements: return verifies<stored::RefinementPage>(page);
     default: return page.size() >= shape.value_bytes;
   }
 }
 
 RefinementPage view_refinements(const char* page) {
-  return view(flatbuffers::GetRoot<stored::RefinementPage>(page));
+  return {view(flatbuffers::GetRoot<stored::RefinementPage>(page)->entries())};
 }
 
 NodePage view_node(const char* page) {
   const auto* node = flatbuffers::GetRoot<stored::NodePage>(page);
-  return {node->level(), view(node->centre()), view(node->children()), view(node->entries())};
+  return {node->level(), view(node->centre()), view(node->children()), view(node->offsets()), view(node->gains()), view(node->codes())};
 }
 
 BucketPage view_bucket(const char* page) {

@@ -24,17 +24,26 @@ constexpr std::size_t sketch_bytes(std::size_t count, std::size_t padded_dimensi
   return padded_entries(count) * padded_dimensions / 8 + sketch_block;
 }
 
+struct Factors {
+  float offset;
+  float gain;
+};
+
+constexpr std::size_t refinement_bytes(std::size_t count, std::size_t padded_dimensions) {
+  return count * sizeof(Factors) + code_bytes(count, padded_dimensions);
+}
+
 struct RefinementPage {
-  std::span<const std::uint8_t> codes;
-  std::span<const float> offsets;
-  std::span<const float> gains;
+  std::span<const std::uint8_t> entries;
 };
 
 struct NodePage {
   std::uint32_t level;
   std::span<const float> centre;
   std::span<const std::uint32_t> children;
-  RefinementPage entries;
+  std::span<const float> offsets;
+  std::span<const float> gains;
+  std::span<const std::uint8_t> codes;
 };
 
 struct BucketPage {
@@ -47,7 +56,7 @@ struct BucketPage {
   std::span<const std::uint8_t> sketches;
 };
 
-// Codes and sketches end their page, so they are aligned to a cache line wherever its end is.
+// A node's codes and a bucket's sketches end their page, so they are aligned to a cache line wherever its end is.
 std::string encode(const RefinementPage& page);
 std::string encode(const NodePage& page);
 std::string encode(const BucketPage& page);

@@ -9,7 +9,8 @@ namespace nearstone::lsh {
 using storage::Column;
 
 BucketWalk::BucketWalk(const storage::Meta& meta)
-    : router_(meta), tables_(simd::table_bytes(meta.padded_dimensions)) {}
+    // A small page is scanned in less time than memory takes to answer.
+    : router_(meta), distance_(tune("AHEAD", meta.padded_dimensions <= 256 ? 2 : 1)), tables_(simd::table_bytes(meta.padded_dimensions)) {}
 
 void BucketWalk::start(const QueryPoint& query) {
   query_ = &query;
@@ -20,8 +21,7 @@ void BucketWalk::start(const QueryPoint& query) {
 
 BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_key, std::size_t most,
                                       std::int8_t* bytes) {
-  // While one bucket is scanned, the next is on its way from memory, and the address of the third.
-  if (!router_.look_ahead(reader, 3)) return State::waiting;
+  if (!router_.look_ahead(reader, distance_ + 2)) return State::waiting;
   const std::span<const Stop> upcoming = router_.upcoming();
   if (most == 0 || upcoming.empty() || upcoming[0].key > last_key) return State::finished;
   const storage::Page page = reader.find(Column::buckets, upcoming[0].page);
@@ -29,10 +29,7 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
     want_buckets(reader, last_key, most);
     return State::waiting;
   }
-  const storage::Page next = upcoming.size() > 1 ? reader.find(Column::buckets, upcoming[1].page) : page;
-  ahead_ = (next ? next : page).data();
-  reader.prefetch_slot(Column::buckets, upcoming.back().page);
-
+  prefetch(reader, last_key);
   stop_ = upcoming[0];
   router_.pass();
   ++visited_;
@@ -41,6 +38,20 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
   query_->kernels().make_tables(bytes, bucket_.centre.size(), tables_.data());
   nearest_centre_ = std::min(nearest_centre_, frame_.base);
   return State::at_bucket;
+}
+
+// While one bucket is scanned a later one is on its way from memory, and the size of the next.
+void BucketWalk::prefetch(const storage::PageReader& reader, float last_key) {
+  const std::span<const Stop> upcoming = router_.upcoming();
+  const auto page_at = [&](std::size_t i) {
+    const bool likely = i < upcoming.size() && upcoming[i].key <= last_key;
+    return likely ? reader.find(Column::buckets, upcoming[i].page) : storage::Page();
+  };
+  const storage::Page next = page_at(distance_);
+  ahead_ = next ? next.bytes() : storage::Bytes();
+  page_at(distance_ + 1).prefetch(1);
+  static const bool burst = tune("BURST", 0);
+  if (burst) { next.prefetch(ahead_.size()); ahead_ = {}; }
 }
 
 void BucketWalk::want_buckets(storage::PageReader& reader, float last_key, std::size_t most) {
@@ -64,9 +75,9 @@ std::size_t BucketWalk::scan(float threshold, float deviations) {
 
 StopRule BucketWalk::rule(float bound) const {
   if (query_->is_dot()) return {bound, 1};
-  static const float p = tune("POWER", 1), a = tune("ORIGIN", 0);
-  if (p == 1 && a == 0) return {nearest_centre_, bound};
-  return {nearest_centre_ * (1 - a) + (a ? a * bound : 0), std::pow(bound, p) * std::pow(nearest_centre_ + 1e-20F, 1 - p)};
+  // Both say how far away the neighbours' centres lie: the one if the query is far from all items,
+  // the other if k is large.
+  return {(nearest_centre_ + bound) / 2, bound};
 }
 
 }  // namespace nearstone::lsh

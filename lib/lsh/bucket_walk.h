@@ -54,17 +54,19 @@ class BucketWalk {
   [[nodiscard]] StopRule rule(float bound) const;
 
  private:
+  void prefetch(const storage::PageReader& reader, float last_key);
   void want_buckets(storage::PageReader& reader, float last_key, std::size_t most);
 
   const QueryPoint* query_ = nullptr;
   Router router_;
+  std::size_t distance_;  // At which buckets are prefetched.
   std::size_t visited_ = 0;
   float nearest_centre_ = 0;
 
   Stop stop_{};
   storage::BucketPage bucket_{};
   Frame frame_{};
-  const char* ahead_ = nullptr;
+  storage::Bytes ahead_;
   std::vector<std::uint8_t> tables_;
   simd::Passed passed_{};
 };

@@ -10,33 +10,26 @@
 namespace nearstone::lsh {
 namespace {
 
-// Encodes the residuals of a page's entries one by one, and gathers their refinements.
+// Encodes the residuals of a page's entries one by one.
 class ResidualEncoder {
  public:
-  ResidualEncoder(const storage::Meta& meta, const Point& centre, std::size_t count)
-      : is_dot_(meta.metric == Metric::dot),
-        centre_(&centre),
-        sketch_(centre.size() / 8),
-        codes_(storage::code_bytes(count, centre.size())) {}
+  ResidualEncoder(const storage::Meta& meta, const Point& centre)
+      : is_dot_(meta.metric == Metric::dot), centre_(&centre), sketch_(centre.size() / 8) {}
 
   // `point` is rotated, and is overwritten. `radius` is that of what the entry stands for.
-  void add(Point& point, float radius) {
-    const std::size_t padded = point.size();
-    last_ = simd::kernels().encode(point.data(), centre_->data(), padded, sketch_.data(),
-                                   &codes_[gains_.size() * padded / 2]);
+  // Returns the factors of the code.
+  storage::Factors add(Point& point, float radius, std::uint8_t* code) {
+    last_ = simd::kernels().encode(point.data(), centre_->data(), point.size(), sketch_.data(), code);
+    radius_ = std::max(radius_, std::sqrt(last_.squared_length + radius * radius));
     // Under `dot`, what matters is the best item below an entry, and that lies towards its rim.
     static const float reach = tune("REACH", 0.25);
-    offsets_.push_back(is_dot_ ? -reach * radius : last_.squared_length);
-    gains_.push_back(gain(last_.with_code));
-    radius_ = std::max(radius_, std::sqrt(last_.squared_length + radius * radius));
+    return {is_dot_ ? -reach * radius : last_.squared_length, gain(last_.with_code)};
   }
 
   // Of the entry added last.
   [[nodiscard]] std::span<const std::uint8_t> sketch() const { return sketch_; }
-  [[nodiscard]] float offset() const { return offsets_.back(); }
   [[nodiscard]] float sketch_gain() const { return gain(last_.with_sketch); }
 
-  [[nodiscard]] storage::RefinementPage refinements() const { return {codes_, offsets_, gains_}; }
   [[nodiscard]] float radius() const { return radius_; }
 
  private:
@@ -48,9 +41,6 @@ class ResidualEncoder {
   bool is_dot_;
   const Point* centre_;
   std::vector<std::uint8_t> sketch_;
-  std::vector<std::uint8_t> codes_;
-  std::vector<float> offsets_;
-  std::vector<float> gains_;
   simd::Encoded last_{};
   float radius_ = 0;
 };
@@ -72,16 +62,19 @@ EncodedPage encode_bucket(const Space& space, std::span<const Record> items, sto
   compute_mean(space, items, point, result.centre);
   space.rotate(result.centre.data());
 
-  ResidualEncoder encoder(meta, result.centre, count);
+  ResidualEncoder encoder(meta, result.centre);
+  std::vector<std::uint8_t> refinements(storage::refinement_bytes(count, space.padded()));
   std::vector<std::uint16_t> offsets(storage::padded_factors(count));
   std::vector<std::uint16_t> gains(offsets.size());
   std::vector<std::uint8_t> sketches(storage::sketch_bytes(count, space.padded()));
   for (std::size_t i = 0; i < count; ++i) {
     space.to_point(items[i].data(), point.data());
     space.rotate(point.data());
-    encoder.add(point, 0);
+    std::uint8_t* entry = &refinements[i * (sizeof(storage::Factors) + space.padded() / 2)];
+    const storage::Factors factors = encoder.add(point, 0, entry + sizeof factors);
+    std::memcpy(entry, &factors, sizeof factors);
     // Rounded down: near the centre the error bound is too small to cover an excess.
-    offsets[i] = top_half(encoder.offset(), 0);
+    offsets[i] = top_half(factors.offset, 0);
     gains[i] = top_half(encoder.sketch_gain(), 0x8000);
     const std::size_t block = i / storage::sketch_block * storage::sketch_block;
     const std::size_t width = std::min(storage::sketch_block, storage::padded_entries(count) - block);
@@ -93,7 +86,7 @@ EncodedPage encode_bucket(const Space& space, std::span<const Record> items, sto
   });
   result.page = storage::encode(storage::BucketPage{first_row, static_cast<std::uint32_t>(count),
                                                     all_equal, result.centre, offsets, gains, sketches});
-  if (has_refinements(meta)) result.refinements = storage::encode(encoder.refinements());
+  if (has_refinements(meta)) result.refinements = storage::encode(storage::RefinementPage{refinements});
   result.radius = encoder.radius();
   return result;
 }
@@ -108,17 +101,22 @@ EncodedPage encode_node(const storage::Meta& meta, std::span<const Record> child
     std::ranges::transform(children, column.begin(), [&](Record child) { return centre_of(child)[d]; });
     result.centre.push_back(median<float>(column));
   }
-  ResidualEncoder encoder(meta, result.centre, children.size());
+  ResidualEncoder encoder(meta, result.centre);
+  std::vector<std::uint8_t> codes(storage::code_bytes(children.size(), padded));
+  std::vector<float> offsets;
+  std::vector<float> gains;
   std::vector<std::uint32_t> pages;
   Point point;
   for (const Record record : children) {
     Child child{};
     std::memcpy(&child, centre_of(record) + padded, sizeof child);
     point.assign(centre_of(record), centre_of(record) + padded);
-    encoder.add(point, child.radius);
+    const storage::Factors factors = encoder.add(point, child.radius, &codes[pages.size() * padded / 2]);
+    offsets.push_back(factors.offset);
+    gains.push_back(factors.gain);
     pages.push_back(child.page);
   }
-  result.page = storage::encode(storage::NodePage{level, result.centre, pages, encoder.refinements()});
+  result.page = storage::encode(storage::NodePage{level, result.centre, pages, offsets, gains, codes});
   result.radius = encoder.radius();
   return result;
 }

@@ -19,8 +19,7 @@ inline constexpr std::size_t sample_per_centre = 48;
 
 // Asks for a record's value early, since records are visited out of their order in memory.
 inline void prefetch_value(const Space& space, Record record) {
-  const std::size_t bytes = std::min<std::size_t>(space.meta().value_bytes(), 1024);
-  for (std::size_t at = 0; at < bytes + 64; at += 64) __builtin_prefetch(record.data() + at);
+  storage::prefetch(record.data(), std::min<std::size_t>(space.meta().value_bytes(), 1024));
 }
 
 // `point` is scratch.

@@ -31,12 +31,8 @@ void Router::Level::clear() {
 }
 
 void Router::Level::take_best(const simd::Kernels& kernels) {
-  const std::size_t block = kernels.find_least(minima.data(), minima.size());
-  float* first = keys.data() + block * simd::key_block;
-  const std::size_t place = kernels.find_least(first, simd::key_block);
-  taken.push_back({first[place], pages[block * simd::key_block + place]});
-  first[place] = infinity;
-  minima[block] = kernels.least(first, simd::key_block);
+  const auto [key, place] = kernels.take_least(keys.data(), minima.data(), minima.size());
+  taken.push_back({key, pages[place]});
 }
 
 Router::Router(const storage::Meta& meta)
@@ -99,7 +95,7 @@ void Router::open(const storage::NodePage& node, Level& level) {
   const simd::Kernels& kernels = query_->kernels();
   const std::size_t count = node.children.size();
   const Frame frame = query_->frame(node.centre.data(), bytes_.data());
-  kernels.multiply_codes(node.entries.codes.data(), bytes_.data(), count, node.centre.size(),
+  kernels.multiply_codes(node.codes.data(), bytes_.data(), count, node.centre.size(),
                          products_.data());
 
   const std::size_t first = level.pages.size();
@@ -108,9 +104,11 @@ void Router::open(const storage::NodePage& node, Level& level) {
   // An entry whose estimate is rough gets the benefit of the doubt.
   static const float z = tune("DOUBT", 1);
   const float doubt = z * code_error * frame.length;
-  for (std::size_t i = 0; i < count; ++i) {
-    const float gain = node.entries.gains[i];
-    level.keys[first + i] = frame.estimate(node.entries.offsets[i], gain, products_[i]) - gain * doubt;
+  float* keys = &level.keys[first];
+  const auto first_place = static_cast<std::uint32_t>(first);
+  for (std::uint32_t i = 0; i < static_cast<std::uint32_t>(count); ++i) {
+    const float gain = node.gains[i];
+    keys[i] = simd::tag_key(frame.estimate(node.offsets[i], gain, products_[i]) - gain * doubt, first_place + i);
   }
   const std::size_t blocks = level.keys.size() / simd::key_block;
   level.minima.resize(storage::round_up(blocks, 16), infinity);
@@ -118,6 +116,7 @@ void Router::open(const storage::NodePage& node, Level& level) {
     level.minima[block] = kernels.least(&level.keys[block * simd::key_block], simd::key_block);
   }
   ++level.opened;
+  counters[4]+=count;
 }
 
 }  // namespace nearstone::lsh

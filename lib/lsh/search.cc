@@ -17,11 +17,6 @@ std::size_t max_visits(const storage::Meta& meta) {
   return frame_memory / simd::rounded_bytes(meta.padded_dimensions);
 }
 
-void prefetch(const void* start, std::size_t bytes) {
-  const char* first = static_cast<const char*>(start);
-  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(first + at);
-}
-
 }  // namespace
 
 std::size_t Search::memory_for(const storage::Meta& meta) {
@@ -88,18 +83,20 @@ bool Search::scan(storage::PageReader& reader) {
     if (state == BucketWalk::State::waiting) return false;
     scanned_all_ = state == BucketWalk::State::finished;
     if (scanned_all_) break;
-    keep_candidates();
+    keep_candidates(reader);
   }
   return true;
 }
 
-void Search::keep_candidates() {
+void Search::keep_candidates(const storage::PageReader& reader) {
   const std::size_t count = walk_.scan(scan_bound_, effort_.sketch_deviations);
+  counters[0]++; counters[1]+=walk_.bucket().count; counters[2]+=count;
   if (count == 0) return;
   const storage::BucketPage& bucket = walk_.bucket();
   const simd::Passed& passed = walk_.passed();
   const auto visit = static_cast<std::uint16_t>(visits_.size());
   visits_.push_back({walk_.frame(), walk_.stop().page, bucket.count});
+  reader.find_cached(Column::refinements, walk_.stop().page).prefetch(32);
   // Of equal items no more than k can be hits.
   std::size_t room = bucket.all_equal ? collector_->request().k : count;
   static const float up = tune("UP", 1);
@@ -139,10 +136,9 @@ void Search::begin_refining(const storage::PageReader& reader) {
 
 bool Search::refine(storage::PageReader& reader) {
   constexpr std::size_t group = 64;
-  const std::size_t code_size = meta_->padded_dimensions / 2;
+  const std::size_t entry_size = sizeof(storage::Factors) + meta_->padded_dimensions / 2;
   std::array<const std::uint8_t*, group> codes;    // NOLINT(*-member-init)
   std::array<const std::int8_t*, group> bytes;     // NOLINT(*-member-init)
-  std::array<const float*, 2 * group> factors;     // NOLINT(*-member-init)
   std::array<std::int32_t, group> products;        // NOLINT(*-member-init)
   std::array<Candidate, group> ready;              // NOLINT(*-member-init)
   std::size_t waiting = 0;
@@ -160,30 +156,29 @@ bool Search::refine(storage::PageReader& reader) {
         const storage::Page found = reader.find(Column::refinements, visit.bucket);
         page = found ? storage::view_refinements(found.data()) : storage::RefinementPage();
         if (!found) reader.want(Column::refinements, visit.bucket);
-        if (found && page.gains.size() != visit.count) {
+        if (found && page.entries.size() != storage::refinement_bytes(visit.count, meta_->padded_dimensions)) {
           reader.store().database().throw_damaged("a bucket and its refinements disagree");
         }
       }
-      if (page.gains.empty()) {
+      if (page.entries.empty()) {
         unrefined_[waiting++] = candidate;
         continue;
       }
-      codes[count] = page.codes.data() + candidate.entry * code_size;
+      const std::uint8_t* entry = &page.entries[candidate.entry * entry_size];
+      storage::prefetch(entry, entry_size);
+      codes[count] = entry + sizeof(storage::Factors);
       bytes[count] = bytes_of(candidate.visit);
-      factors[2 * count] = &page.offsets[candidate.entry];
-      factors[2 * count + 1] = &page.gains[candidate.entry];
-      prefetch(codes[count], code_size);
-      __builtin_prefetch(factors[2 * count]);
-      __builtin_prefetch(factors[2 * count + 1]);
       ready[count++] = candidate;
     }
+    counters[3]+=count;
     point_.kernels().multiply_scattered_codes(codes.data(), bytes.data(), count,
                                               meta_->padded_dimensions, products.data());
     for (std::size_t i = 0; i < count; ++i) {
       const Frame& frame = visits_[ready[i].visit].frame;
-      const float gain = *factors[2 * i + 1];
-      const float estimate = frame.estimate(*factors[2 * i], gain, products[i]);
-      const float allowance = effort_.refined_deviations * code_error * gain * frame.length;
+      storage::Factors factors{};
+      std::memcpy(&factors, codes[i] - sizeof factors, sizeof factors);
+      const float estimate = frame.estimate(factors.offset, factors.gain, products[i]);
+      const float allowance = effort_.refined_deviations * code_error * factors.gain * frame.length;
       if (estimate - allowance > bound) continue;
       refined_.offer(estimate + allowance);
       candidates_.push_back({estimate, estimate - allowance, ready[i].row, 0, 0});
@@ -217,7 +212,7 @@ bool Search::rerank(storage::PageReader& reader) {
       }
       if (candidates_[prefetched].lowest > exact_bound_) continue;
       if (const storage::Page item = reader.find(Column::items, row_at(prefetched))) {
-        prefetch(item.data() - 4, meta_->value_bytes() + 64);
+        item.prefetch(meta_->value_bytes() + sizeof(std::uint64_t));
       }
     }
     if (candidates_[reranked_].lowest > exact_bound_) continue;

@@ -44,7 +44,7 @@ class Search {
   };
 
   bool scan(storage::PageReader& reader);
-  void keep_candidates();
+  void keep_candidates(const storage::PageReader& reader);
   void begin_refining(const storage::PageReader& reader);
   bool refine(storage::PageReader& reader);
   void begin_reranking();

@@ -42,7 +42,7 @@ const Kernels* table() {
                            score_rows,
                            find_least,
                            find_at_most,
-                           least};
+                           least, take_least};
   return &all;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -54,7 +55,7 @@ struct SketchScan {
   float step;
   float allowance;
   float threshold;
-  const char* ahead;  // The page to bring into the processor's cache meanwhile.
+  storage::Bytes ahead;  // The page to bring into the processor's cache meanwhile.
 };
 
 // The entries that passed, in no particular order.
@@ -69,7 +70,17 @@ inline constexpr std::size_t panel_width = 32;
 // Rows are multiplied this many at a time, and their buffers must have room for a whole group.
 inline constexpr std::size_t row_group = 6;
 // Keys lie in blocks of this many, each with its minimum.
-inline constexpr std::size_t key_block = 64;
+inline constexpr std::uint32_t key_block = 64;
+
+// Puts a finite key's place within its block into its lowest bits, so that a minimum tells it.
+inline float tag_key(float key, std::uint32_t place) {
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(key) & -key_block) | place % key_block);
+}
+
+struct Least {
+  float key;
+  std::uint32_t place;
+};
 
 struct Kernels {
   const char* name;
@@ -100,11 +111,13 @@ struct Kernels {
   void (*score_rows)(const float* rows, std::size_t row_count, std::size_t padded,
                      const float* panels, const float* biases, std::size_t columns, float* scores);
 
-  // In these three, `count` is a multiple of 16 and no value is NaN.
+  // In these, `count` is a multiple of 16 and no value is NaN.
   std::size_t (*find_least)(const float* values, std::size_t count);
   std::size_t (*find_at_most)(const float* values, std::size_t count, float limit,
                               std::int32_t* places);
   float (*least)(const float* values, std::size_t count);
+  // Makes the least tagged key infinite, updates its block's minimum, and returns it and its place.
+  Least (*take_least)(float* keys, float* minima, std::size_t count);
 
   [[nodiscard]] const ValueKernels& of(ValueType type) const {
     return by_type[static_cast<std::size_t>(type) - 1];

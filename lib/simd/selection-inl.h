@@ -28,6 +28,27 @@ inline std::size_t find_least(const float* values, std::size_t count) {
   return hn::GetLane(hn::MinOfLanes(ints, first));
 }
 
+inline Least take_least(float* keys, float* minima, std::size_t count) {
+  const auto lowest = least_in_all_lanes(minima, count);
+  std::size_t block = 0;
+  for (; block + lanes < count && hn::AllFalse(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest));) {
+    block += lanes;
+  }
+  block += std::max<std::intptr_t>(hn::FindFirstTrue(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest)), 0);
+
+  const auto infinity = hn::Set(floats, std::numeric_limits<float>::infinity());
+  auto next = infinity;
+  for (std::size_t i = block * key_block; i < (block + 1) * key_block; i += lanes) {
+    const auto some = hn::LoadU(floats, keys + i);
+    const auto left = hn::IfThenElse(hn::Eq(some, lowest), infinity, some);
+    hn::StoreU(left, floats, keys + i);
+    next = hn::Min(next, left);
+  }
+  minima[block] = hn::GetLane(hn::MinOfLanes(floats, next));
+  const float key = hn::GetLane(lowest);
+  return {key, static_cast<std::uint32_t>(block * key_block + std::bit_cast<std::uint32_t>(key) % key_block)};
+}
+
 inline std::size_t find_at_most(const float* values, std::size_t count, float limit,
                                 std::int32_t* places) {
   std::size_t found = 0;

@@ -103,7 +103,10 @@ inline std::size_t scan_sketches(const storage::BucketPage& bucket, const Sketch
   const hn::RebindToSigned<Shorts> products;
   const hn::Half<decltype(products)> half;
   const auto bias = hn::Set(shorts, static_cast<std::uint16_t>(runs * 60));
-  const char* ahead = scan.ahead;
+  // The prefetches are spread evenly, since a processor has room for only a few at a time.
+  const char* ahead = scan.ahead.data();
+  const auto steps = static_cast<std::uint32_t>((count + octet_lanes - 1) / octet_lanes * runs / 2);
+  const std::size_t stride = (static_cast<std::uint32_t>(scan.ahead.size()) + steps - 1) / steps;
   SketchFilter filter(bucket, scan, passed);
   for (std::size_t first = 0; first < count; first += octet_lanes) {
     const std::size_t block = first / storage::sketch_block * storage::sketch_block;
@@ -113,8 +116,8 @@ inline std::size_t scan_sketches(const storage::BucketPage& bucket, const Sketch
     auto both = hn::Zero(shorts);
     auto odd = both;
     for (std::size_t i = 0; i < runs; i += 2, run += 2 * width) {
-      for (std::size_t line = 0; line < 3 * octet_lanes; line += 64) __builtin_prefetch(ahead + line);
-      ahead += 3 * octet_lanes;
+      for (std::size_t line = 0; line < stride; line += 64) __builtin_prefetch(ahead + line);
+      ahead += stride;
       const auto sums = hn::BitCast(shorts, hn::Add(look_up(run, scan.tables + 32 * i),
                                                     look_up(run + width, scan.tables + 32 * i + 32)));
       both = hn::Add(both, sums);

@@ -69,7 +69,7 @@ TEST_CASE("dump reports damage and carries on") {
 }
 
 TEST_CASE("a newer format is refused, and left alone") {
-  const TempIndex index({{1, {1}}});
+  const TempIndex index({{1, {1, 2}}});
   std::ofstream(index.index() / "nearstone.current") << "nearstone format 2 generation 1\n";
   check_error([&] { Index::open(index.index()); }, Errc::newer_format, "upgrade");
   check_error([&] { calibrate(index.index()); }, Errc::newer_format, "upgrade");

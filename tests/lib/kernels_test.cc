@@ -194,7 +194,7 @@ TEST_CASE("a scan passes exactly the sketches that a plain loop passes") {
     const Floats centre(padded);
     simd::Passed passed{};
     const std::size_t found = kernels.scan_sketches({{}, count, false, centre, offsets, gains, sketches},
-                                                    {tables.data(), 5, 0.125, 3, 50, nullptr}, passed);
+                                                    {tables.data(), 5, 0.125, 3, 50, {}}, passed);
     std::map<std::int32_t, float> actual;
     for (std::size_t i = 0; i < found; ++i) actual[passed.entries.at(i)] = passed.estimates.at(i);
     CHECK(found == expected.size());

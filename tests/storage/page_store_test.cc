@@ -74,7 +74,7 @@ TEST_CASE("a node whose child does not exist is not sound") {
   const Floats factors(1);
   const std::vector<std::uint8_t> codes(storage::code_bytes(1, 64));
   const std::array<std::uint32_t, 1> children{5};
-  const std::string page = encode(storage::NodePage{0, centre, children, {codes, factors, factors}});
+  const std::string page = encode(storage::NodePage{0, centre, children, factors, factors, codes});
   CHECK(is_sound(Column::nodes, 0, page, {64, 4, 6, 100}));
   CHECK_FALSE(is_sound(Column::nodes, 0, page, {64, 4, 5, 100}));
   CHECK_FALSE(is_sound(Column::nodes, 0, page, {96, 4, 6, 100}));
