@@ -128,7 +128,7 @@ def test_an_ambiguous_table_is_refused_with_the_option_that_settles_it(
         ("18446744073709551616.0,Al,1,2", ", column 'id': the ids are read as numbers"),
         ("20,Total,4.75,1202.5", ": this row holds the totals"),
         ("," * 40_000, ": the row has more than 32768 cells"),
-        ("5" * (9 << 20), ": the line is longer than 8 MiB"),
+        ("5" * (3 << 20), ": the line is longer than 2 MiB"),
     ],
     ids=lambda text: text[:30],
 )

@@ -13,7 +13,7 @@ namespace nearstone::cli {
 
 // A batch is full at whichever comes first. Together they bound the readers' memory.
 inline constexpr std::size_t batch_bytes = std::size_t{4} << 20;
-inline constexpr std::size_t batch_rows = 8192;
+inline constexpr std::size_t batch_rows = 4096;
 
 // Rows of one file, all of one length.
 struct Batch {

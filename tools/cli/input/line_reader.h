@@ -15,7 +15,8 @@ namespace nearstone::cli {
 
 class Decoder;
 
-inline constexpr std::size_t max_line_bytes = std::size_t{8} << 20;
+// Five times the longest vector. Parsing a line of JSON can take five times its size again.
+inline constexpr std::size_t max_line_bytes = std::size_t{2} << 20;
 // This many bytes past the end of a line may be read, as the JSON parser does.
 inline constexpr std::size_t line_padding = 64;
 
