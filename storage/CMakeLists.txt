@@ -15,8 +15,8 @@ endforeach()
 
 get_target_property(flatbuffers_headers flatbuffers::flatbuffers INTERFACE_INCLUDE_DIRECTORIES)
 add_library(nearstone_storage STATIC
-  budget.cc database.cc file.cc folder.cc fork_guard.cc meta.cc page_cache.cc page_store.cc
-  pages.cc parallel_reads.cc region.cc sorter.cc spool.cc
+  budget.cc database.cc environment.cc file.cc folder.cc fork_guard.cc meta.cc page_cache.cc
+  page_store.cc pages.cc parallel_reads.cc region.cc sorter.cc spool.cc
   ${generated}/meta_generated.h ${generated}/pages_generated.h)
 target_include_directories(nearstone_storage PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib/include)
 target_include_directories(nearstone_storage SYSTEM PRIVATE ${generated} ${flatbuffers_headers})

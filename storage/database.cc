@@ -13,8 +13,7 @@
 
 #include "nearstone/error.h"
 #include "storage/budget.h"
-#include "storage/fork_guard.h"
-#include "storage/parallel_reads.h"
+#include "storage/environment.h"
 
 namespace nearstone::storage {
 namespace {
@@ -125,13 +124,9 @@ struct Database::State {
 
 Database::Database(const fs::path& path, const DatabaseOptions& options)
     : state_(std::make_unique<State>()) {
-  // Writing waits for RocksDB's threads, which the first opening starts and a child does not get.
-  static const ForkGuard first_opening;
-  if (options.writable) first_opening.check();
-
   State& state = *state_;
   state.path = path;
-  state.env = rocksdb::NewCompositeEnv(make_parallel_file_system(options.io_uring));
+  state.env = make_environment(options.io_uring);
   state.options = make_options(options);
   state.options.env = state.env.get();
   state.options.use_direct_reads = options.direct_io && allows_direct_io(path);

@@ -21,9 +21,8 @@ bool ForkGuard::inherited() const { return forks_ != forks; }
 void ForkGuard::check() const {
   if (inherited()) {
     throw Error(Errc::forked,
-                "this process was forked from one that had used nearstone, so it can neither write "
-                "nor use an inherited handle; open the index again to read it, or start the "
-                "process afresh (in Python, with the start method \"spawn\")");
+                "this handle was opened before the process was forked, and cannot be used in the "
+                "child; open the index again here");
   }
 }
 

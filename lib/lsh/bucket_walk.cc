@@ -77,7 +77,7 @@ StopRule BucketWalk::rule(float bound) const {
   if (query_->is_dot()) return {bound, 1};
   // Both say how far away the neighbours' centres lie: the one if the query is far from all items,
   // the other if k is large.
-  return {(nearest_centre_ + bound) / 2, bound};
+  return {std::max(nearest_centre_, (nearest_centre_ + bound) / 2), bound};
 }
 
 }  // namespace nearstone::lsh

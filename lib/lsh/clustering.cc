@@ -156,7 +156,7 @@ class Clusterer {
 
   // For each cell, itself and then the nearest others.
   std::vector<std::vector<std::uint32_t>> cells_around(std::span<const Cell> cells) const {
-    static const std::size_t most = tune("AROUND", 48);
+    static const std::size_t most = tune("AROUND", 96);
     const std::size_t count = std::min({most, options_->fan_out, cells.size()});
     const std::size_t padded = space_.padded();
     Scorer scorer;

@@ -16,7 +16,7 @@ using storage::Spool;
 
 // Long vectors get fewer entries, so that no page is too large for a small budget.
 std::size_t entries_within(std::size_t usual, std::size_t padded) {
-  return std::clamp<std::size_t>(usual * 2048 / padded, 16, usual);
+  return std::clamp<std::size_t>(usual * 1536 / padded, 16, usual);
 }
 
 void add_child(Spool& children, const lsh::EncodedPage& encoded, std::uint32_t page) {
@@ -44,7 +44,7 @@ class Loader {
     total_ = items.count();
     Random random(meta_->seed);
     lsh::train_space(*meta_, items.sample(lsh::space_sample_size(*meta_), random).load());
-    static const std::size_t size = tune("BUCKET", 160);
+    static const std::size_t size = tune("BUCKET", 256);
     partition(*meta_, entries_within(size, meta_->padded_dimensions), std::move(items),
               [&](Cells cells) { write_buckets(cells); });
 

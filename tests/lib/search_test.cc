@@ -185,15 +185,17 @@ TEST_CASE("a cancelled search leaves the handle usable") {
   CHECK(index->search(Matrix(values, 8).row(5), {.k = 1}) == Hits{{5, 0}});
 }
 
-TEST_CASE("in a forked child an inherited handle raises, and a new one works") {
+TEST_CASE("in a forked child an inherited handle raises, and all else works") {
   const Floats values = clustered(4000, 8, 1);
   TempIndex index({values, 8});
+  std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
     const bool raised = error_of([&] { (void)index->search(Floats(8, 1)); }).code() == Errc::forked;
     index.reopen();
-    _exit(raised && index->search({values, 8}).size() == 4000 ? 0 : 1);
+    const bool builds = TempIndex({values, 8})->size() == 4000;
+    std::exit(raised && builds && index->search({values, 8}).size() == 4000 ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);

@@ -81,7 +81,6 @@ print(os.wait()[1], index.search(queries[5]).ids[0])
     assert run_script(OPENING + script, folder).split() == ["forked", "6", "0", "5"]
 
 
-@pytest.mark.xfail(strict=True, reason="at exit, RocksDB waits for threads that the child lacks")
 def test_a_forked_child_can_exit_normally(folder):
     script = """
 if os.fork() == 0:

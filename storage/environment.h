@@ -1,0 +1,16 @@
+// The operating system as one database sees it.
+#pragma once
+
+#include <memory>
+
+namespace rocksdb {
+class Env;
+}
+
+namespace nearstone::storage {
+
+// Reads in parallel, and runs background work on threads that end with it. RocksDB's own pools last
+// as long as the process, so a forked child would wait for them forever, in a flush or on exit.
+std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring);
+
+}  // namespace nearstone::storage
