@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <mutex>
 
@@ -12,34 +11,25 @@
 
 namespace nearstone::storage {
 
-// A page in memory, preceded by its 4-byte size. Holding or copying one touches no memory.
+// A page in memory, or none.
 class Page {
  public:
   Page() = default;
-  explicit Page(const char* data) : data_(data) {}
+  explicit Page(Bytes bytes) : bytes_(bytes) {}
 
   // The most that a page takes beyond its size.
-  static constexpr std::size_t overhead(std::size_t alignment) { return alignment + 12; }
+  static constexpr std::size_t overhead(std::size_t alignment) { return alignment - 1; }
 
   // Copies `bytes` into `memory` at or after `used`, which it moves on. The copy starts at a
   // multiple of 8 and, with its padding, ends at a multiple of `alignment`.
   static Page place(Bytes bytes, char* memory, std::size_t& used, std::size_t alignment);
 
-  explicit operator bool() const { return data_ != nullptr; }
-  [[nodiscard]] const char* data() const { return data_; }
-  [[nodiscard]] Bytes bytes() const {
-    std::uint32_t size = 0;
-    std::memcpy(&size, data_ - sizeof size, sizeof size);
-    return {data_, size};
-  }
-
-  // Asks the processor for its size and its first bytes, if there is a page.
-  void prefetch(std::size_t bytes) const {
-    if (data_ != nullptr) storage::prefetch(data_ - sizeof(std::uint32_t), bytes + sizeof(std::uint32_t));
-  }
+  explicit operator bool() const { return !bytes_.empty(); }
+  [[nodiscard]] const char* data() const { return bytes_.data(); }
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
 
  private:
-  const char* data_ = nullptr;
+  Bytes bytes_;
 };
 
 // Pages lie in one ring of memory, and the oldest give way to new ones, so the cache neither
@@ -56,8 +46,8 @@ class PageCache {
 
   [[nodiscard]] Page find(std::uint32_t number) const {
     const std::uint64_t slot = slot_of(number).load();
-    if (slot == 0 || (slot & tag_mask) != tag_of(number)) return {};
-    return Page(ring_.data() + offset_in(slot));
+    if ((slot & tag_mask_) != tag_of(number)) return {};
+    return Page({ring_.data() + offset_in(slot), slot & size_mask});
   }
 
   void prefetch_slot(std::uint32_t number) const { __builtin_prefetch(&slot_of(number)); }
@@ -67,13 +57,14 @@ class PageCache {
   void insert(std::uint32_t number, Bytes page, const std::function<void()>& wait_for_readers);
 
  private:
-  // A slot is the page's offset in units of 8, above the number without its low 8 bits, which the
-  // slot's position gives.
-  static constexpr int tag_bits = 24;
-  static constexpr std::uint64_t tag_mask = (1U << tag_bits) - 1;
+  // From its low bits up, a slot holds the page's size (0 if there is none), the bits of its number
+  // that the slot's position does not give, and its offset in units of 8. So finding a page touches
+  // none of its memory.
+  static constexpr int size_bits = 22;
+  static constexpr std::uint64_t size_mask = (1U << size_bits) - 1;
   static constexpr std::size_t least_slots = 256;
-  static std::uint64_t tag_of(std::uint32_t number) { return number / least_slots; }
-  static std::size_t offset_in(std::uint64_t slot) { return (slot >> tag_bits) * 8; }
+  [[nodiscard]] std::uint64_t tag_of(std::uint64_t number) const { return number >> slot_bits_ << size_bits; }
+  [[nodiscard]] std::size_t offset_in(std::uint64_t slot) const { return (slot >> offset_shift_) * 8; }
 
   [[nodiscard]] std::atomic<std::uint64_t>& slot_of(std::uint32_t number) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(table_.data())[number & slot_mask_];
@@ -81,6 +72,9 @@ class PageCache {
 
   std::size_t alignment_;
   std::size_t slot_mask_;
+  int slot_bits_;
+  int offset_shift_;
+  std::uint64_t tag_mask_;
   std::uint64_t capacity_;
   Region table_;
   Region ring_;

@@ -38,6 +38,12 @@ bool verifies(Bytes page) {
   return verifier.VerifyBuffer<Table>(nullptr);
 }
 
+bool entries_end(Bytes page) {
+  const auto entries = view(flatbuffers::GetRoot<stored::RefinementPage>(page.data())->entries());
+  return entries.size() > refinement_bytes(0, 0) &&
+         bytes_of(entries.data(), entries.size()).end() == page.end();
+}
+
 // Nodes are numbered from the bottom up, so a child below its parent's number makes no cycle.
 bool is_sound(const NodePage& page, std::uint32_t number, const PageShape& shape) {
   const std::uint64_t limit = page.level == 0 ? shape.buckets : number;
@@ -91,14 +97,9 @@ bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& 
       return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, shape);
     case Column::buckets:
       return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), shape);
-    // Whoever uses these checks their size against their bucket.
-    case Column::refinements: return verifies<stored::RefinementPage>(page);
+    case Column::refinements: return verifies<stored::RefinementPage>(page) && entries_end(page);
     default: return page.size() >= shape.value_bytes;
   }
-}
-
-RefinementPage view_refinements(const char* page) {
-  return {view(flatbuffers::GetRoot<stored::RefinementPage>(page)->entries())};
 }
 
 NodePage view_node(const char* page) {

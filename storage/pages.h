@@ -72,7 +72,15 @@ struct PageShape {
 // Whether the views below can be used on these bytes, which must be aligned to 8.
 bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape);
 
-RefinementPage view_refinements(const char* page);
+inline std::size_t refinement_count(Bytes page, std::size_t padded_dimensions) {
+  return (page.size() - refinement_bytes(0, 0)) / (sizeof(Factors) + padded_dimensions / 2);
+}
+// Null unless the page has `count` entries. It reads none of the page, which saves a cache miss.
+inline const std::uint8_t* view_refinements(Bytes page, std::size_t count, std::size_t padded_dimensions) {
+  const std::size_t header = page.size() - refinement_bytes(count, padded_dimensions);
+  const bool agrees = header < sizeof(Factors) + padded_dimensions / 2;
+  return agrees ? reinterpret_cast<const std::uint8_t*>(page.data() + header) : nullptr;
+}
 NodePage view_node(const char* page);
 BucketPage view_bucket(const char* page);
 

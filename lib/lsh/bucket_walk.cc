@@ -10,7 +10,7 @@ using storage::Column;
 
 BucketWalk::BucketWalk(const storage::Meta& meta)
     // A small page is scanned in less time than memory takes to answer.
-    : router_(meta), distance_(tune("AHEAD", meta.padded_dimensions <= 256 ? 2 : 1)), tables_(simd::table_bytes(meta.padded_dimensions)) {}
+    : router_(meta), distance_(meta.padded_dimensions <= 256 ? 2 : 1), tables_(simd::table_bytes(meta.padded_dimensions)) {}
 
 void BucketWalk::start(const QueryPoint& query) {
   query_ = &query;
@@ -29,7 +29,10 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
     want_buckets(reader, last_key, most);
     return State::waiting;
   }
-  prefetch(reader, last_key);
+  // While this bucket is scanned, a later one is on its way from memory.
+  const bool likely = distance_ < upcoming.size() && upcoming[distance_].key <= last_key;
+  ahead_ = likely ? reader.find_cached(Column::buckets, upcoming[distance_].page).bytes() : storage::Bytes();
+  reader.prefetch_slot(Column::buckets, upcoming.back().page);
   stop_ = upcoming[0];
   router_.pass();
   ++visited_;
@@ -38,20 +41,6 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
   query_->kernels().make_tables(bytes, bucket_.centre.size(), tables_.data());
   nearest_centre_ = std::min(nearest_centre_, frame_.base);
   return State::at_bucket;
-}
-
-// While one bucket is scanned a later one is on its way from memory, and the size of the next.
-void BucketWalk::prefetch(const storage::PageReader& reader, float last_key) {
-  const std::span<const Stop> upcoming = router_.upcoming();
-  const auto page_at = [&](std::size_t i) {
-    const bool likely = i < upcoming.size() && upcoming[i].key <= last_key;
-    return likely ? reader.find(Column::buckets, upcoming[i].page) : storage::Page();
-  };
-  const storage::Page next = page_at(distance_);
-  ahead_ = next ? next.bytes() : storage::Bytes();
-  page_at(distance_ + 1).prefetch(1);
-  static const bool burst = tune("BURST", 0);
-  if (burst) { next.prefetch(ahead_.size()); ahead_ = {}; }
 }
 
 void BucketWalk::want_buckets(storage::PageReader& reader, float last_key, std::size_t most) {
@@ -65,12 +54,10 @@ void BucketWalk::want_buckets(storage::PageReader& reader, float last_key, std::
   }
 }
 
-std::size_t BucketWalk::scan(float threshold, float deviations) {
+std::size_t BucketWalk::scan(float threshold, float deviations, const simd::Passed& passed) const {
+  const float error = sketch_error * frame_.length;
   return query_->kernels().scan_sketches(
-      bucket_,
-      {tables_.data(), frame_.base, frame_.step, deviations * sketch_error * frame_.length,
-       threshold, ahead_},
-      passed_);
+      bucket_, {tables_.data(), frame_.base, frame_.step, deviations * error, error, threshold, ahead_}, passed);
 }
 
 StopRule BucketWalk::rule(float bound) const {

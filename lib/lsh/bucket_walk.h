@@ -42,19 +42,14 @@ class BucketWalk {
   [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] std::size_t visited() const { return visited_; }
 
-  // Finds the entries whose estimate, less so many standard errors, is at most `threshold`.
-  std::size_t scan(float threshold, float deviations);
-  [[nodiscard]] const simd::Passed& passed() const { return passed_; }
-  [[nodiscard]] float error_of(std::size_t entry) const {
-    return std::bit_cast<float>(std::uint32_t{bucket_.gains[entry]} << 16) * sketch_error *
-           frame_.length;
-  }
+  // Finds the entries whose estimate, less so many standard errors, is at most `threshold`. That is
+  // their lowest score; their highest is one standard error above the estimate.
+  [[nodiscard]] std::size_t scan(float threshold, float deviations, const simd::Passed& passed) const;
 
   // `bound` is the score that an item must beat.
   [[nodiscard]] StopRule rule(float bound) const;
 
  private:
-  void prefetch(const storage::PageReader& reader, float last_key);
   void want_buckets(storage::PageReader& reader, float last_key, std::size_t most);
 
   const QueryPoint* query_ = nullptr;
@@ -68,7 +63,6 @@ class BucketWalk {
   Frame frame_{};
   storage::Bytes ahead_;
   std::vector<std::uint8_t> tables_;
-  simd::Passed passed_{};
 };
 
 }  // namespace nearstone::lsh

@@ -98,21 +98,20 @@ class Tracer {
       return std::ranges::lower_bound(sightings_, storage::Row{row}, {}, &Sighting::row);
     };
     const std::span here(first_from(first_row), first_from(first_row + walk_.bucket().count));
-    const std::size_t count = walk_.scan(here.empty() ? bound(k_count - 1) : infinity, 0);
-    static const float up = tune("UP", 1);
-    std::array<float, storage::max_page_entries> estimates;  // NOLINT(*-member-init)
+    const std::size_t count = walk_.scan(here.empty() ? bound(k_count - 1) : infinity, 0,
+                                         {entries_.data(), estimates_.data(), highest_.data()});
+    std::size_t kept = 0;
     for (std::size_t i = 0; i < count; ++i) {
-      const std::uint32_t entry = walk_.passed().entries[i];
-      estimates[entry] = walk_.passed().estimates[i];
-      const float highest = estimates[entry] + up * walk_.error_of(entry);
-      if (highest >= bounds_.back().value()) continue;
-      if (std::ranges::count(left_out_, storage::Row{first_row + entry}) > 0) continue;
-      for (KthLeast& kth : bounds_) kth.offer(highest);
+      const storage::Row row{first_row + entries_[i]};
+      const auto sighting = std::ranges::lower_bound(here, row, {}, &Sighting::row);
+      if (sighting != here.end() && sighting->row() == row) {
+        *sighting = {sighting->neighbour, margins_, estimates_[i], highest_[i] - estimates_[i]};
+      }
+      if (highest_[i] < bounds_.back().value() && std::ranges::count(left_out_, row) == 0) {
+        highest_[kept++] = highest_[i];
+      }
     }
-    for (Sighting& sighting : here) {
-      const std::uint32_t entry = number_of(sighting.row()) - first_row;
-      sighting = {sighting.neighbour, margins_, estimates[entry], walk_.error_of(entry)};
-    }
+    for (KthLeast& kth : bounds_) kth.offer(point_.kernels(), {highest_.data(), kept});
     unmet_ -= here.size();
   }
 
@@ -140,6 +139,9 @@ class Tracer {
   std::size_t unmet_ = 0;
   std::array<KthLeast, k_count> bounds_;
   std::array<float, k_count> margins_{};
+  std::array<std::uint16_t, storage::max_page_entries + 1> entries_{};
+  std::array<float, storage::max_page_entries + 1> estimates_{};
+  std::array<float, storage::max_page_entries + 1> highest_{};
 };
 
 // Follows the queries of a batch, and adds the needs of those that are of use.

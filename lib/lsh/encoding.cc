@@ -22,7 +22,7 @@ class ResidualEncoder {
     last_ = simd::kernels().encode(point.data(), centre_->data(), point.size(), sketch_.data(), code);
     radius_ = std::max(radius_, std::sqrt(last_.squared_length + radius * radius));
     // Under `dot`, what matters is the best item below an entry, and that lies towards its rim.
-    static const float reach = tune("REACH", 0.25);
+    static const float reach = tune("REACH", 0.3);
     return {is_dot_ ? -reach * radius : last_.squared_length, gain(last_.with_code)};
   }
 
@@ -64,7 +64,7 @@ EncodedPage encode_bucket(const Space& space, std::span<const Record> items, sto
 
   ResidualEncoder encoder(meta, result.centre);
   std::vector<std::uint8_t> refinements(storage::refinement_bytes(count, space.padded()));
-  std::vector<std::uint16_t> offsets(storage::padded_factors(count));
+  std::vector<std::uint16_t> offsets(storage::padded_factors(count), top_half(INFINITY, 0));
   std::vector<std::uint16_t> gains(offsets.size());
   std::vector<std::uint8_t> sketches(storage::sketch_bytes(count, space.padded()));
   for (std::size_t i = 0; i < count; ++i) {

@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 #include <vector>
+
+#include "lib/simd/kernels.h"
 
 namespace nearstone::lsh {
 
@@ -11,39 +14,45 @@ class KthLeast {
  public:
   void start(std::size_t k) {
     k_ = k;
-    heap_.clear();
     value_ = std::numeric_limits<float>::infinity();
+    kept_.assign(k <= simd::few ? simd::few : 0, value_);
   }
 
-  void offer(float number) {
-    if (number >= value_) return;
-    if (heap_.size() < k_) {
-      heap_.push_back(number);
-      if (heap_.size() < k_) return;
-      std::make_heap(heap_.begin(), heap_.end());
-    } else {
-      replace_greatest(number);
+  void offer(const simd::Kernels& kernels, std::span<const float> numbers) {
+    if (k_ <= simd::few) {
+      kernels.keep_least(kept_.data(), numbers.data(), numbers.size());
+      value_ = kept_[k_ - 1];
+      return;
     }
-    value_ = heap_[0];
+    for (const float number : numbers) {
+      if (number < value_) add_to_heap(number);
+    }
   }
 
   // Infinite until k were seen.
   [[nodiscard]] float value() const { return value_; }
 
  private:
-  void replace_greatest(float number) {
-    std::size_t hole = 0;
-    for (std::size_t child = 1; child < k_; child = 2 * hole + 1) {
-      child += heap_[std::min(child + 1, k_ - 1)] > heap_[child] ? 1 : 0;
-      if (heap_[child] <= number) break;
-      heap_[hole] = heap_[child];
-      hole = child;
+  void add_to_heap(float number) {
+    if (kept_.size() < k_) {
+      kept_.push_back(number);
+      if (kept_.size() < k_) return;
+      std::make_heap(kept_.begin(), kept_.end());
+    } else {
+      std::size_t hole = 0;
+      for (std::size_t child = 1; child < k_; child = 2 * hole + 1) {
+        child += kept_[std::min(child + 1, k_ - 1)] > kept_[child] ? 1 : 0;
+        if (kept_[child] <= number) break;
+        kept_[hole] = kept_[child];
+        hole = child;
+      }
+      kept_[hole] = number;
     }
-    heap_[hole] = number;
+    value_ = kept_[0];
   }
 
   std::size_t k_ = 0;
-  std::vector<float> heap_;
+  std::vector<float> kept_;  // Sorted if k is small, else a heap.
   float value_ = 0;
 };
 

@@ -116,7 +116,6 @@ void Router::open(const storage::NodePage& node, Level& level) {
     level.minima[block] = kernels.least(&level.keys[block * simd::key_block], simd::key_block);
   }
   ++level.opened;
-  counters[4]+=count;
 }
 
 }  // namespace nearstone::lsh

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <utility>
 
 #include "lib/tune.h"
 
@@ -11,6 +13,8 @@ namespace {
 using storage::Column;
 
 constexpr std::size_t max_candidates = 4096;
+constexpr std::size_t candidate_room = max_candidates + storage::max_page_entries + 16;
+constexpr std::size_t group_size = 128;  // Candidates whose refinements are in flight at once.
 constexpr std::size_t frame_memory = 128 * storage::kib;
 
 std::size_t max_visits(const storage::Meta& meta) {
@@ -22,14 +26,13 @@ std::size_t max_visits(const storage::Meta& meta) {
 std::size_t Search::memory_for(const storage::Meta& meta) {
   const std::size_t router = 64 * storage::kib;
   return sizeof(Search) + frame_memory + max_visits(meta) * sizeof(Visit) + router +
-         2 * (max_candidates + storage::max_page_entries) * sizeof(Candidate) +
+         candidate_room * (16 + sizeof(Finalist)) +
          32 * meta.padded_dimensions;
 }
 
 Search::Search(const storage::Meta& meta)
-    : meta_(&meta), point_(Space(meta)), walk_(meta), bytes_(frame_memory) {
-  candidates_.reserve(max_candidates + storage::max_page_entries);
-  unrefined_.reserve(candidates_.capacity());
+    : meta_(&meta), point_(Space(meta)), walk_(meta), candidates_(candidate_room), bytes_(frame_memory), unrefined_(candidate_room) {
+  finalists_.reserve(candidate_room);
 }
 
 bool Search::start(Vector query, const Effort& effort, query::Collector& collector) {
@@ -48,7 +51,7 @@ bool Search::start(Vector query, const Effort& effort, query::Collector& collect
   refined_.start(collector.request().k);
   scan_bound_ = sketched_.value();
   visits_.clear();
-  candidates_.clear();
+  candidates_.count = 0;
   return true;
 }
 
@@ -56,16 +59,16 @@ bool Search::resume(storage::PageReader& reader) {
   while (true) {
     if (stage_ == Stage::scan) {
       if (!scan(reader)) return false;
-      begin_refining(reader);
+      begin_refining();
     }
     if (stage_ == Stage::refine) {
       if (!refine(reader)) return false;
-      begin_reranking();
+      begin_reranking(reader);
     }
     if (!rerank(reader)) return false;
     if (scanned_all_) return true;
     visits_.clear();
-    candidates_.clear();
+    candidates_.count = 0;
     stage_ = Stage::scan;
   }
 }
@@ -77,7 +80,7 @@ float Search::limit() const {
 
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
-  while (candidates_.size() < max_candidates && visits_.size() < most_visits) {
+  while (candidates_.count < max_candidates && visits_.size() < most_visits) {
     const auto state = walk_.advance(reader, walk_.rule(scan_bound_).last_key(effort_.margin),
                                      effort_.probes - walk_.visited(), bytes_of(visits_.size()));
     if (state == BucketWalk::State::waiting) return false;
@@ -89,146 +92,161 @@ bool Search::scan(storage::PageReader& reader) {
 }
 
 void Search::keep_candidates(const storage::PageReader& reader) {
-  const std::size_t count = walk_.scan(scan_bound_, effort_.sketch_deviations);
-  counters[0]++; counters[1]+=walk_.bucket().count; counters[2]+=count;
+  const std::size_t first = candidates_.count;
+  std::size_t count = walk_.scan(scan_bound_, effort_.sketch_deviations,
+                 {&candidates_.entries[first], &candidates_.lowest[first], &candidates_.highest[first]});
   if (count == 0) return;
+  count = drop_needless(first, count);
   const storage::BucketPage& bucket = walk_.bucket();
-  const simd::Passed& passed = walk_.passed();
-  const auto visit = static_cast<std::uint16_t>(visits_.size());
-  visits_.push_back({walk_.frame(), walk_.stop().page, bucket.count});
-  reader.find_cached(Column::refinements, walk_.stop().page).prefetch(32);
-  // Of equal items no more than k can be hits.
-  std::size_t room = bucket.all_equal ? collector_->request().k : count;
-  static const float up = tune("UP", 1);
-  for (std::size_t i = 0; i < count && room > 0; ++i) {
-    const auto entry = static_cast<std::uint16_t>(passed.entries[i]);
-    const storage::Row row{storage::number_of(bucket.first_row) + entry};
-    if (collector_->leaves_out(row)) continue;
-    const float estimate = passed.estimates[i];
-    const float error = walk_.error_of(entry);
-    sketched_.offer(estimate + up * error);
-    candidates_.push_back({estimate, estimate - effort_.sketch_deviations * error, row, visit, entry});
-    --room;
-  }
+  std::fill_n(&candidates_.visits[first], count, visits_.size());
+  candidates_.count += count;
+  visits_.push_back({walk_.frame(), walk_.stop().page, number_of(bucket.first_row), bucket.count, nullptr});
+  reader.prefetch_slot(Column::refinements, walk_.stop().page);
+
+  sketched_.offer(point_.kernels(), {&candidates_.highest[first], count});
   scan_bound_ = point_.widen(sketched_.value());
   if (by_radius_) scan_bound_ = std::max(scan_bound_, exact_bound_);
 }
 
-// Reading a bucket's refinements costs as much as reading its few candidates, so only those that
-// stay in memory are used.
-void Search::begin_refining(const storage::PageReader& reader) {
-  stage_ = Stage::refine;
-  const std::uint64_t resident = reader.store().resident_pages(Column::refinements);
-  const float bound = std::min(scan_bound_, limit());
-  std::size_t kept = 0;
-  for (const Candidate& candidate : candidates_) {
-    candidates_[kept] = candidate;
-    kept += candidate.lowest <= bound ? 1 : 0;
+// The row to leave out is no hit, and of equal items no more than k are.
+std::size_t Search::drop_needless(std::size_t first, std::size_t count) {
+  const storage::BucketPage& bucket = walk_.bucket();
+  if (const auto left_out = collector_->left_out()) {
+    const auto entries = std::span(candidates_.entries).subspan(first, count);
+    const auto found = std::ranges::find(entries, number_of(*left_out) - number_of(bucket.first_row));
+    if (found != entries.end()) {
+      const std::size_t place = first + (found - entries.begin());
+      *found = entries[--count];
+      candidates_.lowest[place] = candidates_.lowest[first + count];
+      candidates_.highest[place] = candidates_.highest[first + count];
+    }
   }
-  candidates_.resize(kept);
-  unrefined_.clear();
-  std::erase_if(candidates_, [&](const Candidate& candidate) {
-    const std::uint32_t bucket = visits_[candidate.visit].bucket;
-    if (bucket < resident) unrefined_.push_back(candidate);
-    return bucket < resident;
-  });
+  return bucket.all_equal ? std::min(count, collector_->request().k) : count;
 }
 
-bool Search::refine(storage::PageReader& reader) {
-  constexpr std::size_t group = 64;
-  const std::size_t entry_size = sizeof(storage::Factors) + meta_->padded_dimensions / 2;
-  std::array<const std::uint8_t*, group> codes;    // NOLINT(*-member-init)
-  std::array<const std::int8_t*, group> bytes;     // NOLINT(*-member-init)
-  std::array<std::int32_t, group> products;        // NOLINT(*-member-init)
-  std::array<Candidate, group> ready;              // NOLINT(*-member-init)
-  std::size_t waiting = 0;
-  std::size_t last_visit = visits_.size();
-  storage::RefinementPage page;
-  for (std::size_t next = 0; next < unrefined_.size();) {
-    std::size_t count = 0;
-    const float bound = limit();
-    for (; next < unrefined_.size() && count < group; ++next) {
-      const Candidate candidate = unrefined_[next];
-      if (candidate.lowest > bound) continue;
-      if (candidate.visit != last_visit) {
-        last_visit = candidate.visit;
-        const Visit& visit = visits_[last_visit];
-        const storage::Page found = reader.find(Column::refinements, visit.bucket);
-        page = found ? storage::view_refinements(found.data()) : storage::RefinementPage();
-        if (!found) reader.want(Column::refinements, visit.bucket);
-        if (found && page.entries.size() != storage::refinement_bytes(visit.count, meta_->padded_dimensions)) {
-          reader.store().database().throw_damaged("a bucket and its refinements disagree");
-        }
+void Search::begin_refining() {
+  stage_ = Stage::refine;
+  finalists_.clear();
+  const std::size_t padded = storage::round_up(candidates_.count, 16);
+  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded], std::numeric_limits<float>::infinity());
+  const float bound = std::min({scan_bound_, limit(), std::numeric_limits<float>::max()});
+  unrefined_count_ = point_.kernels().find_at_most(candidates_.lowest.data(), padded, bound, unrefined_.data());
+}
+
+void Search::find_refinements(const storage::PageReader& reader) {
+  for (Visit& visit : visits_) {
+    visit.refinements = nullptr;
+    if (const storage::Page page = reader.find(Column::refinements, visit.bucket)) {
+      visit.refinements = storage::view_refinements(page.bytes(), visit.count, meta_->padded_dimensions);
+      if (visit.refinements == nullptr) {
+        reader.store().database().throw_damaged("a bucket and its refinements disagree");
       }
-      if (page.entries.empty()) {
-        unrefined_[waiting++] = candidate;
-        continue;
-      }
-      const std::uint8_t* entry = &page.entries[candidate.entry * entry_size];
-      storage::prefetch(entry, entry_size);
-      codes[count] = entry + sizeof(storage::Factors);
-      bytes[count] = bytes_of(candidate.visit);
-      ready[count++] = candidate;
-    }
-    counters[3]+=count;
-    point_.kernels().multiply_scattered_codes(codes.data(), bytes.data(), count,
-                                              meta_->padded_dimensions, products.data());
-    for (std::size_t i = 0; i < count; ++i) {
-      const Frame& frame = visits_[ready[i].visit].frame;
-      storage::Factors factors{};
-      std::memcpy(&factors, codes[i] - sizeof factors, sizeof factors);
-      const float estimate = frame.estimate(factors.offset, factors.gain, products[i]);
-      const float allowance = effort_.refined_deviations * code_error * factors.gain * frame.length;
-      if (estimate - allowance > bound) continue;
-      refined_.offer(estimate + allowance);
-      candidates_.push_back({estimate, estimate - allowance, ready[i].row, 0, 0});
     }
   }
-  unrefined_.resize(waiting);
+}
+
+// Reading a bucket's refinements costs as much as reading its few candidates, so only those that
+// stay in memory are used.
+bool Search::refine(storage::PageReader& reader) {
+  find_refinements(reader);
+  const std::uint64_t resident = reader.store().resident_pages(Column::refinements);
+  const float to_estimate = effort_.sketch_deviations / (1 + effort_.sketch_deviations);
+  std::array<std::int32_t, group_size> group;  // NOLINT(*-member-init)
+  std::size_t grouped = 0;
+  std::size_t waiting = 0;
+  const Visit* wanted = nullptr;
+  for (const std::int32_t i : std::span(unrefined_).first(unrefined_count_)) {
+    const Visit& visit = visits_[candidates_.visits[i]];
+    if (visit.refinements != nullptr) {
+      group[grouped++] = i;
+      if (grouped == group_size) refine_group({group.data(), std::exchange(grouped, 0)});
+    } else if (visit.bucket < resident) {
+      if (std::exchange(wanted, &visit) != &visit) reader.want(Column::refinements, visit.bucket);
+      unrefined_[waiting++] = i;
+    } else {
+      const float lowest = candidates_.lowest[i];
+      finalists_.push_back({lowest + to_estimate * (candidates_.highest[i] - lowest), lowest,
+                            visit.first_row + candidates_.entries[i]});
+    }
+  }
+  refine_group({group.data(), grouped});
+  unrefined_count_ = waiting;
   return waiting == 0;
 }
 
-void Search::begin_reranking() {
+void Search::refine_group(std::span<const std::int32_t> group) {
+  if (group.empty()) return;
+  const std::size_t entry_size = sizeof(storage::Factors) + meta_->padded_dimensions / 2;
+  // NOLINTBEGIN(*-member-init)
+  std::array<const std::uint8_t*, group_size> codes;
+  std::array<const std::int8_t*, group_size> bytes;
+  std::array<std::int32_t, group_size> products;
+  std::array<float, group_size> highest;
+  std::array<Finalist, group_size> refined;
+  // NOLINTEND(*-member-init)
+  for (std::size_t i = 0; i < group.size(); ++i) {
+    const std::size_t visit = candidates_.visits[group[i]];
+    const std::uint8_t* entry = visits_[visit].refinements + candidates_.entries[group[i]] * entry_size;
+    storage::prefetch(entry, entry_size);
+    codes[i] = entry + sizeof(storage::Factors);
+    bytes[i] = bytes_of(visit);
+  }
+  point_.kernels().multiply_scattered_codes(codes.data(), bytes.data(), group.size(),
+                                            meta_->padded_dimensions, products.data());
+  const float bound = limit();
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < group.size(); ++i) {
+    const Visit& visit = visits_[candidates_.visits[group[i]]];
+    storage::Factors factors{};
+    std::memcpy(&factors, codes[i] - sizeof factors, sizeof factors);
+    const float estimate = visit.frame.estimate(factors.offset, factors.gain, products[i]);
+    const float allowance = effort_.refined_deviations * code_error * factors.gain * visit.frame.length;
+    highest[kept] = estimate + allowance;
+    refined[kept] = {estimate, estimate - allowance, visit.first_row + candidates_.entries[group[i]]};
+    kept += estimate - allowance <= bound ? 1 : 0;
+  }
+  refined_.offer(point_.kernels(), {highest.data(), kept});
+  finalists_.insert(finalists_.end(), refined.begin(), refined.begin() + kept);
+}
+
+void Search::begin_reranking(const storage::PageReader& reader) {
   stage_ = Stage::rerank;
   reranked_ = 0;
-  std::erase_if(candidates_, [bound = limit()](const Candidate& one) { return one.lowest > bound; });
-  std::sort(candidates_.begin(), candidates_.end(),
-            [](const Candidate& a, const Candidate& b) { return a.estimate < b.estimate; });
+  const float bound = limit();
+  std::size_t kept = 0;
+  for (const Finalist finalist : finalists_) {
+    finalists_[kept] = finalist;
+    kept += finalist.lowest <= bound ? 1 : 0;
+  }
+  finalists_.resize(kept);
+  for (const Finalist& finalist : finalists_) reader.prefetch_slot(Column::items, finalist.row);
+  std::ranges::sort(finalists_, {}, &Finalist::estimate);
 }
 
 // The best estimates go first, so that their exact distances rule out most of the others.
 bool Search::rerank(storage::PageReader& reader) {
-  constexpr std::size_t wave = 32;
-  const std::size_t distance = std::clamp<std::size_t>(8192 / meta_->value_bytes(), 2, 16);
-  const auto row_at = [&](std::size_t i) { return storage::number_of(candidates_[i].row); };
-  for (std::size_t i = reranked_; i < std::min(candidates_.size(), reranked_ + wave); ++i) {
-    reader.prefetch_slot(Column::items, row_at(i));
-  }
-  std::size_t prefetched = reranked_;
-  for (; reranked_ < candidates_.size(); ++reranked_) {
-    for (; prefetched < std::min(candidates_.size(), reranked_ + distance); ++prefetched) {
-      if (prefetched + wave < candidates_.size()) {
-        reader.prefetch_slot(Column::items, row_at(prefetched + wave));
-      }
-      if (candidates_[prefetched].lowest > exact_bound_) continue;
-      if (const storage::Page item = reader.find(Column::items, row_at(prefetched))) {
-        item.prefetch(meta_->value_bytes() + sizeof(std::uint64_t));
-      }
+  const std::size_t distance = std::clamp<std::size_t>(16 * storage::kib / meta_->value_bytes(), 1, 24);
+  const auto is_open = [&](std::size_t i) { return finalists_[i].lowest <= exact_bound_; };
+  for (std::size_t ahead = reranked_; reranked_ < finalists_.size(); ++reranked_) {
+    for (; ahead < std::min(finalists_.size(), reranked_ + distance); ++ahead) {
+      const storage::Page item = reader.find_cached(Column::items, finalists_[ahead].row);
+      if (item && is_open(ahead)) storage::prefetch(item.data(), item.bytes().size());
     }
-    if (candidates_[reranked_].lowest > exact_bound_) continue;
-    const storage::Page item = reader.find(Column::items, row_at(reranked_));
+    if (!is_open(reranked_)) continue;
+    const std::uint32_t row = finalists_[reranked_].row;
+    const storage::Page item = reader.find(Column::items, row);
     if (!item) break;
-    if (collector_->offer(candidates_[reranked_].row, item.bytes())) {
+    if (collector_->offer(storage::Row{row}, item.bytes())) {
       exact_bound_ = point_.score_of(collector_->bound());
     }
   }
-  // Those that are sure to be needed, and one wave of those that may be.
-  std::size_t room = std::max(wave, collector_->missing());
-  for (std::size_t i = reranked_; i < candidates_.size() && room > 0; ++i) {
-    if (candidates_[i].lowest > exact_bound_ || reader.find(Column::items, row_at(i))) continue;
-    room = reader.want(Column::items, row_at(i)) ? room - 1 : 0;
+  // Those that are sure to be needed, or one wave of those that may be.
+  std::size_t room = std::max<std::size_t>(collector_->missing(), 32);
+  for (std::size_t i = reranked_; i < finalists_.size() && room > 0; ++i) {
+    if (!is_open(i) || reader.find(Column::items, finalists_[i].row)) continue;
+    room = reader.want(Column::items, finalists_[i].row) ? room - 1 : 0;
   }
-  return reranked_ == candidates_.size();
+  return reranked_ == finalists_.size();
 }
 
 }  // namespace nearstone::lsh

@@ -32,22 +32,36 @@ class Search {
   struct Visit {
     Frame frame;
     std::uint32_t bucket;
+    std::uint32_t first_row;
     std::uint32_t count;
+    const std::uint8_t* refinements;  // Valid within one turn.
   };
 
-  struct Candidate {
+  // The entries that the scan could not rule out, column by column.
+  struct Candidates {
+    explicit Candidates(std::size_t room) : visits(room), entries(room), lowest(room), highest(room) {}
+    std::size_t count = 0;
+    std::vector<std::uint16_t> visits;
+    std::vector<std::uint16_t> entries;
+    std::vector<float> lowest;
+    std::vector<float> highest;
+  };
+
+  // One that is left for the exact metric.
+  struct Finalist {
     float estimate;
     float lowest;
-    storage::Row row;
-    std::uint16_t visit;
-    std::uint16_t entry;
+    std::uint32_t row;
   };
 
   bool scan(storage::PageReader& reader);
   void keep_candidates(const storage::PageReader& reader);
-  void begin_refining(const storage::PageReader& reader);
+  std::size_t drop_needless(std::size_t first, std::size_t count);
+  void begin_refining();
+  void find_refinements(const storage::PageReader& reader);
   bool refine(storage::PageReader& reader);
-  void begin_reranking();
+  void refine_group(std::span<const std::int32_t> group);
+  void begin_reranking(const storage::PageReader& reader);
   bool rerank(storage::PageReader& reader);
 
   [[nodiscard]] float limit() const;
@@ -71,10 +85,12 @@ class Search {
 
   // When either is full, the candidates are refined and reranked before the scan goes on.
   std::vector<Visit> visits_;
-  std::vector<Candidate> candidates_;
+  Candidates candidates_;
   std::vector<std::int8_t> bytes_;
 
-  std::vector<Candidate> unrefined_;
+  std::vector<std::int32_t> unrefined_;  // Numbers of candidates.
+  std::size_t unrefined_count_ = 0;
+  std::vector<Finalist> finalists_;
   std::size_t reranked_ = 0;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 double factor_of(const storage::Meta& meta, const simd::ValueKernels& kernels, const void* value) {
   if (!metric::ignores_length(meta.metric)) return 1;
-  return 1 / std::sqrt(kernels.products(meta.origin.data(), value, meta.dimensions).with_itself);
+  return 1 / std::sqrt(kernels.squared_length(value, meta.dimensions));
 }
 
 }  // namespace

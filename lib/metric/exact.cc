@@ -13,7 +13,7 @@ void ExactDistance::start(Vector query) {
   widen(query, query_);
   if (ignores_length(metric_)) {
     // Summed as a stored value's is, so that an item's cosine with itself is exactly 1.
-    squared_length_ = kernels.of(query.type).products(query_.data(), query.data, query_.size()).with_itself;
+    squared_length_ = kernels.of(query.type).squared_length(query.data, query.dimensions);
   }
 }
 

@@ -4,9 +4,10 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
+
+#include "lib/simd/kernels.h"
 
 namespace nearstone::metric {
 namespace {
@@ -32,25 +33,14 @@ struct Survey {
   bool zero;
 };
 
-// On the bits and without branches, so that it runs at the speed of memory.
 template <class T>
 Survey survey(std::span<const T> values) {
-  if constexpr (std::is_integral_v<T>) {
-    return {true, std::all_of(values.begin(), values.end(), [](T value) { return value == 0; })};
+  if constexpr (std::is_same_v<T, float>) {
+    const double squared = simd::kernels().of(ValueType::float32).squared_length(values.data(), values.size());
+    return {std::isfinite(squared), squared == 0};
   } else {
-    using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t,
-                                    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
-    constexpr Bits magnitude = std::numeric_limits<Bits>::max() >> 1;
-    // Adding this carries into the sign bit from infinity upward.
-    const Bits headroom = magnitude + 1 - std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
-    Bits any = 0;
-    Bits carries = 0;
-    for (const T value : values) {
-      const Bits bits = std::bit_cast<Bits>(value) & magnitude;
-      any |= bits;
-      carries |= bits + headroom;
-    }
-    return {carries <= magnitude, any == 0};
+    return {std::ranges::all_of(values, [](T value) { return Eigen::numext::isfinite(value); }),
+            std::ranges::all_of(values, [](T value) { return value == T(0); })};
   }
 }
 

@@ -31,7 +31,7 @@ bool Collector::offer(storage::Row row, storage::Bytes item) {
 }
 
 bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
-  if (distance > bound_ || leaves_out(row)) return false;
+  if (distance > bound_ || row == left_out_) return false;
   Neighbour neighbour{{id_of(item.substr(meta_->value_bytes()), meta_->id_type), distance}, row};
   if (missing() > 0) {
     nearest_.push_back(std::move(neighbour));

@@ -33,7 +33,7 @@ class Collector {
   void start(Vector query, const Request& request, std::optional<storage::Row> left_out = {});
 
   [[nodiscard]] const Request& request() const { return request_; }
-  [[nodiscard]] bool leaves_out(storage::Row row) const { return row == left_out_; }
+  [[nodiscard]] std::optional<storage::Row> left_out() const { return left_out_; }
   // No item beyond this distance can be a hit.
   [[nodiscard]] double bound() const { return bound_; }
   [[nodiscard]] std::size_t missing() const { return request_.k - nearest_.size(); }

@@ -37,8 +37,7 @@ std::string describe(const storage::Meta& meta, Column column, std::uint32_t num
   }
   if (column == Column::refinements) {
     return fmt::format("refinements {}: {} entries\n", number,
-                       (storage::view_refinements(page.data()).entries.size() - storage::refinement_bytes(0, 0)) /
-                           (sizeof(storage::Factors) + meta.padded_dimensions / 2));
+                       storage::refinement_count(page, meta.padded_dimensions));
   }
   return fmt::format("row {}: {}\n", number, describe_item(meta, page));
 }

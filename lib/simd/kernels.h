@@ -23,6 +23,7 @@ struct Products {
 
 // Kernels that read values of one stored type.
 struct ValueKernels {
+  double (*squared_length)(const void* value, std::size_t dimensions);
   double (*squared_distance)(const double* query, const void* value, std::size_t dimensions);
   Products (*products)(const double* query, const void* value, std::size_t dimensions);
   // point = (value * factor - origin) * scale, cut to coordinate_limit. Returns its squared length.
@@ -47,23 +48,27 @@ struct Encoded {
   float with_code;    // <code, r>
 };
 
-// An entry's estimate is base + offset - gain * step * <sketch, bytes>. It passes if its
-// estimate - gain * allowance <= threshold.
+// An entry's estimate is base + offset - gain * step * <sketch, bytes>. Its range reaches from
+// gain * below under that to gain * above over it, and it passes if that begins within `threshold`.
 struct SketchScan {
   const std::uint8_t* tables;
   float base;
   float step;
-  float allowance;
+  float below;
+  float above;
   float threshold;
-  storage::Bytes ahead;  // The page to bring into the processor's cache meanwhile.
+  storage::Bytes ahead;  // A page to bring into the processor's cache meanwhile.
 };
 
-// The entries that passed, in no particular order.
+// Where to write the entries that pass, in no particular order. Each has room for a page's worth.
 struct Passed {
-  static constexpr std::size_t room = storage::max_page_entries + 32;
-  std::array<std::int32_t, room> entries;
-  std::array<float, room> estimates;
+  std::uint16_t* entries;
+  float* lowest;
+  float* highest;
 };
+
+// So many least values can be kept in registers.
+inline constexpr std::size_t few = 16;
 
 // Columns lie in panels of this many: dimension by dimension, and within that column by column.
 inline constexpr std::size_t panel_width = 32;
@@ -105,11 +110,14 @@ struct Kernels {
   // The tables keep the top four bits of each byte.
   void (*make_tables)(const std::int8_t* bytes, std::size_t padded, std::uint8_t* tables);
   std::size_t (*scan_sketches)(const storage::BucketPage& bucket, const SketchScan& scan,
-                               Passed& passed);
+                               const Passed& passed);
 
   // scores[row][column] = biases[column] - <row, column>. `columns` is a multiple of 16.
   void (*score_rows)(const float* rows, std::size_t row_count, std::size_t padded,
                      const float* panels, const float* biases, std::size_t columns, float* scores);
+
+  // `sorted` holds the `few` least of its own values and these.
+  void (*keep_least)(float* sorted, const float* values, std::size_t count);
 
   // In these, `count` is a multiple of 16 and no value is NaN.
   std::size_t (*find_least)(const float* values, std::size_t count);

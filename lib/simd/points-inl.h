@@ -45,15 +45,40 @@ HWY_INLINE FloatVector butterflies_within(FloatVector values) {
   }
 }
 
-HWY_INLINE void hadamard(float* values, std::size_t size) {
-  const auto factor = hn::Set(floats, 1 / std::sqrt(static_cast<float>(size)));
-  for (std::size_t i = 0; i < size; i += lanes) {
-    hn::StoreU(butterflies_within(hn::Mul(hn::LoadU(floats, values + i), factor)), floats,
-               values + i);
+// Two stages of butterflies on four vectors.
+HWY_INLINE void store_butterflies(float* values, std::size_t distance, FloatVector a, FloatVector b,
+                                  FloatVector c, FloatVector d) {
+  hn::StoreU(hn::Add(hn::Add(a, b), hn::Add(c, d)), floats, values);
+  hn::StoreU(hn::Add(hn::Sub(a, b), hn::Sub(c, d)), floats, values + distance);
+  hn::StoreU(hn::Sub(hn::Add(a, b), hn::Add(c, d)), floats, values + 2 * distance);
+  hn::StoreU(hn::Sub(hn::Sub(a, b), hn::Sub(c, d)), floats, values + 3 * distance);
+}
+
+HWY_INLINE FloatVector begin_transform(const float* values, const std::int8_t* signs, float factor) {
+  const auto sign = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::int8_t, Ints>(), signs));
+  const auto signed_factor = hn::CopySignToAbs(hn::Set(floats, factor), hn::BitCast(floats, sign));
+  return butterflies_within(hn::Mul(hn::LoadU(floats, values), signed_factor));
+}
+
+// Flips signs, then transforms. `size` is at least four vectors.
+HWY_INLINE void hadamard(float* values, const std::int8_t* signs, std::size_t size) {
+  const float factor = 1 / std::sqrt(static_cast<float>(size));
+  for (std::size_t i = 0; i < size; i += 4 * lanes) {
+    store_butterflies(values + i, lanes, begin_transform(values + i, signs + i, factor),
+                      begin_transform(values + i + lanes, signs + i + lanes, factor),
+                      begin_transform(values + i + 2 * lanes, signs + i + 2 * lanes, factor),
+                      begin_transform(values + i + 3 * lanes, signs + i + 3 * lanes, factor));
   }
-  for (std::size_t distance = lanes; distance < size; distance *= 2) {
-    for (std::size_t i = 0; i < size; i += 2 * distance) butterflies(values + i, distance, 1);
+  std::size_t distance = 4 * lanes;
+  for (; 4 * distance <= size; distance *= 4) {
+    for (float* run = values; run < values + size; run += 4 * distance) {
+      for (float* at = run; at < run + distance; at += lanes) {
+        store_butterflies(at, distance, hn::LoadU(floats, at), hn::LoadU(floats, at + distance),
+                          hn::LoadU(floats, at + 2 * distance), hn::LoadU(floats, at + 3 * distance));
+      }
+    }
   }
+  if (distance < size) butterflies(values, distance, 1);
 }
 
 // The transform needs a power of two, so other lengths take it at their two ends in turn, and mix
@@ -61,12 +86,8 @@ HWY_INLINE void hadamard(float* values, std::size_t size) {
 inline void rotate(float* point, std::size_t padded, const std::int8_t* signs, std::size_t rounds) {
   const std::size_t size = std::bit_floor(padded);
   for (std::size_t round = 0; round < rounds; ++round, signs += padded) {
-    for (std::size_t i = 0; i < padded; i += lanes) {
-      const auto sign = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::int8_t, Ints>(), signs + i));
-      hn::StoreU(hn::Mul(hn::LoadU(floats, point + i), hn::ConvertTo(floats, sign)), floats,
-                 point + i);
-    }
-    hadamard(round % 2 == 0 ? point : point + padded - size, size);
+    const std::size_t first = round % 2 == 0 ? 0 : padded - size;
+    hadamard(point + first, signs + first, size);
     if (size != padded) butterflies(point, padded / 2, std::sqrt(0.5F));
   }
 }

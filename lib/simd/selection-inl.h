@@ -3,6 +3,27 @@
 HWY_BEFORE_NAMESPACE();
 namespace nearstone::simd::HWY_NAMESPACE {
 
+// An insertion without branches: each place takes the new value, its own or that of the one before.
+inline void keep_least(float* sorted, const float* values, std::size_t count) {
+  constexpr std::size_t vectors = few / lanes;
+  const auto one_before = hn::IndicesFromVec(floats, hn::And(hn::Iota(ints, -1), hn::Set(ints, lanes - 1)));
+  FloatVector kept[vectors];
+  for (std::size_t i = 0; i < vectors; ++i) kept[i] = hn::LoadU(floats, sorted + i * lanes);
+  for (const float value : std::span(values, count)) {
+    auto carried = hn::Set(floats, value);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < vectors; ++i) {
+      const auto rotated = hn::TableLookupLanes(kept[i], one_before);
+      const auto lower = hn::Min(kept[i], hn::Set(floats, value));
+      const auto first = hn::FirstN(floats, 1);
+      kept[i] = i == 0 ? hn::IfThenElse(first, lower, hn::Max(rotated, lower))
+                       : hn::Max(hn::IfThenElse(first, carried, rotated), lower);
+      carried = rotated;
+    }
+  }
+  for (std::size_t i = 0; i < vectors; ++i) hn::StoreU(kept[i], floats, sorted + i * lanes);
+}
+
 HWY_INLINE FloatVector least_in_all_lanes(const float* values, std::size_t count) {
   auto lowest = hn::LoadU(floats, values);
   for (std::size_t i = lanes; i < count; i += lanes) {

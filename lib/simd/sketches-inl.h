@@ -50,35 +50,44 @@ HWY_INLINE OctetVector look_up(const std::uint8_t* run, const std::uint8_t* tabl
                  hn::TableLookupBytes(hn::LoadDup128(octets, tables + 16), high_nibbles(bits)));
 }
 
-// Turns the sums of every other entry into estimates, and keeps those that pass.
+// Turns sums into ranges, and notes which pass. They arrive as a vector of even entries and then one
+// of odd entries, and are numbered in that order until the few that pass are written out.
 class SketchFilter {
  public:
-  SketchFilter(const storage::BucketPage& bucket, const SketchScan& scan, Passed& passed)
+  // NOLINTNEXTLINE(*-member-init): the arrays are written before they are read.
+  SketchFilter(const storage::BucketPage& bucket, const SketchScan& scan)
       : offsets_(reinterpret_cast<const std::uint8_t*>(bucket.offsets.data())),
         gains_(reinterpret_cast<const std::uint8_t*>(bucket.gains.data())),
-        count_(static_cast<std::int32_t>(bucket.count)),
-        scan_(scan),
-        passed_(&passed) {}
+        scan_(scan) {}
 
   template <bool Odd, class Sums>
-  HWY_INLINE void take(std::size_t first, Sums sums) {
-    const auto product = hn::Mul(hn::ConvertTo(floats, hn::PromoteTo(ints, sums)),
-                                 hn::Set(floats, 16 * scan_.step));
-    const auto gain = factors<Odd>(gains_, first);
-    const auto estimate = hn::NegMulAdd(
-        gain, product, hn::Add(factors<Odd>(offsets_, first), hn::Set(floats, scan_.base)));
-    const auto lowest = hn::NegMulAdd(gain, hn::Set(floats, scan_.allowance), estimate);
-    const auto entries = hn::Add(hn::ShiftLeft<1>(hn::Iota(ints, 0)),
-                                 hn::Set(ints, static_cast<std::int32_t>(first + Odd)));
-    const auto passes = hn::And(hn::Le(lowest, hn::Set(floats, scan_.threshold)),
-                                hn::RebindMask(floats, hn::Lt(entries, hn::Set(ints, count_))));
-    hn::StoreU(hn::Compress(estimate, passes), floats, passed_->estimates.data() + found_);
-    hn::StoreU(hn::Compress(entries, hn::RebindMask(ints, passes)), ints,
-               passed_->entries.data() + found_);
-    found_ += hn::CountTrue(floats, passes);
+  HWY_INLINE void take(std::size_t first, Sums sums, std::size_t& found) {
+    const auto slope = hn::MulAdd(hn::ConvertTo(floats, hn::PromoteTo(ints, sums)),
+                                  hn::Set(floats, 16 * scan_.step), hn::Set(floats, scan_.below));
+    const auto lowest = hn::NegMulAdd(factors<Odd>(gains_, first), slope,
+                                      hn::Add(factors<Odd>(offsets_, first), hn::Set(floats, scan_.base)));
+    const auto passes = hn::RebindMask(ints, hn::Le(lowest, hn::Set(floats, scan_.threshold)));
+    const std::size_t number = first + (Odd ? lanes : 0);
+    hn::StoreU(lowest, floats, lowest_ + number);
+    const auto numbers = hn::Add(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(number)));
+    hn::StoreU(hn::Compress(numbers, passes), ints, numbers_ + found);
+    found += hn::CountTrue(ints, passes);
   }
 
-  [[nodiscard]] std::size_t found() const { return found_; }
+  HWY_INLINE std::size_t write(const storage::BucketPage& bucket, std::size_t found, Passed passed) const {
+    const std::uint16_t* gains = bucket.gains.data();
+    const std::uint32_t count = bucket.count;
+    const float width = scan_.below + scan_.above;
+    std::size_t written = 0;
+    for (const std::uint32_t number : std::span(numbers_, found)) {
+      const std::uint32_t entry = number / (2 * lanes) * (2 * lanes) + number % lanes * 2 + number / lanes % 2;
+      passed.entries[written] = entry;
+      passed.lowest[written] = lowest_[number];
+      passed.highest[written] = lowest_[number] + width * std::bit_cast<float>(std::uint32_t{gains[entry]} << 16);
+      written += entry < count ? 1 : 0;
+    }
+    return written;
+  }
 
  private:
   template <bool Odd>
@@ -90,24 +99,24 @@ class SketchFilter {
 
   const std::uint8_t* offsets_;
   const std::uint8_t* gains_;
-  std::int32_t count_;
   SketchScan scan_;
-  Passed* passed_;
-  std::size_t found_ = 0;
+  alignas(64) float lowest_[storage::max_page_entries];
+  std::int32_t numbers_[storage::max_page_entries + lanes];
 };
 
 inline std::size_t scan_sketches(const storage::BucketPage& bucket, const SketchScan& scan,
-                                 Passed& passed) {
+                                 const Passed& passed) {
   const std::size_t count = bucket.count;
   const std::size_t runs = bucket.centre.size() / 8;
   const hn::RebindToSigned<Shorts> products;
   const hn::Half<decltype(products)> half;
   const auto bias = hn::Set(shorts, static_cast<std::uint16_t>(runs * 60));
-  // The prefetches are spread evenly, since a processor has room for only a few at a time.
-  const char* ahead = scan.ahead.data();
-  const auto steps = static_cast<std::uint32_t>((count + octet_lanes - 1) / octet_lanes * runs / 2);
-  const std::size_t stride = (static_cast<std::uint32_t>(scan.ahead.size()) + steps - 1) / steps;
-  SketchFilter filter(bucket, scan, passed);
+  // Prefetches are spread over the scan, since a processor has room for only a few at a time.
+  const char* ahead = scan.ahead.empty() ? reinterpret_cast<const char*>(scan.tables) : scan.ahead.data();
+  const char* const end = ahead + scan.ahead.size();
+  const std::uint8_t* const tables = scan.tables;
+  SketchFilter filter(bucket, scan);
+  std::size_t found = 0;
   for (std::size_t first = 0; first < count; first += octet_lanes) {
     const std::size_t block = first / storage::sketch_block * storage::sketch_block;
     const std::size_t width = std::min(storage::sketch_block, storage::padded_entries(count) - block);
@@ -116,23 +125,25 @@ inline std::size_t scan_sketches(const storage::BucketPage& bucket, const Sketch
     auto both = hn::Zero(shorts);
     auto odd = both;
     for (std::size_t i = 0; i < runs; i += 2, run += 2 * width) {
-      for (std::size_t line = 0; line < stride; line += 64) __builtin_prefetch(ahead + line);
-      ahead += stride;
-      const auto sums = hn::BitCast(shorts, hn::Add(look_up(run, scan.tables + 32 * i),
-                                                    look_up(run + width, scan.tables + 32 * i + 32)));
+#pragma GCC unroll 3
+      for (std::size_t line = 0; line < 3 * octet_lanes; line += 64) __builtin_prefetch(ahead + line);
+      ahead = std::min(ahead + 3 * octet_lanes, end);
+      const auto sums = hn::BitCast(shorts, hn::Add(look_up(run, tables + 32 * i),
+                                                    look_up(run + width, tables + 32 * i + 32)));
       both = hn::Add(both, sums);
       odd = hn::Add(odd, hn::ShiftRight<8>(sums));
     }
     const auto evens = hn::BitCast(products, hn::Sub(hn::Sub(both, hn::ShiftLeft<8>(odd)), bias));
     const auto odds = hn::BitCast(products, hn::Sub(odd, bias));
-    filter.take<false>(first, hn::LowerHalf(half, evens));
-    filter.take<true>(first, hn::LowerHalf(half, odds));
+    filter.take<false>(first, hn::LowerHalf(half, evens), found);
+    filter.take<true>(first, hn::LowerHalf(half, odds), found);
     if (first + 2 * lanes < count) {
-      filter.take<false>(first + 2 * lanes, hn::UpperHalf(half, evens));
-      filter.take<true>(first + 2 * lanes, hn::UpperHalf(half, odds));
+      filter.take<false>(first + 2 * lanes, hn::UpperHalf(half, evens), found);
+      filter.take<true>(first + 2 * lanes, hn::UpperHalf(half, odds), found);
     }
   }
-  return filter.found();
+  for (; ahead < end; ahead += 64) __builtin_prefetch(ahead);
+  return filter.write(bucket, found, passed);
 }
 
 }  // namespace nearstone::simd::HWY_NAMESPACE

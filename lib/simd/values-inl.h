@@ -42,6 +42,16 @@ HWY_INLINE Products sum_over(std::size_t dimensions, const Step& step) {
 }
 
 template <class Value>
+struct LengthStep {
+  template <class Tag, class Sum>
+  HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& squares, Sum& /*unused*/) const {
+    const auto stored = load_wide<Value>(tag, value, at);
+    squares = hn::MulAdd(stored, stored, squares);
+  }
+  const void* value;
+};
+
+template <class Value>
 struct DifferenceStep {
   template <class Tag, class Sum>
   HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& squares, Sum& /*unused*/) const {
@@ -83,6 +93,11 @@ struct PointStep {
   double scale;
   float* point;
 };
+
+template <class Value>
+double squared_length(const void* value, std::size_t dimensions) {
+  return sum_over(dimensions, LengthStep<Value>{value}).with_query;
+}
 
 template <class Value>
 double squared_distance(const double* query, const void* value, std::size_t dimensions) {

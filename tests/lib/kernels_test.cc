@@ -67,6 +67,7 @@ TEST_CASE("value kernels read every type at every length") {
       const simd::ValueKernels& of_type = kernels.of(type);
       REQUIRE(of_type.squared_distance(query.data(), value, dimensions) == Approx(4).epsilon(1e-14));
 
+      REQUIRE(of_type.squared_length(value, dimensions) == of_type.products(x.data(), value, dimensions).with_query);
       const simd::Products products = of_type.products(query.data(), value, dimensions);
       REQUIRE(products.with_query == Approx(std::inner_product(x.begin(), x.end(), query.begin(), 0.0)));
       REQUIRE(products.with_itself == Approx(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)));
@@ -175,7 +176,7 @@ TEST_CASE("a scan passes exactly the sketches that a plain loop passes") {
     }
     std::vector<std::uint16_t> offsets(storage::padded_factors(count));
     std::vector<std::uint16_t> gains(offsets.size());
-    std::map<std::int32_t, float> expected;
+    std::map<std::uint32_t, std::pair<float, float>> expected;
     for (std::uint32_t entry = 0; entry < count; ++entry) {
       const auto offset = static_cast<float>(random() % 100);
       const auto gain = static_cast<float>(1 + random() % 4);
@@ -187,16 +188,18 @@ TEST_CASE("a scan passes exactly the sketches that a plain loop passes") {
         product += (run_of(entry, d) >> d % 8 & 1) != 0 ? level : -level;
       }
       const float estimate = 5 + offset - gain * 2 * product;
-      if (estimate - gain * 3 <= 50) expected[static_cast<std::int32_t>(entry)] = estimate;
+      if (estimate - gain * 3 <= 50) expected[entry] = {estimate - gain * 3, estimate + gain};
     }
     std::vector<std::uint8_t> tables(simd::table_bytes(padded));
     kernels.make_tables(bytes.data(), padded, tables.data());
     const Floats centre(padded);
-    simd::Passed passed{};
+    std::vector<std::uint16_t> entries(count + 1);
+    Floats lowest(count + 1);
+    Floats highest(count + 1);
     const std::size_t found = kernels.scan_sketches({{}, count, false, centre, offsets, gains, sketches},
-                                                    {tables.data(), 5, 0.125, 3, 50, {}}, passed);
-    std::map<std::int32_t, float> actual;
-    for (std::size_t i = 0; i < found; ++i) actual[passed.entries.at(i)] = passed.estimates.at(i);
+                                                    {tables.data(), 5, 0.125, 3, 1, 50, {}}, {entries.data(), lowest.data(), highest.data()});
+    std::map<std::uint32_t, std::pair<float, float>> actual;
+    for (std::size_t i = 0; i < found; ++i) actual[entries[i]] = {lowest[i], highest[i]};
     CHECK(found == expected.size());
     CHECK(actual == expected);
   });
@@ -223,6 +226,25 @@ TEST_CASE("rows are scored against every column") {
   });
 }
 
+TEST_CASE("tagged keys are taken in order, each once") {
+  on_every_target([&](const simd::Kernels& kernels, Random& random) {
+    Floats keys(20 * simd::key_block, INFINITY);
+    std::multimap<float, std::uint32_t> expected;
+    for (std::uint32_t place = 0; place < keys.size() - 7; ++place) {
+      keys[place] = simd::tag_key(static_cast<float>(random() % 50) - 20, place);
+      expected.emplace(keys[place], place);
+    }
+    Floats minima(32, INFINITY);
+    for (std::size_t block = 0; block < 20; ++block) {
+      minima[block] = kernels.least(&keys[block * simd::key_block], simd::key_block);
+    }
+    for (const auto& [key, place] : expected) {
+      const simd::Least least = kernels.take_least(keys.data(), minima.data(), minima.size());
+      REQUIRE((least.key == key && least.place == place));
+    }
+  });
+}
+
 TEST_CASE("the least values are found, the first of equals winning") {
   const std::size_t count = GENERATE(16, 48, 208);
   on_every_target([&](const simd::Kernels& kernels, Random& random) {
@@ -238,6 +260,13 @@ TEST_CASE("the least values are found, the first of equals winning") {
     std::vector<std::int32_t> places(count + 16);
     places.resize(kernels.find_at_most(values.data(), count, -1, places.data()));
     CHECK(places == expected);
+
+    Floats sorted(simd::few, INFINITY);
+    kernels.keep_least(sorted.data(), values.data(), 5);
+    kernels.keep_least(sorted.data(), &values[5], count - 5);
+    Floats all = values;
+    std::ranges::sort(all);
+    CHECK(sorted == Floats(all.begin(), all.begin() + simd::few));
   });
 }
 
