@@ -6,7 +6,7 @@ nearstone_require_files(icu libicu-dev unicode/ustring.h icuuc)
 add_library(nearstone STATIC
   api/builder.cc api/index.cc api/names.cc api/requests.cc api/values.cc
   lsh/bucket_walk.cc lsh/calibration.cc lsh/clustering.cc lsh/effort.cc lsh/encoding.cc lsh/kmeans.cc
-  lsh/query_point.cc lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc
+  lsh/query_point.cc lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc lsh/tracer.cc
   metric/exact.cc metric/values.cc
   query/collector.cc query/dump.cc query/engine.cc query/exact_scan.cc
   query/recall.cc query/sample.cc query/workers.cc

@@ -45,6 +45,11 @@ void Spool::append(Bytes head, Bytes tail) {
   ++count_;
 }
 
+std::span<char> Spool::room_for(std::size_t bytes) {
+  if (count_ == 0) buffer_ = Region(memory_);
+  return {buffer_.data() + buffered_, std::min(bytes, buffer_.size() - buffered_)};
+}
+
 void Spool::flush() {
   if (!file_) file_ = File::temporary(folder_);
   file_->append({buffer_.data(), buffered_});

@@ -42,6 +42,8 @@ class Spool {
 
   // Appends one record made of two pieces.
   void append(Bytes head, Bytes tail = {});
+  // The memory, not yet written, into which this many more bytes of frames would go.
+  std::span<char> room_for(std::size_t bytes);
   // Frees its memory by moving to the file.
   void spill();
 

@@ -17,7 +17,7 @@ class Builder::Impl {
       : options(wanted),
         memory(storage::Budget(wanted.memory).total()),
         generation(folder, wanted.force ? NewGeneration::Mode::replace : NewGeneration::Mode::create),
-        input(settings, generation.path(), memory) {}
+        input(settings, generation.path(), memory, wanted.threads) {}
 
   void tick() const { query::report(options.progress, {"reading", input.rows(), 0}); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/lsh/tracer.h"
 #include "lib/query/sample.h"
 #include "lib/tune.h"
 
@@ -11,147 +12,37 @@ namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr std::array recalls{0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999};
-constexpr std::size_t k_count = calibrated_ks.size();
 constexpr std::size_t max_queries = 4000;
 // Beyond the largest k, for the query's copies and for ties.
 constexpr std::size_t truth_depth = calibrated_ks.back() + 20;
-
-struct TrueNeighbour {
-  storage::Row row;
-  double distance;
-};
-
-// The least effort with which a search finds one true neighbour.
-struct Need {
-  float margin = infinity;
-  float deviations = -infinity;
-};
-// For each calibrated k, those of a query's k neighbours. Empty if the query is of no use.
-using Needs = std::array<std::vector<Need>, k_count>;
-
-// Walks a query's buckets until it has met all its true neighbours. The order of the buckets and
-// the bounds on the way do not depend on the effort, so one walk answers for every effort.
-class Tracer {
- public:
-  explicit Tracer(const storage::Meta& meta)
-      : point_(Space(meta)),
-        walk_(meta),
-        bytes_(simd::rounded_bytes(meta.padded_dimensions)),
-        // What is not met by then counts as needing every bucket.
-        most_buckets_(std::max<std::size_t>(2048, meta.size(storage::Column::buckets).pages / 16)) {}
-
-  Needs trace(storage::PageReader& reader, Vector query, std::span<const TrueNeighbour> truth,
-              std::vector<storage::Row> left_out) {
-    if (truth.size() < calibrated_ks.back() || !point_.start(query)) return {};
-    point_.rotate();
-    walk_.start(point_);
-    left_out_ = std::move(left_out);
-    sightings_.clear();
-    for (const TrueNeighbour& neighbour : truth) {
-      if (neighbour.distance <= truth[calibrated_ks.back() - 1].distance) {
-        sightings_.push_back({neighbour});
-      }
-    }
-    std::ranges::sort(sightings_, {}, &Sighting::row);
-    unmet_ = sightings_.size();
-    for (std::size_t i = 0; i < k_count; ++i) bounds_.at(i).start(calibrated_ks.at(i));
-    margins_.fill(-infinity);
-    while (!resume(reader)) reader.fetch();
-
-    Needs needs;
-    for (std::size_t i = 0; i < k_count; ++i) {
-      needs.at(i) = needs_for(i, truth[calibrated_ks.at(i) - 1].distance);
-    }
-    return needs;
-  }
-
- private:
-  struct Sighting {
-    [[nodiscard]] storage::Row row() const { return neighbour.row; }
-    TrueNeighbour neighbour;
-    std::array<float, k_count> margins{infinity, infinity, infinity};
-    float estimate = -infinity;
-    float error = 1;
-  };
-
-  [[nodiscard]] float bound(std::size_t i) const { return point_.widen(bounds_.at(i).value()); }
-
-  bool resume(storage::PageReader& reader) {
-    const storage::PageReader::Turn turn(reader);
-    while (unmet_ > 0) {
-      std::array<StopRule, k_count> rules{};
-      for (std::size_t i = 0; i < k_count; ++i) rules.at(i) = walk_.rule(bound(i));
-      const auto state =
-          walk_.advance(reader, infinity, most_buckets_ - walk_.visited(), bytes_.data());
-      if (state != BucketWalk::State::at_bucket) return state == BucketWalk::State::finished;
-      for (std::size_t i = 0; i < k_count; ++i) {
-        margins_.at(i) = std::max(margins_.at(i), rules.at(i).margin_to_reach(walk_.stop().key));
-      }
-      scan();
-    }
-    return true;
-  }
-
-  void scan() {
-    const std::uint32_t first_row = number_of(walk_.bucket().first_row);
-    const auto first_from = [&](std::uint32_t row) {
-      return std::ranges::lower_bound(sightings_, storage::Row{row}, {}, &Sighting::row);
-    };
-    const std::span here(first_from(first_row), first_from(first_row + walk_.bucket().count));
-    const std::size_t count = walk_.scan(here.empty() ? bound(k_count - 1) : infinity, 0,
-                                         {entries_.data(), estimates_.data(), highest_.data()});
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const storage::Row row{first_row + entries_[i]};
-      const auto sighting = std::ranges::lower_bound(here, row, {}, &Sighting::row);
-      if (sighting != here.end() && sighting->row() == row) {
-        *sighting = {sighting->neighbour, margins_, estimates_[i], highest_[i] - estimates_[i]};
-      }
-      if (highest_[i] < bounds_.back().value() && std::ranges::count(left_out_, row) == 0) {
-        highest_[kept++] = highest_[i];
-      }
-    }
-    for (KthLeast& kth : bounds_) kth.offer(point_.kernels(), {highest_.data(), kept});
-    unmet_ -= here.size();
-  }
-
-  [[nodiscard]] std::vector<Need> needs_for(std::size_t i, double kth_distance) const {
-    // No bound that a search applies to a sketch is below this one.
-    const float lowest_bound = std::min(bound(i), point_.score_of(kth_distance));
-    std::vector<Need> needs;
-    for (const Sighting& sighting : sightings_) {
-      if (sighting.neighbour.distance > kth_distance) continue;
-      const float excess = sighting.estimate - lowest_bound;
-      needs.push_back({sighting.margins.at(i), excess <= 0 ? 0 : excess / sighting.error});
-    }
-    // Any of the items tied for the last place will do.
-    std::ranges::sort(needs, {}, &Need::margin);
-    needs.resize(calibrated_ks.at(i));
-    return needs;
-  }
-
-  QueryPoint point_;
-  BucketWalk walk_;
-  std::vector<std::int8_t> bytes_;
-  std::size_t most_buckets_;
-  std::vector<storage::Row> left_out_;
-  std::vector<Sighting> sightings_;
-  std::size_t unmet_ = 0;
-  std::array<KthLeast, k_count> bounds_;
-  std::array<float, k_count> margins_{};
-  std::array<std::uint16_t, storage::max_page_entries + 1> entries_{};
-  std::array<float, storage::max_page_entries + 1> estimates_{};
-  std::array<float, storage::max_page_entries + 1> highest_{};
-};
 
 // Follows the queries of a batch, and adds the needs of those that are of use.
 void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<Needs>& all,
                  const ProgressCallback& progress) {
   const storage::Meta& meta = engine.meta();
+  std::vector<std::optional<Tracer>> tracers(engine.workers().count());
+  const auto for_each_query = [&](const auto& follow) {
+    engine.workers().run(
+        batch.queries.rows,
+        [&](std::size_t query, std::size_t worker) {
+          if (!tracers[worker]) tracers[worker].emplace(meta);
+          const auto context = engine.lease();
+          follow(query, *tracers[worker], context->reader,
+                 context->converter.convert_again(batch.queries.row(query)));
+        },
+        [&](std::size_t query) { query::report(progress, {"calibrating", query, batch.queries.rows}); });
+  };
+
+  // An exact search that starts from a fair bound measures far fewer pairs.
+  std::vector<double> radii(batch.queries.rows);
+  for_each_query([&](std::size_t query, Tracer& tracer, storage::PageReader& reader, Vector values) {
+    radii[query] = tracer.radius_for(reader, values, truth_depth + 1);
+  });
+
   std::vector<std::vector<TrueNeighbour>> truths(batch.queries.rows);
   std::vector<std::vector<storage::Row>> left_out(truths.size());
   engine.search_exactly(
-      batch, {.k = truth_depth},
+      {batch.queries, batch.left_out, radii}, {.k = truth_depth},
       [&](std::size_t query, query::Collector& collector) {
         // A stored item must not find itself or its copies, which a new query would not have.
         const auto own_row = batch.left_out_of(query);
@@ -169,17 +60,9 @@ void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<N
       progress);
 
   std::vector<Needs> needs(truths.size());
-  std::vector<std::optional<Tracer>> tracers(engine.workers().count());
-  engine.workers().run(
-      truths.size(),
-      [&](std::size_t query, std::size_t worker) {
-        if (!tracers[worker]) tracers[worker].emplace(meta);
-        const auto context = engine.lease();
-        needs[query] = tracers[worker]->trace(
-            context->reader, context->converter.convert_again(batch.queries.row(query)),
-            truths[query], std::move(left_out[query]));
-      },
-      [&](std::size_t query) { query::report(progress, {"calibrating", query, truths.size()}); });
+  for_each_query([&](std::size_t query, Tracer& tracer, storage::PageReader& reader, Vector values) {
+    needs[query] = tracer.trace(reader, values, truths[query], std::move(left_out[query]));
+  });
   for (Needs& one : needs) {
     if (!one[0].empty()) all.push_back(std::move(one));
   }

@@ -7,6 +7,7 @@
 namespace nearstone::lsh {
 namespace {
 
+constexpr int iterations = 5;
 constexpr std::size_t prefetch_distance = 4;
 
 void divide(Point& sum, std::size_t count) {
@@ -29,13 +30,13 @@ void compute_mean(const Space& space, std::span<const Record> records, Point& po
 }
 
 std::size_t Assigner::memory_for(std::size_t padded, std::size_t centres) {
-  return (3 * centres + simd::panel_width + rows_per_block(padded)) * padded * sizeof(float);
+  return (3 * centres + simd::panel_width + simd::row_group) * padded * sizeof(float);
 }
 
 Assigner::Assigner(const Space& space)
     : space_(space),
-      points_(rows_per_block(space.padded()) * space.padded()),
-      scores_(rows_per_block(space.padded()) * max_centres) {}
+      points_(simd::row_group * space.padded()),
+      scores_(simd::row_group * max_centres) {}
 
 void Assigner::set_centres(std::span<const float* const> centres, const float* origin) {
   scorer_.reset(centres.size(), space_.padded());
@@ -55,11 +56,12 @@ void Assigner::set_centres(std::span<const Point> centres) {
 void Assigner::assign(std::span<const Record> records, std::uint32_t* labels, std::span<Point> sums) {
   const simd::Kernels& kernels = simd::kernels();
   const std::size_t padded = space_.padded();
-  const std::size_t block = rows_per_block(padded);
+  constexpr std::size_t block = simd::row_group;
   for (std::size_t first = 0; first < records.size(); first += block) {
     const std::size_t count = std::min(block, records.size() - first);
     for (std::size_t i = 0; i < count; ++i) {
-      prefetch_value(space_, records[std::min(first + i + prefetch_distance, records.size() - 1)]);
+      // The next block arrives while this one is scored.
+      prefetch_value(space_, records[std::min(first + i + block, records.size() - 1)]);
       space_.to_point(records[first + i].data(), &points_[i * padded]);
     }
     scorer_.score(points_.data(), count, scores_.data());
@@ -73,7 +75,6 @@ void Assigner::assign(std::span<const Record> records, std::uint32_t* labels, st
 
 std::vector<Point> Assigner::train(std::span<const Record> sample, std::size_t count,
                                    Random& random) {
-  static const int iterations = tune("ITER", 5);
   std::vector<Point> centres(std::min(count, sample.size()), Point(space_.padded()));
   for (std::size_t i = 0; i < centres.size(); ++i) {
     const std::size_t place = draw_from_run(i, centres.size(), sample.size(), random);

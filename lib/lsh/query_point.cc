@@ -52,6 +52,17 @@ float QueryPoint::score_of(double distance) const {
   return widen(static_cast<float>(squared * scale * scale));
 }
 
+double QueryPoint::distance_of(float score) const {
+  const double scale = space_.meta().scale;
+  const double squared = score / scale / scale;
+  switch (space_.meta().metric) {
+    case Metric::dot: return score * length_ / scale - with_origin_;
+    case Metric::cosine: return squared / 2;
+    case Metric::angular: return 2 * std::asin(std::min(std::sqrt(squared) / 2, 1.0));
+    default: return std::sqrt(squared);
+  }
+}
+
 float QueryPoint::widen(float score) const {
   if (is_dot()) return score * (score > 0 ? 1 + rounding : 1 - rounding) + rounding;
   const float distance = std::sqrt(std::max(score, 0.0F)) * (1 + rounding) + slack_;

@@ -46,6 +46,8 @@ class QueryPoint {
 
   // No item at this distance or less has a higher score.
   [[nodiscard]] float score_of(double distance) const;
+  // About the reverse.
+  [[nodiscard]] double distance_of(float score) const;
   // Raises a score by what rounding to float32 can have taken from it.
   [[nodiscard]] float widen(float score) const;
 

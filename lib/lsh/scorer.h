@@ -42,9 +42,4 @@ class Scorer {
   std::vector<float> moved_;
 };
 
-// How many points to score at once, so that they stay in the processor's cache.
-constexpr std::size_t rows_per_block(std::size_t padded) {
-  return std::clamp<std::size_t>(32768 / padded / simd::row_group, 1, 8) * simd::row_group;
-}
-
 }  // namespace nearstone::lsh

@@ -109,7 +109,7 @@ void Engine::drive(const Batch& batch, const Request& request, const lsh::Effort
   const auto begin_next = [&](Context::Slot& slot) {
     for (; next < batch.queries.rows && !slot.query; ++next) {
       const Vector query = context->converter.convert_again(batch.queries.row(next));
-      slot.collector.start(query, request, batch.left_out_of(next));
+      slot.collector.start(query, batch.request_of(next, request), batch.left_out_of(next));
       if (slot.search.start(query, effort, slot.collector)) {
         slot.query = next;
       } else {

@@ -16,18 +16,23 @@
 
 namespace nearstone::query {
 
-// Queries, each of which may have a row that it is not to find.
+// Queries, each of which may have a row that it is not to find, and a radius of its own.
 struct Batch {
   [[nodiscard]] Batch slice(std::size_t first, std::size_t count) const {
     count = std::min(count, queries.rows - first);
-    return {queries.slice(first, count), left_out.empty() ? left_out : left_out.subspan(first, count)};
+    const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, count); };
+    return {queries.slice(first, count), part(left_out), part(radii)};
   }
   [[nodiscard]] std::optional<storage::Row> left_out_of(std::size_t query) const {
     return left_out.empty() ? std::nullopt : std::optional(left_out[query]);
   }
+  [[nodiscard]] Request request_of(std::size_t query, const Request& common) const {
+    return {common.k, radii.empty() ? common.radius : radii[query]};
+  }
 
   Matrix queries;
   std::span<const storage::Row> left_out{};
+  std::span<const double> radii{};
 };
 
 // Any number of threads may use it at once; those for which the budget has no room wait their turn.

@@ -10,6 +10,11 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr std::size_t least_for_product = 4;
 constexpr std::size_t columns_per_pass = 256;
 
+// So many points stay in the processor's cache.
+std::size_t rows_per_block(std::size_t padded) {
+  return std::clamp<std::size_t>(32768 / padded / simd::row_group, 1, 8) * simd::row_group;
+}
+
 std::size_t memory_per_query(const storage::Meta& meta, std::size_t k) {
   return 512 + 20 * meta.padded_dimensions + 2 * k * sizeof(Neighbour);
 }
@@ -19,7 +24,7 @@ std::size_t memory_per_query(const storage::Meta& meta, std::size_t k) {
 // Items that wait to be multiplied by the queries together.
 struct ExactScan::Block {
   explicit Block(std::size_t padded)
-      : size(lsh::rows_per_block(padded)),
+      : size(rows_per_block(padded)),
         items(size),
         points(size * padded),
         limits(size),
@@ -35,7 +40,7 @@ struct ExactScan::Block {
 };
 
 std::size_t ExactScan::memory_per_thread(const storage::Meta& meta) {
-  return storage::scan_buffer_bytes + lsh::rows_per_block(meta.padded_dimensions) *
+  return storage::scan_buffer_bytes + rows_per_block(meta.padded_dimensions) *
                                           (8 * meta.padded_dimensions + 4 * columns_per_pass);
 }
 
@@ -65,7 +70,7 @@ ExactScan::ExactScan(const storage::Meta& meta, const Batch& batch, const Reques
   for (std::size_t i = 0; i < batch.queries.rows; ++i) {
     const Vector values = converter.convert_again(batch.queries.row(i));
     Query& query = queries_.emplace_back(meta);
-    query.collector.start(values, request, batch.left_out_of(i));
+    query.collector.start(values, batch.request_of(i, request), batch.left_out_of(i));
     if (scorer_ && query.point.emplace(space_).start(values)) {
       scorer_->set_column(i, query.point->point().data());
     } else {

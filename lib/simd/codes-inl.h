@@ -4,14 +4,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace nearstone::simd::HWY_NAMESPACE {
 
-// Steps below this are raised to it, so that their inverse is finite.
-inline constexpr float least_step = 1e-30F;
+// Divisors below this are raised to it, so that the quotient is finite.
+inline constexpr float least_divisor = 1e-30F;
 
 HWY_INLINE FloatVector difference_at(const float* a, const float* b, std::size_t at) {
   return hn::Sub(hn::LoadU(floats, a + at), hn::LoadU(floats, b + at));
 }
 
-HWY_INLINE float squared_difference(const float* a, const float* b, std::size_t padded) {
+// In all lanes.
+HWY_INLINE FloatVector squared_difference(const float* a, const float* b, std::size_t padded) {
   auto even = hn::Zero(floats);
   auto odd = even;
   for (std::size_t i = 0; i < padded; i += 2 * lanes) {
@@ -20,15 +21,15 @@ HWY_INLINE float squared_difference(const float* a, const float* b, std::size_t 
     even = hn::MulAdd(first, first, even);
     odd = hn::MulAdd(second, second, odd);
   }
-  return total(floats, hn::Add(even, odd));
+  return hn::SumOfLanes(floats, hn::Add(even, odd));
 }
 
 inline Encoded encode(float* point, const float* centre, std::size_t padded, std::uint8_t* sketch,
                       std::uint8_t* code) {
-  const float squared_length = squared_difference(point, centre, padded);
+  const float squared_length = hn::GetLane(squared_difference(point, centre, padded));
   // The step that gives 16 even levels their least error on a normal distribution (Max, 1960).
   const float step = 0.335F * std::sqrt(squared_length / static_cast<float>(padded));
-  const auto per_step = hn::Set(floats, 1 / std::max(step, least_step));
+  const auto per_step = hn::Set(floats, 1 / std::max(step, least_divisor));
   const auto middle = hn::Set(floats, 7.5F);
   const hn::Rebind<std::uint8_t, Ints> narrow;
   std::uint8_t levels[max_dimensions];
@@ -59,13 +60,13 @@ inline Encoded encode(float* point, const float* centre, std::size_t padded, std
 
 inline Rounded round_difference(const float* point, const float* centre, std::size_t padded,
                                 std::int8_t* bytes) {
-  const float squared_length = squared_difference(point, centre, padded);
+  const auto squared_length = squared_difference(point, centre, padded);
   // The bytes span this many standard deviations each way. The coarser steps of long vectors keep
-  // any product with a sketch within 16 bits.
+  // any product with a sketch within 16 bits. The step need not be precise, only soon known.
   const float span = padded <= 8192 ? 4 : 6;
-  const float step =
-      std::max(span / 128 * std::sqrt(squared_length / static_cast<float>(padded)), least_step);
-  const auto per_step = hn::Set(floats, 1 / step);
+  const auto per_step =
+      hn::Mul(hn::ApproximateReciprocalSqrt(hn::Max(squared_length, hn::Set(floats, least_divisor))),
+              hn::Set(floats, 128 / span * std::sqrt(static_cast<float>(padded))));
   const hn::Rebind<std::int8_t, Ints> narrow;
   auto sum = hn::Zero(ints);
   for (std::size_t half = 0; half < 2; ++half, bytes += rounded_bytes(padded) / 2) {
@@ -77,7 +78,7 @@ inline Rounded round_difference(const float* point, const float* centre, std::si
       sum = hn::Add(sum, level);
     }
   }
-  return {squared_length, step, total(ints, sum)};
+  return {hn::GetLane(squared_length), 1 / hn::GetLane(per_step), total(ints, sum)};
 }
 
 // Adds to each lane the products of its four nibbles with four signed bytes. Highway 1.0.3 has no

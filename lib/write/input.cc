@@ -16,6 +16,14 @@ using storage::Spool;
 
 constexpr std::size_t rows_per_tick = 4096;
 
+// Getting fresh memory from the kernel takes longer than filling it, and threads can share that.
+void touch(std::span<char> memory, const query::Workers& workers) {
+  constexpr std::size_t piece = 4 * storage::mib;
+  workers.run(memory.size() / piece, [&](std::size_t task, std::size_t /*worker*/) {
+    for (std::size_t at = 0; at < piece; at += 4 * storage::kib) memory[task * piece + at] = 0;
+  });
+}
+
 bool is_utf8(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
@@ -59,10 +67,11 @@ void check_settings(const Settings& settings, std::size_t memory) {
   storage::require_memory(memory, Plan::least_memory(lsh::padded_dimensions(dimensions)));
 }
 
-Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory)
+Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory, std::size_t threads)
     : settings_(std::move(settings)),
       folder_(std::move(folder)),
       memory_(memory),
+      workers_(threads),
       records_(folder_, Plan(memory, 1).records) {}
 
 Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
@@ -114,6 +123,7 @@ void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()
   settings_ = settings_with(rows, ids);
   metric::Converter converter(*settings_.type, settings_.metric);
   const std::size_t value_bytes = rows.dimensions * size_of(*settings_.type);
+  touch(records_.room_for(rows.rows * value_bytes), workers_);
   for (std::size_t i = 0; i < rows.rows; ++i) {
     const Id id = ids.empty() ? Id(highest_id_ ? *highest_id_ + 1 : 0) : ids[i];
     highest_id_ = std::max(highest_id_.value_or(0), id.number());

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "lib/metric/values.h"
+#include "lib/query/workers.h"
 #include "lib/write/plan.h"
 #include "storage/meta.h"
 #include "storage/spool.h"
@@ -19,7 +20,7 @@ void check_settings(const Settings& settings, std::size_t memory);
 
 class Input {
  public:
-  Input(Settings settings, std::filesystem::path folder, std::size_t memory);
+  Input(Settings settings, std::filesystem::path folder, std::size_t memory, std::size_t threads);
 
   // Throws if a row is refused, and changes nothing. `tick` is called now and then.
   void check(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) const;
@@ -39,6 +40,7 @@ class Input {
   Settings settings_;
   std::filesystem::path folder_;
   std::size_t memory_;
+  query::Workers workers_;
   storage::Spool records_;
   std::uint64_t rows_ = 0;
   std::optional<std::uint64_t> highest_id_;
