@@ -96,9 +96,10 @@ struct Database::State {
   }
 
   [[noreturn]] void throw_damaged(std::string_view what) const {
-    throw Error(Errc::corrupt,
-                fmt::format("the index {} is damaged: {}; restore it from a copy, or build it again",
-                            path.parent_path().string(), what));
+    throw Error(
+        Errc::corrupt,
+        fmt::format("the index {} is damaged: {}; restore it from a copy, or build it again",
+                    path.parent_path().string(), what));
   }
 
   void check(const rocksdb::Status& status, std::string_view action) const {

@@ -35,7 +35,8 @@ class Environment : public rocksdb::EnvWrapper {
 }  // namespace
 
 std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring) {
-  return std::make_unique<Environment>(rocksdb::NewCompositeEnv(make_parallel_file_system(use_io_uring)));
+  return std::make_unique<Environment>(
+      rocksdb::NewCompositeEnv(make_parallel_file_system(use_io_uring)));
 }
 
 }  // namespace nearstone::storage

@@ -18,7 +18,8 @@ std::error_code last_error() { return {errno, std::generic_category()}; }
 
 void throw_io_error(std::string_view action, const std::filesystem::path& path,
                     std::error_code cause) {
-  const std::string message = fmt::format("cannot {} {}: {}", action, path.string(), cause.message());
+  const std::string message =
+      fmt::format("cannot {} {}: {}", action, path.string(), cause.message());
   switch (cause.value()) {
     case ENOSPC:
     case EDQUOT: throw Error(Errc::disk_full, message + "; free some disk space and try again");

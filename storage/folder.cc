@@ -47,8 +47,8 @@ std::uint64_t read_pointer(const fs::path& folder) {
   File(folder / pointer_name, O_RDONLY).read(0, text.data(), text.size() - 1);
   std::uint32_t version = 0;
   std::uint64_t number = 0;
-  const int fields =
-      std::sscanf(text.data(), "nearstone format %" SCNu32 " generation %" SCNu64, &version, &number);
+  const int fields = std::sscanf(text.data(), "nearstone format %" SCNu32 " generation %" SCNu64,
+                                 &version, &number);
   if (version > format_version) {
     throw Error(Errc::newer_format,
                 fmt::format("{} has format {}, and this release reads formats up to {}; upgrade "
@@ -116,6 +116,8 @@ std::uint64_t bytes_on_disk(const fs::path& generation) {
 }
 
 NewGeneration::NewGeneration(const fs::path& folder, Mode mode) {
+  if (folder.empty())
+    throw Error(Errc::invalid_argument, "the index's folder has no name; give a path");
   try {
     on_disk([&] {
       // Absolute, since the working directory may change during a long build.
@@ -180,7 +182,8 @@ void NewGeneration::publish() {
   on_disk([&] {
     sync_folder(path_);
     const File pointer(folder_ / next_pointer_name, O_WRONLY | O_CREAT | O_TRUNC);
-    pointer.append(fmt::format("nearstone format {} generation {}\n", format_version, current_ + 1));
+    pointer.append(
+        fmt::format("nearstone format {} generation {}\n", format_version, current_ + 1));
     pointer.sync();
     sync_folder(folder_);
     fs::rename(pointer.path(), folder_ / pointer_name);

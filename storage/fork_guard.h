@@ -21,7 +21,8 @@ class ForkGuard {
 // Lets go of an object with a `guard`, without destroying it, if it is a parent process's.
 template <class Owned>
 void abandon_if_inherited(std::unique_ptr<Owned>& owner) {
-  if (owner && owner->guard.inherited()) [[maybe_unused]] Owned* kept = owner.release();
+  if (owner && owner->guard.inherited()) [[maybe_unused]]
+    Owned* kept = owner.release();
 }
 
 }  // namespace nearstone::storage

@@ -43,7 +43,8 @@ template <std::unsigned_integral Number>
 class BigEndian {
  public:
   explicit BigEndian(Number number) {
-    for (std::size_t i = sizeof(Number); i-- > 0; number >>= 8) bytes_[i] = static_cast<char>(number);
+    for (std::size_t i = sizeof(Number); i-- > 0; number >>= 8)
+      bytes_[i] = static_cast<char>(number);
   }
   [[nodiscard]] Bytes bytes() const { return {bytes_.data(), bytes_.size()}; }
 

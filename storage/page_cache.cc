@@ -63,7 +63,8 @@ void PageCache::insert(std::uint32_t number, Bytes page,
     }
     wait_for_readers();
   }
-  const std::size_t offset = Page::place(page, ring_.data(), used_, alignment_).data() - ring_.data();
+  const std::size_t offset =
+      Page::place(page, ring_.data(), used_, alignment_).data() - ring_.data();
   slot_of(number).store(offset / 8 << offset_shift_ | tag_of(number) | page.size());
 }
 

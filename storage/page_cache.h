@@ -63,8 +63,12 @@ class PageCache {
   static constexpr int size_bits = 22;
   static constexpr std::uint64_t size_mask = (1U << size_bits) - 1;
   static constexpr std::size_t least_slots = 256;
-  [[nodiscard]] std::uint64_t tag_of(std::uint64_t number) const { return number >> slot_bits_ << size_bits; }
-  [[nodiscard]] std::size_t offset_in(std::uint64_t slot) const { return (slot >> offset_shift_) * 8; }
+  [[nodiscard]] std::uint64_t tag_of(std::uint64_t number) const {
+    return number >> slot_bits_ << size_bits;
+  }
+  [[nodiscard]] std::size_t offset_in(std::uint64_t slot) const {
+    return (slot >> offset_shift_) * 8;
+  }
 
   [[nodiscard]] std::atomic<std::uint64_t>& slot_of(std::uint32_t number) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(table_.data())[number & slot_mask_];

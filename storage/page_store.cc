@@ -23,7 +23,9 @@ std::size_t fetch_buffer_bytes(std::span<const ColumnSize> sizes) {
   return bytes;
 }
 
-std::uint64_t key_of(Column column, std::uint32_t number) { return index_of(column) << 32 | number; }
+std::uint64_t key_of(Column column, std::uint32_t number) {
+  return index_of(column) << 32 | number;
+}
 
 }  // namespace
 
@@ -51,12 +53,16 @@ std::uint64_t PageStore::resident_pages(Column column) const {
 }
 
 void PageStore::check(Column column, std::uint32_t number, Bytes page) const {
-  if (page.size() > sizes_.at(index_of(column)).largest || !is_sound(column, number, page, shape_)) {
-    database_->throw_damaged(fmt::format("entry {} of \"{}\" is malformed", number, name_of(column)));
+  if (page.size() > sizes_.at(index_of(column)).largest ||
+      !is_sound(column, number, page, shape_)) {
+    database_->throw_damaged(
+        fmt::format("entry {} of \"{}\" is malformed", number, name_of(column)));
   }
 }
 
 void PageStore::admit(Column column, std::uint32_t number, Bytes page) {
+  // Queries count on the resident refinements, which others must not push out.
+  if (column == Column::refinements && number >= resident_pages(column)) return;
   cache(column).insert(number, page, [this] {
     for (const Epoch& epoch : epochs_) {
       const std::uint64_t seen = epoch.value.load();
@@ -110,7 +116,9 @@ std::string PageStore::read(Column column, std::uint32_t number) {
   return page;
 }
 
-std::size_t PageReader::memory_for(const Meta& meta) { return 3 * fetch_buffer_bytes(meta.columns); }
+std::size_t PageReader::memory_for(const Meta& meta) {
+  return 3 * fetch_buffer_bytes(meta.columns);
+}
 
 PageReader::PageReader(PageStore& store, std::size_t slot)
     : store_(&store),

@@ -25,7 +25,7 @@ class PageStore {
   PageStore(const Database& database, const Meta& meta, Budget& budget, std::size_t readers);
 
   [[nodiscard]] const Database& database() const { return *database_; }
-  // Pages below this number stay in the cache, provided that no others are read.
+  // Pages below this number fit in the cache together.
   [[nodiscard]] std::uint64_t resident_pages(Column column) const;
   [[nodiscard]] std::uint64_t pages_read() const { return pages_read_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
@@ -78,7 +78,9 @@ class PageReader {
     explicit Turn(const PageReader& reader) : epoch_(reader.epoch_) { epoch_->fetch_add(1); }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
-    ~Turn() { epoch_->store(epoch_->load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+    ~Turn() {
+      epoch_->store(epoch_->load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    }
 
    private:
     std::atomic<std::uint64_t>* epoch_;

@@ -78,7 +78,8 @@ std::string encode(const NodePage& page) {
   const auto offsets = put(builder, page.offsets);
   const auto children = put(builder, page.children);
   const auto centre = put(builder, page.centre);
-  return finish(builder, stored::CreateNodePage(builder, page.level, centre, children, offsets, gains, codes));
+  return finish(builder, stored::CreateNodePage(builder, page.level, centre, children, offsets,
+                                                gains, codes));
 }
 
 std::string encode(const BucketPage& page) {
@@ -87,8 +88,9 @@ std::string encode(const BucketPage& page) {
   const auto gains = put(builder, page.gains);
   const auto offsets = put(builder, page.offsets);
   const auto centre = put(builder, page.centre);
-  return finish(builder, stored::CreateBucketPage(builder, number_of(page.first_row), page.count,
-                                                  page.all_equal, centre, offsets, gains, sketches));
+  return finish(builder,
+                stored::CreateBucketPage(builder, number_of(page.first_row), page.count,
+                                         page.all_equal, centre, offsets, gains, sketches));
 }
 
 bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape) {
@@ -104,12 +106,13 @@ bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& 
 
 NodePage view_node(const char* page) {
   const auto* node = flatbuffers::GetRoot<stored::NodePage>(page);
-  return {node->level(), view(node->centre()), view(node->children()), view(node->offsets()), view(node->gains()), view(node->codes())};
+  return {node->level(),         view(node->centre()), view(node->children()),
+          view(node->offsets()), view(node->gains()),  view(node->codes())};
 }
 
 BucketPage view_bucket(const char* page) {
   const auto* bucket = flatbuffers::GetRoot<stored::BucketPage>(page);
-  return {Row{bucket->first_row()}, bucket->count(),       bucket->all_equal(),
+  return {Row{bucket->first_row()}, bucket->count(),         bucket->all_equal(),
           view(bucket->centre()),   view(bucket->offsets()), view(bucket->gains()),
           view(bucket->sketches())};
 }

@@ -56,7 +56,8 @@ struct BucketPage {
   std::span<const std::uint8_t> sketches;
 };
 
-// A node's codes and a bucket's sketches end their page, so they are aligned to a cache line wherever its end is.
+// A node's codes and a bucket's sketches end their page, so they are aligned to a cache line
+// wherever its end is.
 std::string encode(const RefinementPage& page);
 std::string encode(const NodePage& page);
 std::string encode(const BucketPage& page);
@@ -76,7 +77,8 @@ inline std::size_t refinement_count(Bytes page, std::size_t padded_dimensions) {
   return (page.size() - refinement_bytes(0, 0)) / (sizeof(Factors) + padded_dimensions / 2);
 }
 // Null unless the page has `count` entries. It reads none of the page, which saves a cache miss.
-inline const std::uint8_t* view_refinements(Bytes page, std::size_t count, std::size_t padded_dimensions) {
+inline const std::uint8_t* view_refinements(Bytes page, std::size_t count,
+                                            std::size_t padded_dimensions) {
   const std::size_t header = page.size() - refinement_bytes(count, padded_dimensions);
   const bool agrees = header < sizeof(Factors) + padded_dimensions / 2;
   return agrees ? reinterpret_cast<const std::uint8_t*>(page.data() + header) : nullptr;

@@ -99,7 +99,8 @@ Spool Spool::sample(std::uint64_t count, Random& random) {
   }
   Reader reader(*this, write_buffer_bytes);
   for (std::uint64_t i = 0, passed = 0; i < count; ++i, ++passed) {
-    for (const auto place = draw_from_run(i, count, count_, random); passed < place; ++passed) reader.next();
+    for (const auto place = draw_from_run(i, count, count_, random); passed < place; ++passed)
+      reader.next();
     drawn.append(reader.next()->bytes());
   }
   return drawn;

@@ -16,7 +16,8 @@ class Builder::Impl {
   Impl(const std::filesystem::path& folder, const Settings& settings, const BuildOptions& wanted)
       : options(wanted),
         memory(storage::Budget(wanted.memory).total()),
-        generation(folder, wanted.force ? NewGeneration::Mode::replace : NewGeneration::Mode::create),
+        generation(folder,
+                   wanted.force ? NewGeneration::Mode::replace : NewGeneration::Mode::create),
         input(settings, generation.path(), memory, wanted.threads) {}
 
   void tick() const { query::report(options.progress, {"reading", input.rows(), 0}); }
@@ -25,7 +26,8 @@ class Builder::Impl {
     storage::Meta meta = input.meta();
     const write::Plan plan(memory, meta.padded_dimensions);
     {
-      storage::Database database(generation.path(), write::writable_database(memory, options.direct_io));
+      storage::Database database(generation.path(),
+                                 write::writable_database(memory, options.direct_io));
       write::bulk_load(database, meta, input.finish(plan, [&] { tick(); }), plan, options.threads,
                        options.progress);
       write::seal(database, meta, std::nullopt, {.memory = memory, .threads = options.threads},
@@ -61,7 +63,8 @@ Builder& Builder::operator=(Builder&& other) noexcept {
 Builder::~Builder() { storage::abandon_if_inherited(impl_); }
 
 Builder::Impl& Builder::unfinished() {
-  if (!impl_) throw Error(Errc::invalid_argument, "this builder has finished or failed; make a new one");
+  if (!impl_)
+    throw Error(Errc::invalid_argument, "this builder has finished or failed; make a new one");
   impl_->guard.check();
   return *impl_;
 }

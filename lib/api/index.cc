@@ -109,19 +109,22 @@ std::vector<std::vector<Hit>> Index::search(Matrix queries, const SearchOptions&
   return hits;
 }
 
-void Index::search(Matrix queries, const SearchOptions& options, const HitsCallback& receive) const {
+void Index::search(Matrix queries, const SearchOptions& options,
+                   const HitsCallback& receive) const {
   query::Engine& engine = impl_->usable().engine;
   const api::SearchPlan plan = api::plan_search(engine, options);
   api::check_queries(engine.meta(), queries);
   // Parts are sized to hold about this many hits, going by k and then by the part before.
-  constexpr std::size_t hits_per_part = 65536;
-  std::size_t size = hits_per_part / std::clamp<std::uint64_t>(engine.meta().count(), 1, plan.request.k);
+  const std::size_t hits_per_part = 4 * storage::mib / query::neighbour_memory(engine.meta());
+  std::size_t size =
+      hits_per_part / std::clamp<std::uint64_t>(engine.meta().count(), 1, plan.request.k);
   std::vector<std::vector<Hit>> hits;
   for (std::size_t first = 0; first < queries.rows; first += hits.size()) {
     const auto part = query::Batch{queries}.slice(first, std::clamp<std::size_t>(size, 2, 4096));
     hits.assign(part.queries.rows, {});
     engine.search(part, plan.request, plan.effort, hits, [&](const Progress& within) {
-      return !options.progress || options.progress({within.stage, first + within.done, queries.rows});
+      return !options.progress ||
+             options.progress({within.stage, first + within.done, queries.rows});
     });
     impl_->queries += hits.size();
     std::size_t found = 1;
@@ -136,7 +139,8 @@ void Index::search(Matrix queries, const SearchOptions& options, const HitsCallb
 std::vector<Hit> Index::search_like(const Id& id, const SearchOptions& options) const {
   const auto row = impl_->usable().row_of(id);
   if (!row) {
-    throw Error(Errc::not_found, fmt::format("the index has no item with the id {}", id.to_string()));
+    throw Error(Errc::not_found,
+                fmt::format("the index has no item with the id {}", id.to_string()));
   }
   const std::string item = impl_->engine.store().read(Column::items, number_of(*row));
   return impl_->search_one({impl_->value_in(item), {&*row, 1}}, options);

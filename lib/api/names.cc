@@ -21,7 +21,9 @@ struct Names {
 Names names_of(Metric /*tag*/) { return {"metric", {"euclidean", "cosine", "angular", "dot"}}; }
 Names names_of(Kind /*tag*/) { return {"kind", {"lsh"}}; }
 Names names_of(Family /*tag*/) { return {"family", {"learned"}}; }
-Names names_of(ValueType /*tag*/) { return {"type", {"float32", "float16", "uint8", "int8", "float64"}}; }
+Names names_of(ValueType /*tag*/) {
+  return {"type", {"float32", "float16", "uint8", "int8", "float64"}};
+}
 Names names_of(IdType /*tag*/) { return {"id type", {"uint64", "string"}}; }
 
 [[noreturn]] void refuse(const Names& names, std::string_view given) {
@@ -79,7 +81,8 @@ template IdType parse(std::string_view);
 std::size_t parse_size(std::string_view text) {
   double number = -1;
   const char* end = std::from_chars(text.begin(), text.end(), number).ptr;
-  const auto unit = bytes_in({std::find_if(end, text.end(), [](char c) { return c != ' '; }), text.end()});
+  const auto unit =
+      bytes_in({std::find_if(end, text.end(), [](char c) { return c != ' '; }), text.end()});
   if (!unit || !(number >= 0 && number * *unit < 1e18)) {
     throw Error(Errc::invalid_argument,
                 fmt::format("\"{}\" is not a size; write it like 512MiB, 2GB or 1000000", text));

@@ -7,7 +7,9 @@
 namespace nearstone::api {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(Errc::invalid_argument, message); }
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(Errc::invalid_argument, message);
+}
 
 std::optional<double> radius_of(Metric metric, const SearchOptions& options) {
   if (options.similarity) {
@@ -22,7 +24,8 @@ std::optional<double> radius_of(Metric metric, const SearchOptions& options) {
     // A cosine that equals it on paper may come out a few roundings below it.
     return 1 - *options.similarity + 1e-14;
   }
-  if (options.radius && (std::isnan(*options.radius) || (*options.radius < 0 && metric != Metric::dot))) {
+  if (options.radius &&
+      (std::isnan(*options.radius) || (*options.radius < 0 && metric != Metric::dot))) {
     refuse(fmt::format("radius must be a number, and under {} not a negative one, but is {}",
                        name_of(metric), *options.radius));
   }

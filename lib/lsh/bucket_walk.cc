@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include "lib/tune.h"
-
 namespace nearstone::lsh {
 
 using storage::Column;
 
 BucketWalk::BucketWalk(const storage::Meta& meta)
     // A small page is scanned in less time than memory takes to answer.
-    : router_(meta), distance_(meta.padded_dimensions <= 256 ? 2 : 1), tables_(simd::table_bytes(meta.padded_dimensions)) {}
+    : router_(meta),
+      distance_(meta.padded_dimensions <= 256 ? 2 : 1),
+      tables_(simd::table_bytes(meta.padded_dimensions)) {}
 
 void BucketWalk::start(const QueryPoint& query) {
   query_ = &query;
@@ -31,7 +31,8 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
   }
   // While this bucket is scanned, a later one is on its way from memory.
   const bool likely = distance_ < upcoming.size() && upcoming[distance_].key <= last_key;
-  ahead_ = likely ? reader.find_cached(Column::buckets, upcoming[distance_].page).bytes() : storage::Bytes();
+  ahead_ = likely ? reader.find_cached(Column::buckets, upcoming[distance_].page).bytes()
+                  : storage::Bytes();
   reader.prefetch_slot(Column::buckets, upcoming.back().page);
   stop_ = upcoming[0];
   router_.pass();
@@ -50,14 +51,17 @@ void BucketWalk::want_buckets(storage::PageReader& reader, float last_key, std::
   router_.look_ahead(reader, wave);
   const std::span<const Stop> upcoming = router_.upcoming();
   for (std::size_t i = 1; i < std::min(wave, upcoming.size()) && upcoming[i].key <= last_key; ++i) {
-    if (!reader.find(Column::buckets, upcoming[i].page)) reader.want(Column::buckets, upcoming[i].page);
+    if (!reader.find(Column::buckets, upcoming[i].page))
+      reader.want(Column::buckets, upcoming[i].page);
   }
 }
 
 std::size_t BucketWalk::scan(float threshold, float deviations, const simd::Passed& passed) const {
   const float error = sketch_error * frame_.length;
   return query_->kernels().scan_sketches(
-      bucket_, {tables_.data(), frame_.base, frame_.step, deviations * error, error, threshold, ahead_}, passed);
+      bucket_,
+      {tables_.data(), frame_.base, frame_.step, deviations * error, error, threshold, ahead_},
+      passed);
 }
 
 StopRule BucketWalk::rule(float bound) const {

@@ -44,7 +44,8 @@ class BucketWalk {
 
   // Finds the entries whose estimate, less so many standard errors, is at most `threshold`. That is
   // their lowest score; their highest is one standard error above the estimate.
-  [[nodiscard]] std::size_t scan(float threshold, float deviations, const simd::Passed& passed) const;
+  [[nodiscard]] std::size_t scan(float threshold, float deviations,
+                                 const simd::Passed& passed) const;
 
   // `bound` is the score that an item must beat.
   [[nodiscard]] StopRule rule(float bound) const;

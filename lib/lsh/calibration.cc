@@ -5,13 +5,15 @@
 
 #include "lib/lsh/tracer.h"
 #include "lib/query/sample.h"
-#include "lib/tune.h"
 
 namespace nearstone::lsh {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
-constexpr std::array recalls{0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999};
+constexpr std::array recalls{0.5,  0.7,  0.8,  0.85,  0.9,   0.93, 0.95,
+                             0.97, 0.98, 0.99, 0.995, 0.998, 0.999};
+// The share of the neighbours that may be missed which is set aside for the sketches' errors.
+constexpr double sketch_share = 0.25;
 constexpr std::size_t max_queries = 4000;
 // Beyond the largest k, for the query's copies and for ties.
 constexpr std::size_t truth_depth = calibrated_ks.back() + 20;
@@ -30,14 +32,17 @@ void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<N
           follow(query, *tracers[worker], context->reader,
                  context->converter.convert_again(batch.queries.row(query)));
         },
-        [&](std::size_t query) { query::report(progress, {"calibrating", query, batch.queries.rows}); });
+        [&](std::size_t query) {
+          query::report(progress, {"calibrating", query, batch.queries.rows});
+        });
   };
 
   // An exact search that starts from a fair bound measures far fewer pairs.
   std::vector<double> radii(batch.queries.rows);
-  for_each_query([&](std::size_t query, Tracer& tracer, storage::PageReader& reader, Vector values) {
-    radii[query] = tracer.radius_for(reader, values, truth_depth + 1);
-  });
+  for_each_query(
+      [&](std::size_t query, Tracer& tracer, storage::PageReader& reader, Vector values) {
+        radii[query] = tracer.radius_for(reader, values, truth_depth + 1);
+      });
 
   std::vector<std::vector<TrueNeighbour>> truths(batch.queries.rows);
   std::vector<std::vector<storage::Row>> left_out(truths.size());
@@ -60,9 +65,10 @@ void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<N
       progress);
 
   std::vector<Needs> needs(truths.size());
-  for_each_query([&](std::size_t query, Tracer& tracer, storage::PageReader& reader, Vector values) {
-    needs[query] = tracer.trace(reader, values, truths[query], std::move(left_out[query]));
-  });
+  for_each_query(
+      [&](std::size_t query, Tracer& tracer, storage::PageReader& reader, Vector values) {
+        needs[query] = tracer.trace(reader, values, truths[query], std::move(left_out[query]));
+      });
   for (Needs& one : needs) {
     if (!one[0].empty()) all.push_back(std::move(one));
   }
@@ -84,7 +90,6 @@ class NeedTable {
   }
 
   [[nodiscard]] std::optional<storage::CalibratedEffort> effort_for(double recall) const {
-    static const double sketch_share = tune("ZSHARE", 0.2);
     const double allowed = (1 - recall) * (1 - refinement_share / 2);
     const auto dropped = static_cast<std::size_t>(allowed * sketch_share * by_margin_.size());
     float deviations = dropped < deviations_.size() ? deviations_[dropped] : 0;
@@ -115,7 +120,8 @@ class NeedTable {
   // The share of the neighbours that each query misses.
   class Losses {
    public:
-    Losses(std::size_t queries, std::size_t k) : shares_(queries), step_(1.0 / static_cast<double>(k)) {}
+    Losses(std::size_t queries, std::size_t k)
+        : shares_(queries), step_(1.0 / static_cast<double>(k)) {}
 
     void add(std::size_t query) {
       sum_ += step_;

@@ -6,13 +6,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "lib/tune.h"
-
 namespace nearstone::lsh {
 namespace {
 
 // Finding the cells around each cell takes quadratic time, so it is done within parts this large.
 constexpr std::size_t max_part = std::size_t{1} << 21;
+constexpr int rounds = 2;
 constexpr std::size_t records_per_task = 4096;
 // Only data that k-means peels a few records at a time comes near this.
 constexpr int max_depth = 24;
@@ -43,7 +42,10 @@ std::vector<std::span<Record>> sort_by_label(std::span<Record> records,
 class Clusterer {
  public:
   Clusterer(const Space& space, const ClusterOptions& options, const query::Workers& workers)
-      : space_(space), options_(&options), workers_(&workers), assigners_(workers.count(), Assigner(space)) {}
+      : space_(space),
+        options_(&options),
+        workers_(&workers),
+        assigners_(workers.count(), Assigner(space)) {}
 
   // Splits until no cell has more than `limit` records, aiming at `size`.
   std::vector<Cell> split_all(std::vector<Cell> cells, std::size_t size, std::size_t limit) {
@@ -70,14 +72,14 @@ class Clusterer {
 
   // `cells` cover `records`, in order.
   void reassign(std::span<Record> records, std::vector<Cell>& cells) {
-    static const int rounds = tune("ROUNDS", 2);
     const auto around = cells_around(cells);
     std::vector<Point> means(cells.size());
     std::vector<Point> scratch(workers_->count());
     std::vector<std::uint32_t> labels(records.size());
     for (int round = 0; round < rounds; ++round) {
       run(cells.size(), [&](std::size_t i, std::size_t worker) {
-        if (!cells[i].records.empty()) compute_mean(space_, cells[i].records, scratch[worker], means[i]);
+        if (!cells[i].records.empty())
+          compute_mean(space_, cells[i].records, scratch[worker], means[i]);
       });
       run(cells.size(), [&](std::size_t i, std::size_t worker) {
         if (cells[i].records.empty()) return;
@@ -105,13 +107,13 @@ class Clusterer {
     const std::span<Record> records = cell.records;
     const double leaves = std::max(2.0, std::round(static_cast<double>(records.size()) / size));
     const double levels = std::ceil(std::log(leaves) / std::log(options_->fan_out) - 1e-9);
-    const auto count = std::min<std::size_t>(std::ceil(std::pow(leaves, 1 / levels)), options_->fan_out);
+    const auto count =
+        std::min<std::size_t>(std::ceil(std::pow(leaves, 1 / levels)), options_->fan_out);
     Random random(options_->seed + records.size());
     std::vector<std::uint32_t> labels(records.size());
 
     // A sample of mostly equal records may miss the few that differ; the whole does not.
-    static const std::size_t per = tune("SAMPLE", sample_per_centre);
-    for (const std::size_t wanted : {count * per, records.size()}) {
+    for (const std::size_t wanted : {count * sample_per_centre, records.size()}) {
       if (cell.depth == max_depth) break;
       std::vector<Record> sample(std::min(wanted, records.size()));
       for (std::size_t i = 0; i < sample.size(); ++i) {
@@ -136,11 +138,13 @@ class Clusterer {
       return assigners_[*worker].assign(records, labels.data());
     }
     for (Assigner& assigner : assigners_) assigner.set_centres(centres);
-    run((records.size() + records_per_task - 1) / records_per_task, [&](std::size_t task, std::size_t one) {
-      const std::size_t first = task * records_per_task;
-      assigners_[one].assign(records.subspan(first, std::min(records_per_task, records.size() - first)),
-                             &labels[first]);
-    });
+    run((records.size() + records_per_task - 1) / records_per_task,
+        [&](std::size_t task, std::size_t one) {
+          const std::size_t first = task * records_per_task;
+          assigners_[one].assign(
+              records.subspan(first, std::min(records_per_task, records.size() - first)),
+              &labels[first]);
+        });
   }
 
   // For records that cannot be told apart.
@@ -156,8 +160,7 @@ class Clusterer {
 
   // For each cell, itself and then the nearest others.
   std::vector<std::vector<std::uint32_t>> cells_around(std::span<const Cell> cells) const {
-    static const std::size_t most = tune("AROUND", 96);
-    const std::size_t count = std::min({most, options_->fan_out, cells.size()});
+    const std::size_t count = std::min(options_->fan_out, cells.size());
     const std::size_t padded = space_.padded();
     Scorer scorer;
     scorer.reset(cells.size(), padded);
@@ -186,7 +189,8 @@ class Clusterer {
   }
 
   // In order. The minima of short runs give a limit that leaves few values to sort.
-  static std::vector<std::uint32_t> places_of_least(std::span<const float> values, std::size_t count) {
+  static std::vector<std::uint32_t> places_of_least(std::span<const float> values,
+                                                    std::size_t count) {
     const simd::Kernels& kernels = simd::kernels();
     const std::size_t run = storage::round_up(values.size() / (4 * count) + 1, 16);
     std::vector<float> minima;
@@ -196,7 +200,8 @@ class Clusterer {
     minima.resize(std::max(minima.size(), count), std::numeric_limits<float>::infinity());
     std::ranges::nth_element(minima, minima.begin() + count - 1);
     std::vector<std::int32_t> places(values.size() + 16);
-    places.resize(kernels.find_at_most(values.data(), values.size(), minima[count - 1], places.data()));
+    places.resize(
+        kernels.find_at_most(values.data(), values.size(), minima[count - 1], places.data()));
     std::ranges::partial_sort(places, places.begin() + count, {},
                               [&](std::int32_t place) { return values[place]; });
     return {places.begin(), places.begin() + count};
@@ -212,7 +217,8 @@ class Clusterer {
 
 std::size_t clustering_memory(std::uint64_t records, std::size_t padded, std::size_t cell_size) {
   const std::size_t per_cell = 2 * padded * sizeof(float) + 512;
-  return records * (2 * sizeof(Record) + sizeof(std::uint32_t)) + 2 * records / cell_size * per_cell;
+  return records * (2 * sizeof(Record) + sizeof(std::uint32_t)) +
+         2 * records / cell_size * per_cell;
 }
 
 std::vector<std::span<const Record>> cluster(const Space& space, std::span<Record> records,

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "lib/tune.h"
-
 namespace nearstone::lsh {
 namespace {
 
@@ -19,10 +17,11 @@ class ResidualEncoder {
   // `point` is rotated, and is overwritten. `radius` is that of what the entry stands for.
   // Returns the factors of the code.
   storage::Factors add(Point& point, float radius, std::uint8_t* code) {
-    last_ = simd::kernels().encode(point.data(), centre_->data(), point.size(), sketch_.data(), code);
+    last_ =
+        simd::kernels().encode(point.data(), centre_->data(), point.size(), sketch_.data(), code);
     radius_ = std::max(radius_, std::sqrt(last_.squared_length + radius * radius));
     // Under `dot`, what matters is the best item below an entry, and that lies towards its rim.
-    static const float reach = tune("REACH", 0.3);
+    constexpr float reach = 0.3F;
     return {is_dot_ ? -reach * radius : last_.squared_length, gain(last_.with_code)};
   }
 
@@ -53,7 +52,8 @@ const float* centre_of(Record child) { return reinterpret_cast<const float*>(chi
 
 }  // namespace
 
-EncodedPage encode_bucket(const Space& space, std::span<const Record> items, storage::Row first_row) {
+EncodedPage encode_bucket(const Space& space, std::span<const Record> items,
+                          storage::Row first_row) {
   const storage::Meta& meta = space.meta();
   const std::size_t count = items.size();
   const std::size_t runs = space.padded() / 8;
@@ -77,16 +77,19 @@ EncodedPage encode_bucket(const Space& space, std::span<const Record> items, sto
     offsets[i] = top_half(factors.offset, 0);
     gains[i] = top_half(encoder.sketch_gain(), 0x8000);
     const std::size_t block = i / storage::sketch_block * storage::sketch_block;
-    const std::size_t width = std::min(storage::sketch_block, storage::padded_entries(count) - block);
+    const std::size_t width =
+        std::min(storage::sketch_block, storage::padded_entries(count) - block);
     std::uint8_t* out = &sketches[block * runs + i - block];
     for (const std::uint8_t bits : encoder.sketch()) *std::exchange(out, out + width) = bits;
   }
   const bool all_equal = std::ranges::all_of(items, [&](Record item) {
     return std::memcmp(item.data(), items[0].data(), meta.value_bytes()) == 0;
   });
-  result.page = storage::encode(storage::BucketPage{first_row, static_cast<std::uint32_t>(count),
-                                                    all_equal, result.centre, offsets, gains, sketches});
-  if (has_refinements(meta)) result.refinements = storage::encode(storage::RefinementPage{refinements});
+  result.page =
+      storage::encode(storage::BucketPage{first_row, static_cast<std::uint32_t>(count), all_equal,
+                                          result.centre, offsets, gains, sketches});
+  if (has_refinements(meta))
+    result.refinements = storage::encode(storage::RefinementPage{refinements});
   result.radius = encoder.radius();
   return result;
 }
@@ -98,7 +101,8 @@ EncodedPage encode_node(const storage::Meta& meta, std::span<const Record> child
   // The median, since one outlier would drag a mean away and blur every other entry.
   std::vector<float> column(children.size());
   for (std::size_t d = 0; d < padded; ++d) {
-    std::ranges::transform(children, column.begin(), [&](Record child) { return centre_of(child)[d]; });
+    std::ranges::transform(children, column.begin(),
+                           [&](Record child) { return centre_of(child)[d]; });
     result.centre.push_back(median<float>(column));
   }
   ResidualEncoder encoder(meta, result.centre);
@@ -111,12 +115,14 @@ EncodedPage encode_node(const storage::Meta& meta, std::span<const Record> child
     Child child{};
     std::memcpy(&child, centre_of(record) + padded, sizeof child);
     point.assign(centre_of(record), centre_of(record) + padded);
-    const storage::Factors factors = encoder.add(point, child.radius, &codes[pages.size() * padded / 2]);
+    const storage::Factors factors =
+        encoder.add(point, child.radius, &codes[pages.size() * padded / 2]);
     offsets.push_back(factors.offset);
     gains.push_back(factors.gain);
     pages.push_back(child.page);
   }
-  result.page = storage::encode(storage::NodePage{level, result.centre, pages, offsets, gains, codes});
+  result.page =
+      storage::encode(storage::NodePage{level, result.centre, pages, offsets, gains, codes});
   result.radius = encoder.radius();
   return result;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/tune.h"
-
 namespace nearstone::lsh {
 namespace {
 
@@ -53,7 +51,8 @@ void Assigner::set_centres(std::span<const Point> centres) {
               }));
 }
 
-void Assigner::assign(std::span<const Record> records, std::uint32_t* labels, std::span<Point> sums) {
+void Assigner::assign(std::span<const Record> records, std::uint32_t* labels,
+                      std::span<Point> sums) {
   const simd::Kernels& kernels = simd::kernels();
   const std::size_t padded = space_.padded();
   constexpr std::size_t block = simd::row_group;
@@ -66,7 +65,8 @@ void Assigner::assign(std::span<const Record> records, std::uint32_t* labels, st
     }
     scorer_.score(points_.data(), count, scores_.data());
     for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t label = kernels.find_least(&scores_[i * scorer_.stride()], scorer_.stride());
+      const std::size_t label =
+          kernels.find_least(&scores_[i * scorer_.stride()], scorer_.stride());
       labels[first + i] = label;
       if (!sums.empty()) kernels.accumulate(sums[label].data(), &points_[i * padded], padded);
     }

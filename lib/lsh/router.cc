@@ -3,8 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "lib/tune.h"
-
 namespace nearstone::lsh {
 namespace {
 
@@ -16,8 +14,7 @@ constexpr std::size_t max_height = 16;
 // A node's key says little about its best entry, so this many nodes are open before the next entry
 // is taken from among them.
 std::size_t nodes_to_open(std::size_t taken) {
-  static const float a = tune("OPEN_A", 4), b = tune("OPEN_B", 2);
-  return a + static_cast<std::size_t>(b * std::sqrt(static_cast<float>(taken))) + taken / 32;
+  return 4 + static_cast<std::size_t>(2 * std::sqrt(static_cast<float>(taken))) + taken / 32;
 }
 
 }  // namespace
@@ -102,13 +99,13 @@ void Router::open(const storage::NodePage& node, Level& level) {
   level.pages.insert(level.pages.end(), node.children.begin(), node.children.end());
   level.keys.resize(storage::round_up(first + count, simd::key_block), infinity);
   // An entry whose estimate is rough gets the benefit of the doubt.
-  static const float z = tune("DOUBT", 1);
-  const float doubt = z * code_error * frame.length;
+  const float doubt = code_error * frame.length;
   float* keys = &level.keys[first];
   const auto first_place = static_cast<std::uint32_t>(first);
   for (std::uint32_t i = 0; i < static_cast<std::uint32_t>(count); ++i) {
     const float gain = node.gains[i];
-    keys[i] = simd::tag_key(frame.estimate(node.offsets[i], gain, products_[i]) - gain * doubt, first_place + i);
+    keys[i] = simd::tag_key(frame.estimate(node.offsets[i], gain, products_[i]) - gain * doubt,
+                            first_place + i);
   }
   const std::size_t blocks = level.keys.size() / simd::key_block;
   level.minima.resize(storage::round_up(blocks, 16), infinity);

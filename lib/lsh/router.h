@@ -31,7 +31,9 @@ class Router {
  private:
   // The entries of the nodes opened on one level of the tree.
   struct Level {
-    [[nodiscard]] std::span<const Stop> upcoming() const { return std::span(taken).subspan(passed); }
+    [[nodiscard]] std::span<const Stop> upcoming() const {
+      return std::span(taken).subspan(passed);
+    }
     void clear();
     void take_best(const simd::Kernels& kernels);
 

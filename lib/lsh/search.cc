@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numbers>
 #include <utility>
 
-#include "lib/tune.h"
+#include "lib/lsh/encoding.h"
 
 namespace nearstone::lsh {
 namespace {
@@ -26,12 +27,16 @@ std::size_t max_visits(const storage::Meta& meta) {
 std::size_t Search::memory_for(const storage::Meta& meta) {
   const std::size_t router = 64 * storage::kib;
   return sizeof(Search) + frame_memory + max_visits(meta) * sizeof(Visit) + router +
-         candidate_room * (16 + sizeof(Finalist)) +
-         32 * meta.padded_dimensions;
+         candidate_room * (16 + sizeof(Finalist)) + 32 * meta.padded_dimensions;
 }
 
 Search::Search(const storage::Meta& meta)
-    : meta_(&meta), point_(Space(meta)), walk_(meta), candidates_(candidate_room), bytes_(frame_memory), unrefined_(candidate_room) {
+    : meta_(&meta),
+      point_(Space(meta)),
+      walk_(meta),
+      candidates_(candidate_room),
+      bytes_(frame_memory),
+      unrefined_(candidate_room) {
   finalists_.reserve(candidate_room);
 }
 
@@ -59,7 +64,7 @@ bool Search::resume(storage::PageReader& reader) {
   while (true) {
     if (stage_ == Stage::scan) {
       if (!scan(reader)) return false;
-      begin_refining();
+      begin_refining(reader);
     }
     if (stage_ == Stage::refine) {
       if (!refine(reader)) return false;
@@ -74,9 +79,7 @@ bool Search::resume(storage::PageReader& reader) {
 }
 
 // Without the scan's bound, which is rough and may well be too low for the very items that set it.
-float Search::limit() const {
-  return std::min(exact_bound_, point_.widen(refined_.value()));
-}
+float Search::limit() const { return std::min(exact_bound_, point_.widen(refined_.value())); }
 
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
@@ -93,14 +96,15 @@ bool Search::scan(storage::PageReader& reader) {
 
 void Search::keep_candidates(const storage::PageReader& reader) {
   const std::size_t first = candidates_.count;
-  std::size_t count = walk_.scan(scan_bound_, effort_.sketch_deviations,
-                 {&candidates_.entries[first], &candidates_.lowest[first], &candidates_.highest[first]});
+  std::size_t count = walk_.scan(
+      scan_bound_, effort_.sketch_deviations,
+      {&candidates_.entries[first], &candidates_.lowest[first], &candidates_.highest[first]});
   if (count == 0) return;
   count = drop_needless(first, count);
   const storage::BucketPage& bucket = walk_.bucket();
   std::fill_n(&candidates_.visits[first], count, visits_.size());
   candidates_.count += count;
-  visits_.push_back({walk_.frame(), walk_.stop().page, number_of(bucket.first_row), bucket.count, nullptr});
+  visits_.push_back({walk_.frame(), walk_.stop().page, number_of(bucket.first_row), bucket.count});
   reader.prefetch_slot(Column::refinements, walk_.stop().page);
 
   sketched_.offer(point_.kernels(), {&candidates_.highest[first], count});
@@ -113,7 +117,8 @@ std::size_t Search::drop_needless(std::size_t first, std::size_t count) {
   const storage::BucketPage& bucket = walk_.bucket();
   if (const auto left_out = collector_->left_out()) {
     const auto entries = std::span(candidates_.entries).subspan(first, count);
-    const auto found = std::ranges::find(entries, number_of(*left_out) - number_of(bucket.first_row));
+    const auto found =
+        std::ranges::find(entries, number_of(*left_out) - number_of(bucket.first_row));
     if (found != entries.end()) {
       const std::size_t place = first + (found - entries.begin());
       *found = entries[--count];
@@ -124,20 +129,43 @@ std::size_t Search::drop_needless(std::size_t first, std::size_t count) {
   return bucket.all_equal ? std::min(count, collector_->request().k) : count;
 }
 
-void Search::begin_refining() {
+void Search::begin_refining(const storage::PageReader& reader) {
   stage_ = Stage::refine;
   finalists_.clear();
   const std::size_t padded = storage::round_up(candidates_.count, 16);
-  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded], std::numeric_limits<float>::infinity());
+  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded],
+            std::numeric_limits<float>::infinity());
   const float bound = std::min({scan_bound_, limit(), std::numeric_limits<float>::max()});
-  unrefined_count_ = point_.kernels().find_at_most(candidates_.lowest.data(), padded, bound, unrefined_.data());
+  unrefined_count_ =
+      point_.kernels().find_at_most(candidates_.lowest.data(), padded, bound, unrefined_.data());
+  const std::uint64_t resident = reader.store().resident_pages(Column::refinements);
+  if (!has_refinements(*meta_) || resident < meta_->size(Column::refinements).pages)
+    choose_refinements(resident, bound);
+}
+
+// Refinements that do not stay in memory are read only where they should save more reads than they
+// cost. What happens to be cached plays no part, so that a query always gets the same answer.
+void Search::choose_refinements(std::uint64_t resident, float bound) {
+  const auto cost_of_reading = [](std::size_t bytes) { return 32 * storage::kib + bytes; };
+  for (const std::int32_t i : std::span(unrefined_).first(unrefined_count_)) {
+    visits_[candidates_.visits[i]].doubtful += candidates_.highest[i] > bound ? 1 : 0;
+  }
+  for (Visit& visit : visits_) {
+    // Exact distances rule out most doubtful candidates unread, and some share a block.
+    const std::size_t saved = visit.doubtful * cost_of_reading(meta_->value_bytes()) / 3;
+    const std::size_t cost =
+        cost_of_reading(storage::refinement_bytes(visit.count, meta_->padded_dimensions));
+    visit.to_refine = has_refinements(*meta_) && (visit.bucket < resident || saved > cost);
+  }
 }
 
 void Search::find_refinements(const storage::PageReader& reader) {
   for (Visit& visit : visits_) {
     visit.refinements = nullptr;
-    if (const storage::Page page = reader.find(Column::refinements, visit.bucket)) {
-      visit.refinements = storage::view_refinements(page.bytes(), visit.count, meta_->padded_dimensions);
+    const storage::Page page = reader.find(Column::refinements, visit.bucket);
+    if (page && visit.to_refine) {
+      visit.refinements =
+          storage::view_refinements(page.bytes(), visit.count, meta_->padded_dimensions);
       if (visit.refinements == nullptr) {
         reader.store().database().throw_damaged("a bucket and its refinements disagree");
       }
@@ -145,11 +173,8 @@ void Search::find_refinements(const storage::PageReader& reader) {
   }
 }
 
-// Reading a bucket's refinements costs as much as reading its few candidates, so only those that
-// stay in memory are used.
 bool Search::refine(storage::PageReader& reader) {
   find_refinements(reader);
-  const std::uint64_t resident = reader.store().resident_pages(Column::refinements);
   const float to_estimate = effort_.sketch_deviations / (1 + effort_.sketch_deviations);
   std::array<std::int32_t, group_size> group;  // NOLINT(*-member-init)
   std::size_t grouped = 0;
@@ -160,7 +185,7 @@ bool Search::refine(storage::PageReader& reader) {
     if (visit.refinements != nullptr) {
       group[grouped++] = i;
       if (grouped == group_size) refine_group({group.data(), std::exchange(grouped, 0)});
-    } else if (visit.bucket < resident) {
+    } else if (visit.to_refine) {
       if (std::exchange(wanted, &visit) != &visit) reader.want(Column::refinements, visit.bucket);
       unrefined_[waiting++] = i;
     } else {
@@ -186,7 +211,8 @@ void Search::refine_group(std::span<const std::int32_t> group) {
   // NOLINTEND(*-member-init)
   for (std::size_t i = 0; i < group.size(); ++i) {
     const std::size_t visit = candidates_.visits[group[i]];
-    const std::uint8_t* entry = visits_[visit].refinements + candidates_.entries[group[i]] * entry_size;
+    const std::uint8_t* entry =
+        visits_[visit].refinements + candidates_.entries[group[i]] * entry_size;
     storage::prefetch(entry, entry_size);
     codes[i] = entry + sizeof(storage::Factors);
     bytes[i] = bytes_of(visit);
@@ -200,9 +226,12 @@ void Search::refine_group(std::span<const std::int32_t> group) {
     storage::Factors factors{};
     std::memcpy(&factors, codes[i] - sizeof factors, sizeof factors);
     const float estimate = visit.frame.estimate(factors.offset, factors.gain, products[i]);
-    const float allowance = effort_.refined_deviations * code_error * factors.gain * visit.frame.length;
-    highest[kept] = estimate + allowance;
-    refined[kept] = {estimate, estimate - allowance, visit.first_row + candidates_.entries[group[i]]};
+    const float allowance =
+        effort_.refined_deviations * code_error * factors.gain * visit.frame.length;
+    // Two estimates differ by an error that is √2 times that of one.
+    highest[kept] = estimate + (std::numbers::sqrt2_v<float> - 1) * allowance;
+    refined[kept] = {estimate, estimate - allowance,
+                     visit.first_row + candidates_.entries[group[i]]};
     kept += estimate - allowance <= bound ? 1 : 0;
   }
   refined_.offer(point_.kernels(), {highest.data(), kept});
@@ -225,7 +254,8 @@ void Search::begin_reranking(const storage::PageReader& reader) {
 
 // The best estimates go first, so that their exact distances rule out most of the others.
 bool Search::rerank(storage::PageReader& reader) {
-  const std::size_t distance = std::clamp<std::size_t>(16 * storage::kib / meta_->value_bytes(), 1, 24);
+  const std::size_t distance =
+      std::clamp<std::size_t>(16 * storage::kib / meta_->value_bytes(), 1, 24);
   const auto is_open = [&](std::size_t i) { return finalists_[i].lowest <= exact_bound_; };
   for (std::size_t ahead = reranked_; reranked_ < finalists_.size(); ++reranked_) {
     for (; ahead < std::min(finalists_.size(), reranked_ + distance); ++ahead) {

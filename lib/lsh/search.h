@@ -34,12 +34,15 @@ class Search {
     std::uint32_t bucket;
     std::uint32_t first_row;
     std::uint32_t count;
-    const std::uint8_t* refinements;  // Valid within one turn.
+    std::uint16_t doubtful = 0;  // Its candidates that are not among the k best.
+    bool to_refine = true;
+    const std::uint8_t* refinements = nullptr;  // Valid within one turn.
   };
 
   // The entries that the scan could not rule out, column by column.
   struct Candidates {
-    explicit Candidates(std::size_t room) : visits(room), entries(room), lowest(room), highest(room) {}
+    explicit Candidates(std::size_t room)
+        : visits(room), entries(room), lowest(room), highest(room) {}
     std::size_t count = 0;
     std::vector<std::uint16_t> visits;
     std::vector<std::uint16_t> entries;
@@ -57,7 +60,8 @@ class Search {
   bool scan(storage::PageReader& reader);
   void keep_candidates(const storage::PageReader& reader);
   std::size_t drop_needless(std::size_t first, std::size_t count);
-  void begin_refining();
+  void begin_refining(const storage::PageReader& reader);
+  void choose_refinements(std::uint64_t resident, float bound);
   void find_refinements(const storage::PageReader& reader);
   bool refine(storage::PageReader& reader);
   void refine_group(std::span<const std::int32_t> group);

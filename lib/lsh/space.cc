@@ -18,7 +18,8 @@ double factor_of(const storage::Meta& meta, const simd::ValueKernels& kernels, c
 void train_space(storage::Meta& meta, std::span<const storage::Record> sample) {
   Random random(meta.seed);
   // Where each round covers only part of a point, one more is needed to mix it as well.
-  meta.rotation.resize((std::has_single_bit(meta.padded_dimensions) ? 3 : 4) * meta.padded_dimensions);
+  meta.rotation.resize((std::has_single_bit(meta.padded_dimensions) ? 3 : 4) *
+                       meta.padded_dimensions);
   for (std::int8_t& sign : meta.rotation) sign = random() % 2 == 0 ? 1 : -1;
   meta.origin.assign(meta.dimensions, 0);
   if (sample.empty()) return;
@@ -53,7 +54,8 @@ float Space::to_point(const void* value, ValueType type, float* point) const {
 }
 
 void Space::rotate(float* point) const {
-  simd::kernels().rotate(point, padded(), meta_->rotation.data(), meta_->rotation.size() / padded());
+  simd::kernels().rotate(point, padded(), meta_->rotation.data(),
+                         meta_->rotation.size() / padded());
 }
 
 }  // namespace nearstone::lsh

@@ -23,8 +23,8 @@ double ExactDistance::to(const void* value) const {
   }
   const simd::Products products = kernels_->products(query_.data(), value, query_.size());
   if (metric_ == Metric::dot) return 0 - products.with_query;  // Never -0.
-  const double cosine =
-      std::clamp(products.with_query / std::sqrt(products.with_itself * squared_length_), -1.0, 1.0);
+  const double cosine = std::clamp(
+      products.with_query / std::sqrt(products.with_itself * squared_length_), -1.0, 1.0);
   return metric_ == Metric::cosine ? 1 - cosine : std::acos(cosine);
 }
 

@@ -36,7 +36,8 @@ struct Survey {
 template <class T>
 Survey survey(std::span<const T> values) {
   if constexpr (std::is_same_v<T, float>) {
-    const double squared = simd::kernels().of(ValueType::float32).squared_length(values.data(), values.size());
+    const double squared =
+        simd::kernels().of(ValueType::float32).squared_length(values.data(), values.size());
     return {std::isfinite(squared), squared == 0};
   } else {
     return {std::ranges::all_of(values, [](T value) { return Eigen::numext::isfinite(value); }),
@@ -80,15 +81,15 @@ std::string name_fault(Vector vector, ValueType type, Metric metric) {
     if (!std::isfinite(values[i])) return which + "; only finite numbers are allowed";
     double room = 0;
     if (!convert_into({&values[i], ValueType::float64, 1}, {&room, type, 1}).finite) {
-      return fmt::format("{}, which {} cannot hold; {}", which, name_of(type),
-                         type == ValueType::float32 ? "scale the values down"
-                                                    : "store the vectors as float32");
+      return fmt::format(
+          "{}, which {} cannot hold; {}", which, name_of(type),
+          type == ValueType::float32 ? "scale the values down" : "store the vectors as float32");
     }
   }
-  return fmt::format("the vector is all zeros{}, so it has no direction for the metric {}; leave it "
-                     "out, or use another metric",
-                     vector.type == type ? "" : fmt::format(" as {}", name_of(type)),
-                     name_of(metric));
+  return fmt::format(
+      "the vector is all zeros{}, so it has no direction for the metric {}; leave it "
+      "out, or use another metric",
+      vector.type == type ? "" : fmt::format(" as {}", name_of(type)), name_of(metric));
 }
 
 [[noreturn]] void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause) {
@@ -100,9 +101,9 @@ std::string name_fault(Vector vector, ValueType type, Metric metric) {
 void require_dimensions(std::size_t given, std::size_t stored, std::optional<std::uint64_t> row) {
   if (given != stored) {
     refuse(Errc::dimension_mismatch, row,
-                fmt::format("the vector has {} values but the index has {} dimensions; give {} "
-                            "values for each vector",
-                            given, stored, stored));
+           fmt::format("the vector has {} values but the index has {} dimensions; give {} "
+                       "values for each vector",
+                       given, stored, stored));
   }
 }
 

@@ -16,7 +16,8 @@ constexpr bool ignores_length(Metric metric) {
 }
 
 // Throws Errc::dimension_mismatch unless the two agree.
-void require_dimensions(std::size_t given, std::size_t stored, std::optional<std::uint64_t> row = {});
+void require_dimensions(std::size_t given, std::size_t stored,
+                        std::optional<std::uint64_t> row = {});
 
 // Brings vectors to one type, and refuses those that the type or the metric cannot take.
 class Converter {

@@ -14,7 +14,9 @@ namespace nearstone::query {
 
 // The k nearest items within the radius.
 struct Request {
-  [[nodiscard]] bool has_radius() const { return radius != std::numeric_limits<double>::infinity(); }
+  [[nodiscard]] bool has_radius() const {
+    return radius != std::numeric_limits<double>::infinity();
+  }
 
   std::size_t k = std::numeric_limits<std::size_t>::max();
   double radius = std::numeric_limits<double>::infinity();
@@ -24,6 +26,12 @@ struct Neighbour {
   Hit hit;
   storage::Row row;
 };
+
+// The most that one takes, with its id.
+inline std::size_t neighbour_memory(const storage::Meta& meta) {
+  if (meta.id_type == IdType::uint64 || meta.count() == 0) return sizeof(Neighbour);
+  return sizeof(Neighbour) + 96 + meta.size(storage::Column::items).largest - meta.value_bytes();
+}
 
 class Collector {
  public:

@@ -21,7 +21,8 @@ std::string describe_item(const storage::Meta& meta, Bytes item) {
   // Escaped, so that no id can pass for a line of the dump or drive a terminal.
   const std::string name =
       id.type() == IdType::string ? fmt::format("{:?}", id.text()) : id.to_string();
-  return fmt::format("{}=({})", name, fmt::join(std::vector<float>(values.begin(), values.end()), ","));
+  return fmt::format("{}=({})", name,
+                     fmt::join(std::vector<float>(values.begin(), values.end()), ","));
 }
 
 std::string describe(const storage::Meta& meta, Column column, std::uint32_t number, Bytes page) {
@@ -79,11 +80,14 @@ bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& ou
       });
     }
   }
-  return survives(out, "ids", [&] {
-           std::uint64_t count = 0;
-           store.database().scan(Column::ids, {}, [&](Bytes, Bytes) { return ++count > 0; });
-           if (count != meta.count()) store.database().throw_damaged("it has not one id an item");
-         }) &&
+  return survives(out, "ids",
+                  [&] {
+                    std::uint64_t count = 0;
+                    store.database().scan(Column::ids, {},
+                                          [&](Bytes, Bytes) { return ++count > 0; });
+                    if (count != meta.count())
+                      store.database().throw_damaged("it has not one id an item");
+                  }) &&
          sound;
 }
 

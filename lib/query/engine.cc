@@ -44,8 +44,8 @@ Engine::Engine(const storage::Database& database, storage::Meta meta,
           std::clamp<std::size_t>(memory / 64 / lsh::Search::memory_for(meta_), 1, max_slots)),
       max_contexts_(
           take_contexts(budget_, context_memory(meta_, slots_per_context_), workers_.count())),
-      exact_memory_(budget_.take(
-          std::max(ExactScan::least_memory(meta_), std::min(memory / 32, 32 * mib)))),
+      exact_memory_(
+          budget_.take(std::max(ExactScan::least_memory(meta_), std::min(memory / 32, 32 * mib)))),
       store_(database, meta_, budget_, max_contexts_) {
   idle_.reserve(max_contexts_);
 }
@@ -71,8 +71,8 @@ void Engine::Release::operator()(Context* context) const {
 std::optional<lsh::Effort> Engine::effort_for(const Request& request, double recall) const {
   const bool much_of_all = !request.has_radius() && request.k > meta_.count() / 8;
   if (is_small() || much_of_all) return std::nullopt;
-  return lsh::effort_for(calibration_, request.has_radius() ? std::nullopt : std::optional(request.k),
-                         recall);
+  return lsh::effort_for(calibration_,
+                         request.has_radius() ? std::nullopt : std::optional(request.k), recall);
 }
 
 void Engine::search(const Batch& batch, const Request& request,
@@ -88,12 +88,14 @@ void Engine::search(const Batch& batch, const Request& request,
     drive(batch, request, *effort, hits, progress);
   } else {
     const std::size_t size = std::clamp<std::size_t>(count / workers_.count(), 1, queries_per_task);
-    workers_.run(
-        (count + size - 1) / size,
-        [&](std::size_t task, std::size_t /*worker*/) {
-          drive(batch.slice(task * size, size), request, *effort, hits.subspan(task * size), {});
-        },
-        [&](std::size_t task) { report(progress, {"searching", task * size, count}); });
+    workers_.run((count + size - 1) / size,
+                 [&](std::size_t task, std::size_t /*worker*/) {
+                   drive(batch.slice(task * size, size), request, *effort,
+                         hits.subspan(task * size), {});
+                 },
+                 [&](std::size_t task) {
+                   report(progress, {"searching", task * size, count});
+                 });
   }
 }
 

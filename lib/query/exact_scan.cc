@@ -16,7 +16,7 @@ std::size_t rows_per_block(std::size_t padded) {
 }
 
 std::size_t memory_per_query(const storage::Meta& meta, std::size_t k) {
-  return 512 + 20 * meta.padded_dimensions + 2 * k * sizeof(Neighbour);
+  return 512 + 20 * meta.padded_dimensions + k * (sizeof(Neighbour) + neighbour_memory(meta));
 }
 
 }  // namespace
@@ -62,7 +62,8 @@ std::uint64_t ExactScan::rows_per_task(const storage::Meta& meta, std::size_t qu
 
 ExactScan::ExactScan(const storage::Meta& meta, const Batch& batch, const Request& request)
     : space_(meta),
-      error_(static_cast<float>(meta.padded_dimensions + 8) * std::numeric_limits<float>::epsilon()) {
+      error_(static_cast<float>(meta.padded_dimensions + 8) *
+             std::numeric_limits<float>::epsilon()) {
   if (batch.queries.rows >= least_for_product) {
     scorer_.emplace().reset(batch.queries.rows, space_.padded());
   }
@@ -113,7 +114,8 @@ std::uint64_t ExactScan::scan(storage::PageStore& store, std::uint64_t first, st
   store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
     if (block.count == 0) block.first_row = row;
     block.items[block.count] = item;
-    const float squared = space_.to_point(item.data(), &block.points[block.count * space_.padded()]);
+    const float squared =
+        space_.to_point(item.data(), &block.points[block.count * space_.padded()]);
     const float limit = is_dot ? error_ * std::sqrt(squared) : -squared * (1 - error_) / 2;
     block.limits[block.count] = squared < lsh::unbounded_squared_length ? limit : infinity;
     if (++block.count == block.size || row + 1 == end) distances += scan_block(block);

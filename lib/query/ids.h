@@ -9,7 +9,8 @@
 namespace nearstone::query {
 
 inline std::string key_of(const Id& id) {
-  return std::string(id.type() == IdType::string ? id.text() : storage::BigEndian(id.number()).bytes());
+  return std::string(id.type() == IdType::string ? id.text()
+                                                 : storage::BigEndian(id.number()).bytes());
 }
 
 inline Id id_of(storage::Bytes key, IdType type) {

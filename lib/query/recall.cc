@@ -20,7 +20,8 @@ struct Tally {
 std::vector<RecallMeasurement> measure_recall(Engine& engine, const std::optional<Matrix>& queries,
                                               const RecallOptions& options) {
   const Request request{.k = options.k};
-  const std::size_t part_size = std::clamp<std::size_t>(32768 / options.k, 1, sample_size);
+  const std::size_t part_size = std::clamp<std::size_t>(
+      2 * storage::mib / neighbour_memory(engine.meta()) / options.k, 1, sample_size);
   std::vector<Tally> tallies(options.targets.size());
   std::uint64_t searched = 0;
   std::uint64_t expected = 0;
@@ -32,8 +33,6 @@ std::vector<RecallMeasurement> measure_recall(Engine& engine, const std::optiona
     for (const auto& hits : truth) expected += hits.size();
     for (std::size_t target = 0; target < tallies.size(); ++target) {
       const auto effort = engine.effort_for(request, options.targets[target]);
-      // The first pass fills the cache, which would otherwise count against the first target.
-      if (effort) engine.search(part, request, effort, answers, options.progress);
       const auto start = Clock::now();
       engine.search(part, request, effort, answers, options.progress);
       tallies[target].time += Clock::now() - start;

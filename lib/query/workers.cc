@@ -43,7 +43,8 @@ void Workers::run(std::size_t tasks, const Task& task,
     work(0);
   } else {
     tbb::task_group helpers;
-    for (std::size_t worker = 1; worker < threads; ++worker) helpers.run([&, worker] { work(worker); });
+    for (std::size_t worker = 1; worker < threads; ++worker)
+      helpers.run([&, worker] { work(worker); });
     work(0);
     helpers.wait();
   }

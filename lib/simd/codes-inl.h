@@ -37,9 +37,8 @@ inline Encoded encode(float* point, const float* centre, std::size_t padded, std
   auto with_code = with_sketch;
   for (std::size_t i = 0; i < padded; i += lanes) {
     const auto residual = difference_at(point, centre, i);
-    const auto level = hn::NearestInt(
-        hn::Min(hn::Max(hn::MulAdd(residual, per_step, middle), hn::Zero(floats)),
-                hn::Set(floats, 15)));
+    const auto level = hn::NearestInt(hn::Min(
+        hn::Max(hn::MulAdd(residual, per_step, middle), hn::Zero(floats)), hn::Set(floats, 15)));
     hn::StoreU(residual, floats, point + i);
     hn::StoreU(hn::DemoteTo(narrow, level), narrow, levels + i);
     with_sketch = hn::Add(with_sketch, hn::Abs(residual));
@@ -64,9 +63,9 @@ inline Rounded round_difference(const float* point, const float* centre, std::si
   // The bytes span this many standard deviations each way. The coarser steps of long vectors keep
   // any product with a sketch within 16 bits. The step need not be precise, only soon known.
   const float span = padded <= 8192 ? 4 : 6;
-  const auto per_step =
-      hn::Mul(hn::ApproximateReciprocalSqrt(hn::Max(squared_length, hn::Set(floats, least_divisor))),
-              hn::Set(floats, 128 / span * std::sqrt(static_cast<float>(padded))));
+  const auto per_step = hn::Mul(
+      hn::ApproximateReciprocalSqrt(hn::Max(squared_length, hn::Set(floats, least_divisor))),
+      hn::Set(floats, 128 / span * std::sqrt(static_cast<float>(padded))));
   const hn::Rebind<std::int8_t, Ints> narrow;
   auto sum = hn::Zero(ints);
   for (std::size_t half = 0; half < 2; ++half, bytes += rounded_bytes(padded) / 2) {

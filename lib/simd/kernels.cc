@@ -24,7 +24,8 @@
 namespace nearstone::simd::HWY_NAMESPACE {
 
 template <class Value>
-constexpr ValueKernels value_kernels{squared_length<Value>, squared_distance<Value>, products<Value>, to_point<Value>};
+constexpr ValueKernels value_kernels{squared_length<Value>, squared_distance<Value>,
+                                     products<Value>, to_point<Value>};
 
 const Kernels* table() {
   static const Kernels all{hwy::TargetName(HWY_TARGET),
@@ -40,9 +41,11 @@ const Kernels* table() {
                            make_tables,
                            scan_sketches,
                            score_rows,
-                           keep_least, find_least,
+                           keep_least,
+                           find_least,
                            find_at_most,
-                           least, take_least};
+                           least,
+                           take_least};
   return &all;
 }
 

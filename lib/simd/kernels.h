@@ -104,8 +104,9 @@ struct Kernels {
   // Sums of the unsigned 4-bit codes times the bytes. `sums` has room for a multiple of 4.
   void (*multiply_codes)(const std::uint8_t* codes, const std::int8_t* bytes, std::size_t count,
                          std::size_t padded, std::int32_t* sums);
-  void (*multiply_scattered_codes)(const std::uint8_t* const* codes, const std::int8_t* const* bytes,
-                                   std::size_t count, std::size_t padded, std::int32_t* sums);
+  void (*multiply_scattered_codes)(const std::uint8_t* const* codes,
+                                   const std::int8_t* const* bytes, std::size_t count,
+                                   std::size_t padded, std::int32_t* sums);
 
   // The tables keep the top four bits of each byte.
   void (*make_tables)(const std::int8_t* bytes, std::size_t padded, std::uint8_t* tables);

@@ -54,7 +54,8 @@ HWY_INLINE void store_butterflies(float* values, std::size_t distance, FloatVect
   hn::StoreU(hn::Sub(hn::Sub(a, b), hn::Sub(c, d)), floats, values + 3 * distance);
 }
 
-HWY_INLINE FloatVector begin_transform(const float* values, const std::int8_t* signs, float factor) {
+HWY_INLINE FloatVector begin_transform(const float* values, const std::int8_t* signs,
+                                       float factor) {
   const auto sign = hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::int8_t, Ints>(), signs));
   const auto signed_factor = hn::CopySignToAbs(hn::Set(floats, factor), hn::BitCast(floats, sign));
   return butterflies_within(hn::Mul(hn::LoadU(floats, values), signed_factor));
@@ -74,7 +75,8 @@ HWY_INLINE void hadamard(float* values, const std::int8_t* signs, std::size_t si
     for (float* run = values; run < values + size; run += 4 * distance) {
       for (float* at = run; at < run + distance; at += lanes) {
         store_butterflies(at, distance, hn::LoadU(floats, at), hn::LoadU(floats, at + distance),
-                          hn::LoadU(floats, at + 2 * distance), hn::LoadU(floats, at + 3 * distance));
+                          hn::LoadU(floats, at + 2 * distance),
+                          hn::LoadU(floats, at + 3 * distance));
       }
     }
   }
@@ -118,7 +120,8 @@ inline void score_rows(const float* rows, std::size_t row_count, std::size_t pad
                        const float* panels, const float* biases, std::size_t columns,
                        float* scores) {
   for (std::size_t column = 0; column < columns; column += 2 * lanes) {
-    const float* panel = panels + column / panel_width * panel_width * padded + column % panel_width;
+    const float* panel =
+        panels + column / panel_width * panel_width * padded + column % panel_width;
     for (std::size_t row = 0; row < row_count; row += row_group) {
       float* out = scores + row * columns + column;
       if (column + lanes == columns) {

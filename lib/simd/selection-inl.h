@@ -6,7 +6,8 @@ namespace nearstone::simd::HWY_NAMESPACE {
 // An insertion without branches: each place takes the new value, its own or that of the one before.
 inline void keep_least(float* sorted, const float* values, std::size_t count) {
   constexpr std::size_t vectors = few / lanes;
-  const auto one_before = hn::IndicesFromVec(floats, hn::And(hn::Iota(ints, -1), hn::Set(ints, lanes - 1)));
+  const auto one_before =
+      hn::IndicesFromVec(floats, hn::And(hn::Iota(ints, -1), hn::Set(ints, lanes - 1)));
   FloatVector kept[vectors];
   for (std::size_t i = 0; i < vectors; ++i) kept[i] = hn::LoadU(floats, sorted + i * lanes);
   for (const float value : std::span(values, count)) {
@@ -52,10 +53,12 @@ inline std::size_t find_least(const float* values, std::size_t count) {
 inline Least take_least(float* keys, float* minima, std::size_t count) {
   const auto lowest = least_in_all_lanes(minima, count);
   std::size_t block = 0;
-  for (; block + lanes < count && hn::AllFalse(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest));) {
+  for (; block + lanes < count &&
+         hn::AllFalse(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest));) {
     block += lanes;
   }
-  block += std::max<std::intptr_t>(hn::FindFirstTrue(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest)), 0);
+  block += std::max<std::intptr_t>(
+      hn::FindFirstTrue(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest)), 0);
 
   const auto infinity = hn::Set(floats, std::numeric_limits<float>::infinity());
   auto next = infinity;
@@ -67,7 +70,8 @@ inline Least take_least(float* keys, float* minima, std::size_t count) {
   }
   minima[block] = hn::GetLane(hn::MinOfLanes(floats, next));
   const float key = hn::GetLane(lowest);
-  return {key, static_cast<std::uint32_t>(block * key_block + std::bit_cast<std::uint32_t>(key) % key_block)};
+  return {key, static_cast<std::uint32_t>(block * key_block +
+                                          std::bit_cast<std::uint32_t>(key) % key_block)};
 }
 
 inline std::size_t find_at_most(const float* values, std::size_t count, float limit,

@@ -50,8 +50,8 @@ HWY_INLINE OctetVector look_up(const std::uint8_t* run, const std::uint8_t* tabl
                  hn::TableLookupBytes(hn::LoadDup128(octets, tables + 16), high_nibbles(bits)));
 }
 
-// Turns sums into ranges, and notes which pass. They arrive as a vector of even entries and then one
-// of odd entries, and are numbered in that order until the few that pass are written out.
+// Turns sums into ranges, and notes which pass. They arrive as a vector of even entries and then
+// one of odd entries, and are numbered in that order until the few that pass are written out.
 class SketchFilter {
  public:
   // NOLINTNEXTLINE(*-member-init): the arrays are written before they are read.
@@ -64,26 +64,31 @@ class SketchFilter {
   HWY_INLINE void take(std::size_t first, Sums sums, std::size_t& found) {
     const auto slope = hn::MulAdd(hn::ConvertTo(floats, hn::PromoteTo(ints, sums)),
                                   hn::Set(floats, 16 * scan_.step), hn::Set(floats, scan_.below));
-    const auto lowest = hn::NegMulAdd(factors<Odd>(gains_, first), slope,
-                                      hn::Add(factors<Odd>(offsets_, first), hn::Set(floats, scan_.base)));
+    const auto lowest =
+        hn::NegMulAdd(factors<Odd>(gains_, first), slope,
+                      hn::Add(factors<Odd>(offsets_, first), hn::Set(floats, scan_.base)));
     const auto passes = hn::RebindMask(ints, hn::Le(lowest, hn::Set(floats, scan_.threshold)));
     const std::size_t number = first + (Odd ? lanes : 0);
     hn::StoreU(lowest, floats, lowest_ + number);
-    const auto numbers = hn::Add(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(number)));
+    const auto numbers =
+        hn::Add(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(number)));
     hn::StoreU(hn::Compress(numbers, passes), ints, numbers_ + found);
     found += hn::CountTrue(ints, passes);
   }
 
-  HWY_INLINE std::size_t write(const storage::BucketPage& bucket, std::size_t found, Passed passed) const {
+  HWY_INLINE std::size_t write(const storage::BucketPage& bucket, std::size_t found,
+                               Passed passed) const {
     const std::uint16_t* gains = bucket.gains.data();
     const std::uint32_t count = bucket.count;
     const float width = scan_.below + scan_.above;
     std::size_t written = 0;
     for (const std::uint32_t number : std::span(numbers_, found)) {
-      const std::uint32_t entry = number / (2 * lanes) * (2 * lanes) + number % lanes * 2 + number / lanes % 2;
+      const std::uint32_t entry =
+          number / (2 * lanes) * (2 * lanes) + number % lanes * 2 + number / lanes % 2;
       passed.entries[written] = entry;
       passed.lowest[written] = lowest_[number];
-      passed.highest[written] = lowest_[number] + width * std::bit_cast<float>(std::uint32_t{gains[entry]} << 16);
+      passed.highest[written] =
+          lowest_[number] + width * std::bit_cast<float>(std::uint32_t{gains[entry]} << 16);
       written += entry < count ? 1 : 0;
     }
     return written;
@@ -112,21 +117,24 @@ inline std::size_t scan_sketches(const storage::BucketPage& bucket, const Sketch
   const hn::Half<decltype(products)> half;
   const auto bias = hn::Set(shorts, static_cast<std::uint16_t>(runs * 60));
   // Prefetches are spread over the scan, since a processor has room for only a few at a time.
-  const char* ahead = scan.ahead.empty() ? reinterpret_cast<const char*>(scan.tables) : scan.ahead.data();
+  const char* ahead =
+      scan.ahead.empty() ? reinterpret_cast<const char*>(scan.tables) : scan.ahead.data();
   const char* const end = ahead + scan.ahead.size();
   const std::uint8_t* const tables = scan.tables;
   SketchFilter filter(bucket, scan);
   std::size_t found = 0;
   for (std::size_t first = 0; first < count; first += octet_lanes) {
     const std::size_t block = first / storage::sketch_block * storage::sketch_block;
-    const std::size_t width = std::min(storage::sketch_block, storage::padded_entries(count) - block);
+    const std::size_t width =
+        std::min(storage::sketch_block, storage::padded_entries(count) - block);
     const std::uint8_t* run = bucket.sketches.data() + block * runs + (first - block);
     // Sums wrap around, which cancels out. `both` has the odd entries in its high bytes.
     auto both = hn::Zero(shorts);
     auto odd = both;
     for (std::size_t i = 0; i < runs; i += 2, run += 2 * width) {
 #pragma GCC unroll 3
-      for (std::size_t line = 0; line < 3 * octet_lanes; line += 64) __builtin_prefetch(ahead + line);
+      for (std::size_t line = 0; line < 3 * octet_lanes; line += 64)
+        __builtin_prefetch(ahead + line);
       ahead = std::min(ahead + 3 * octet_lanes, end);
       const auto sums = hn::BitCast(shorts, hn::Add(look_up(run, tables + 32 * i),
                                                     look_up(run + width, tables + 32 * i + 32)));

@@ -80,9 +80,9 @@ struct PointStep {
   HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& squares, Sum& /*unused*/) const {
     const auto centred = hn::MulSub(load_wide<Value>(tag, value, at), hn::Set(tag, factor),
                                     hn::LoadU(tag, origin + at));
-    const auto cut = hn::Min(hn::Max(hn::Mul(centred, hn::Set(tag, scale)),
-                                     hn::Set(tag, -coordinate_limit)),
-                             hn::Set(tag, coordinate_limit));
+    const auto cut =
+        hn::Min(hn::Max(hn::Mul(centred, hn::Set(tag, scale)), hn::Set(tag, -coordinate_limit)),
+                hn::Set(tag, coordinate_limit));
     squares = hn::MulAdd(cut, cut, squares);
     const hn::Rebind<float, Tag> narrow;
     hn::StoreU(hn::DemoteTo(narrow, cut), narrow, point + at);

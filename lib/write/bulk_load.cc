@@ -5,7 +5,6 @@
 #include "lib/lsh/encoding.h"
 #include "lib/write/partition.h"
 #include "storage/sorter.h"
-#include "lib/tune.h"
 
 namespace nearstone::write {
 namespace {
@@ -13,6 +12,9 @@ namespace {
 using storage::Column;
 using storage::Record;
 using storage::Spool;
+
+constexpr std::size_t usual_bucket = 256;
+constexpr std::size_t usual_node = 96;
 
 // Long vectors get fewer entries, so that no page is too large for a small budget.
 std::size_t entries_within(std::size_t usual, std::size_t padded) {
@@ -44,13 +46,11 @@ class Loader {
     total_ = items.count();
     Random random(meta_->seed);
     lsh::train_space(*meta_, items.sample(lsh::space_sample_size(*meta_), random).load());
-    static const std::size_t size = tune("BUCKET", 256);
-    partition(*meta_, entries_within(size, meta_->padded_dimensions), std::move(items),
+    partition(*meta_, entries_within(usual_bucket, meta_->padded_dimensions), std::move(items),
               [&](Cells cells) { write_buckets(cells); });
 
     const std::array<std::function<void()>, 3> endings{
-        [&] { write_ids(); },
-        [&] { size_of(Column::items) = items_.finish(); },
+        [&] { write_ids(); }, [&] { size_of(Column::items) = items_.finish(); },
         [&] {
           size_of(Column::buckets) = buckets_.finish();
           size_of(Column::refinements) = refinements_.finish();
@@ -66,12 +66,10 @@ class Loader {
 
   void partition(const storage::Meta& meta, std::size_t cell_size, Spool records,
                  std::function<void(Cells)> receive) const {
-    const Partition partition{lsh::Space(meta),
-                              {cell_size, plan_.fan_out, meta_->seed, [&] { tick(); }},
-                              workers_,
-                              database_->path(),
-                              plan_.records,
-                              std::move(receive)};
+    const Partition partition{
+        lsh::Space(meta), {cell_size, plan_.fan_out, meta_->seed, [&] { tick(); }},
+        workers_,         database_->path(),
+        plan_.records,    std::move(receive)};
     partition.run(std::move(records));
   }
 
@@ -82,7 +80,8 @@ class Loader {
     while (!cells.empty() || !finished.empty()) {
       std::vector<storage::Row> first_rows;
       std::uint64_t end = done_;
-      while (first_rows.size() < cells.size() && (end - done_) * meta_->padded_dimensions < plan_.pages) {
+      while (first_rows.size() < cells.size() &&
+             (end - done_) * meta_->padded_dimensions < plan_.pages) {
         first_rows.push_back(static_cast<storage::Row>(end));
         end += cells[first_rows.size() - 1].size();
       }
@@ -91,7 +90,8 @@ class Loader {
       workers_.run(2 + encoded.size(), [&](std::size_t task, std::size_t /*worker*/) {
         if (task == 0) return write_items(cells.first(encoded.size()));
         if (task == 1) return write_pages(finished);
-        encoded[task - 2] = lsh::encode_bucket(lsh::Space(*meta_), cells[task - 2], first_rows[task - 2]);
+        encoded[task - 2] =
+            lsh::encode_bucket(lsh::Space(*meta_), cells[task - 2], first_rows[task - 2]);
       });
       cells = cells.subspan(encoded.size());
       finished = std::move(encoded);
@@ -130,10 +130,9 @@ class Loader {
     storage::Meta centres;
     centres.dimensions = centres.padded_dimensions = padded;
     centres.origin.resize(padded);
-    static const std::size_t usual = tune("NODE", 96), root = tune("ROOT", 1024);
-    const std::size_t node_size = entries_within(usual, padded);
+    const std::size_t node_size = entries_within(usual_node, padded);
     const std::size_t root_size =
-        std::clamp<std::size_t>(storage::mib / padded, 2 * node_size, root);
+        std::clamp<std::size_t>(storage::mib / padded, 2 * node_size, storage::max_page_entries);
 
     storage::TableWriter nodes(*database_, Column::nodes, plan_.table);
     for (std::uint32_t level = 0; children_.count() > 0; ++level) {

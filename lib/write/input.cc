@@ -32,8 +32,9 @@ bool is_utf8(std::string_view text) {
 
 std::optional<std::string> fault_of(const Id& id, IdType type) {
   if (id.type() != type) {
-    return fmt::format("the id is a {} but those of the index are of type {}; give all ids in one type",
-                       id.type() == IdType::string ? "string" : "number", name_of(type));
+    return fmt::format(
+        "the id is a {} but those of the index are of type {}; give all ids in one type",
+        id.type() == IdType::string ? "string" : "number", name_of(type));
   }
   if (type == IdType::uint64) return std::nullopt;
   if (id.text().empty()) return "the id is empty; give every row an id";
@@ -67,7 +68,8 @@ void check_settings(const Settings& settings, std::size_t memory) {
   storage::require_memory(memory, Plan::least_memory(lsh::padded_dimensions(dimensions)));
 }
 
-Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory, std::size_t threads)
+Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory,
+             std::size_t threads)
     : settings_(std::move(settings)),
       folder_(std::move(folder)),
       memory_(memory),
@@ -77,8 +79,10 @@ Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory
 Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
   Settings settings = settings_;
   if (!settings.dimensions) settings.dimensions = rows.dimensions;
-  if (!settings.type) settings.type = rows.type == ValueType::float64 ? ValueType::float32 : rows.type;
-  if (!settings.id_type && rows.rows > 0) settings.id_type = ids.empty() ? IdType::uint64 : ids[0].type();
+  if (!settings.type)
+    settings.type = rows.type == ValueType::float64 ? ValueType::float32 : rows.type;
+  if (!settings.id_type && rows.rows > 0)
+    settings.id_type = ids.empty() ? IdType::uint64 : ids[0].type();
   return settings;
 }
 
@@ -104,7 +108,8 @@ void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) c
                 fmt::format("there are {} ids for {} rows; give one id a row", ids.size(), count));
   }
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (const auto fault = fault_of(ids[i], type)) throw Error(Errc::invalid_value, rows_ + i, *fault);
+    if (const auto fault = fault_of(ids[i], type))
+      throw Error(Errc::invalid_value, rows_ + i, *fault);
   }
   if (!ids.empty() || count == 0) return;
   if (type == IdType::string) {
@@ -160,7 +165,8 @@ Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
   const std::size_t value_bytes = meta().value_bytes();
   storage::Sorter by_id(folder_, plan.sorter);
   std::uint64_t row = 0;
-  for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next(); tick_at(++row)) {
+  for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next();
+       tick_at(++row)) {
     by_id.add(record->bytes().substr(value_bytes), row);
   }
 

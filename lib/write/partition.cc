@@ -38,8 +38,9 @@ void Partition::run(Spool records, int stalls) const {
 
 std::vector<Spool> Partition::split(Spool& records, bool by_distance) const {
   // Parts come out uneven, so they aim at half of what fits.
-  const std::size_t count = std::clamp<std::size_t>(
-      2 * memory_for(records.bytes(), records.count()) / memory, 2, std::min<std::size_t>(options.fan_out, 64));
+  const std::size_t count =
+      std::clamp<std::size_t>(2 * memory_for(records.bytes(), records.count()) / memory, 2,
+                              std::min<std::size_t>(options.fan_out, 64));
   std::vector<lsh::Assigner> assigners(by_distance ? workers.count() : 0, lsh::Assigner(space));
   if (by_distance) {
     Random random(options.seed + records.count());

@@ -20,8 +20,8 @@ struct Plan {
         centres(memory / 100 * 2),
         pages(std::min(memory / 100 * 2, 2 * storage::mib)),
         fan_out(std::clamp<std::size_t>(memory / 16 / (12 * padded), 8, lsh::max_centres)),
-        most_threads(std::max<std::size_t>(
-            memory / 8 / lsh::Assigner::memory_for(padded, fan_out), 1)) {}
+        most_threads(
+            std::max<std::size_t>(memory / 8 / lsh::Assigner::memory_for(padded, fan_out), 1)) {}
 
   std::size_t records;  // Those being clustered, with all that this takes.
   std::size_t sorter;

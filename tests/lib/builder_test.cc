@@ -41,7 +41,8 @@ class FileSizeLimit {
 
 TEST_CASE("the stored structure can be dumped") {
   const TempIndex index({{"b\n", {1, 5}}, {"a", {2, 0.1}}});
-  CHECK(dump_of(*index) == R"(lsh learned format=1 metric=euclidean type=float32 dimensions=2 ids=string count=2
+  CHECK(dump_of(*index) ==
+        R"(lsh learned format=1 metric=euclidean type=float32 dimensions=2 ids=string count=2
 node 0: buckets 0
 bucket 0: rows 0-1
 refinements 0: 2 entries
@@ -84,7 +85,8 @@ TEST_CASE("rows without ids are numbered from above the highest id") {
   builder.add(~std::uint64_t{0}, Floats{5});
   check_error([&] { builder.add({two, 1}); }, Errc::invalid_value, "give every row an id");
   builder.finish();
-  CHECK(ids_of(Index::open(folder.index()).search(Floats{0}, {.k = 6})) == std::vector<Id>{0, 11, 1, 12, 10, 5});
+  CHECK(ids_of(Index::open(folder.index()).search(Floats{0}, {.k = 6})) ==
+        std::vector<Id>{0, 11, 1, 12, 10, 5});
 }
 
 TEST_CASE("bad ids and lengths are refused with their row") {
@@ -95,9 +97,14 @@ TEST_CASE("bad ids and lengths are refused with their row") {
   check_error([&] { builder.add(7, one); }, Errc::invalid_value, "row 1");
   check_error([&] { builder.add("", one); }, Errc::invalid_value, "empty");
   check_error([&] { builder.add("caf\xe9", one); }, Errc::invalid_value, "UTF-8");
-  check_error([&] { builder.add(std::string(max_id_bytes + 1, 'x'), one); }, Errc::invalid_value, "1024");
+  check_error([&] { builder.add(std::string(max_id_bytes + 1, 'x'), one); }, Errc::invalid_value,
+              "1024");
   check_error([&] { builder.add({one, 1}); }, Errc::invalid_value, "no id");
-  check_error([&] { builder.add({one, 1}, std::vector<Id>{"a", "b"}); }, Errc::invalid_argument, "2 ids");
+  check_error(
+      [&] {
+        builder.add({one, 1}, std::vector<Id>{"a", "b"});
+      },
+      Errc::invalid_argument, "2 ids");
   check_error([&] { builder.add("a", Floats{1, 2}); }, Errc::dimension_mismatch, "row 1");
   CHECK(builder.finish().count == 1);
   check_error([&] { builder.finish(); }, Errc::invalid_argument, "finished");
@@ -127,7 +134,9 @@ TEST_CASE("vectors keep the type that they arrive in") {
 TEST_CASE("settings that cannot work are refused before anything is made") {
   const TempFolder folder;
   const auto start = [&](const Settings& settings, std::size_t memory = default_memory) {
-    return [&, settings, memory] { const Builder builder(folder.index(), settings, {.memory = memory}); };
+    return [&, settings, memory] {
+      const Builder builder(folder.index(), settings, {.memory = memory});
+    };
   };
   check_error(start({.dimensions = 0}), Errc::invalid_argument, "1 to 16384");
   check_error(start({.dimensions = max_dimensions + 1}), Errc::invalid_argument, "16385");
@@ -157,7 +166,8 @@ TEST_CASE("an index is replaced only by force, and its readers carry on") {
 TEST_CASE("a folder that is no index is never overwritten") {
   const TempFolder folder;
   std::ofstream(folder.path() / "notes.txt") << "mine";
-  check_error([&] { const Builder builder(folder.path(), {}, {.force = true}); }, Errc::not_an_index);
+  check_error([&] { const Builder builder(folder.path(), {}, {.force = true}); },
+              Errc::not_an_index);
   CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 1);
   check_error([&] { Index::open(folder.path()); }, Errc::not_an_index, folder.path());
   check_error([&] { Index::open(folder.index()); }, Errc::not_found, folder.index());

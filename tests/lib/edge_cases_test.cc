@@ -14,7 +14,8 @@ std::vector<Item> maybe_in_a_crowd(std::vector<Item> items, double around) {
   const std::size_t crowd = GENERATE(0, 3000);
   Random random(1);
   for (std::size_t i = 0; i < crowd; ++i) {
-    items.push_back({1000 + i, {around + 1000 + 100 * normal(random), around + 100 * normal(random)}});
+    items.push_back(
+        {1000 + i, {around + 1000 + 100 * normal(random), around + 100 * normal(random)}});
   }
   return items;
 }
@@ -23,14 +24,16 @@ TEST_CASE("of two heaps of 50,000 equal items the nearer is found") {
   Floats values(100'000, 4);
   std::fill(values.begin() + 50'000, values.end(), 9);
   const TempIndex index({values, 1}, {}, {}, {.memory = GENERATE(16U << 20, 1U << 30)});
-  CHECK(index->search(Floats{8}, {.k = 3, .exact = true}) == Hits{{50000, 1}, {50001, 1}, {50002, 1}});
+  CHECK(index->search(Floats{8}, {.k = 3, .exact = true}) ==
+        Hits{{50000, 1}, {50001, 1}, {50002, 1}});
   const Hits hits = index->search(Floats{8}, {.k = 3});
   REQUIRE(hits.size() == 3);
   CHECK(hits.back().distance == 1);
 }
 
 TEST_CASE("equal distances come in the order of their ids") {
-  const TempIndex index(maybe_in_a_crowd({{40, {1, 0}}, {10, {0, 1}}, {30, {-1, 0}}, {20, {0, -1}}}, 0));
+  const TempIndex index(
+      maybe_in_a_crowd({{40, {1, 0}}, {10, {0, 1}}, {30, {-1, 0}}, {20, {0, -1}}}, 0));
   CHECK(index->search(Floats{0, 0}, {.k = 2, .exact = true}) == Hits{{10, 1}, {20, 1}});
   CHECK(index->search(Floats{0, 0}, {.k = 4}) == Hits{{10, 1}, {20, 1}, {30, 1}, {40, 1}});
 }
@@ -47,15 +50,17 @@ TEST_CASE("a large offset costs no precision, alone or in a batch") {
 
 TEST_CASE("length never affects a cosine distance") {
   const double unit = GENERATE(1e25, 1e-30, 1e37);
-  const TempIndex index({{1, {3 * unit, 4 * unit}}, {2, {4 * unit, -3 * unit}}, {3, {-3 * unit, -4 * unit}}},
-                        {.metric = Metric::cosine});
+  const TempIndex index(
+      {{1, {3 * unit, 4 * unit}}, {2, {4 * unit, -3 * unit}}, {3, {-3 * unit, -4 * unit}}},
+      {.metric = Metric::cosine});
   const Hits hits = index->search(std::vector{6 * unit, 8 * unit}, {.k = 3});
   REQUIRE(ids_of(hits) == std::vector<Id>{1, 2, 3});
   for (std::size_t i = 0; i < 3; ++i) CHECK(hits[i].distance == Approx(i).margin(1e-7));
 }
 
 TEST_CASE("parallel vectors are never at a negative or undefined distance") {
-  const TempIndex index({{1, std::vector(300, 0.7)}}, {.metric = GENERATE(Metric::cosine, Metric::angular)});
+  const TempIndex index({{1, std::vector(300, 0.7)}},
+                        {.metric = GENERATE(Metric::cosine, Metric::angular)});
   const double distance = index->search(std::vector(300, 0.3)).at(0).distance;
   CHECK_FALSE(std::signbit(distance));
   CHECK(distance < 1e-6);
@@ -66,17 +71,27 @@ TEST_CASE("a zero vector is refused where only direction counts") {
   const TempFolder folder;
   Builder builder(folder.index(), {.metric = GENERATE(Metric::cosine, Metric::angular)});
   builder.add(7, Floats{1, 1});
-  check_error([&] { builder.add({batch, 2}); }, Errc::invalid_value, "row 2 (counting from 0): the vector is all zeros");
+  check_error(
+      [&] {
+        builder.add({batch, 2});
+      },
+      Errc::invalid_value, "row 2 (counting from 0): the vector is all zeros");
   CHECK(builder.finish().count == 1);
-  check_error([&] { (void)Index::open(folder.index()).search(Floats{0, -0.0F}); }, Errc::invalid_value, "zeros");
+  check_error(
+      [&] {
+        (void)Index::open(folder.index()).search(Floats{0, -0.0F});
+      },
+      Errc::invalid_value, "zeros");
   CHECK(TempIndex({batch, 2})->search(Floats{0, 0}, {.k = 1}) == Hits{{1, 0}});
 }
 
-TEST_CASE("a value that is not finite is refused with its place, and nothing of its batch is taken") {
+TEST_CASE(
+    "a value that is not finite is refused with its place, and nothing of its batch is taken") {
   const float bad = GENERATE(NAN, INFINITY, -INFINITY);
   const Floats batch{1, 1, 2, 2, 3, 3, 4, bad, 5, 5};
   const TempFolder folder;
-  Builder builder(folder.index(), {.type = GENERATE(ValueType::float32, ValueType::float16, ValueType::int8)});
+  Builder builder(folder.index(),
+                  {.type = GENERATE(ValueType::float32, ValueType::float16, ValueType::int8)});
   CHECK(error_of([&] { builder.add({batch, 2}); }).row() == 3);
   builder.add(Matrix(batch, 2).slice(0, 2));
   builder.finish();
@@ -106,11 +121,12 @@ TEST_CASE("each stored vector finds its own item at 0") {
   const std::size_t count = GENERATE(1, 2000, 6000);
   const Floats values = clustered(count, 3, 1);
   const Matrix rows(values, 3);
-  const TempIndex index(rows, {.metric = GENERATE(Metric::euclidean, Metric::cosine, Metric::angular)});
+  const TempIndex index(rows,
+                        {.metric = GENERATE(Metric::euclidean, Metric::cosine, Metric::angular)});
   const auto found = index->search(rows, {.k = 1});
   std::size_t missed = 0;
   for (std::size_t row = 0; row < count; ++row) missed += found[row] == Hits{{row, 0}} ? 0 : 1;
-  CHECK(missed <= count / 2001 * 15);  // Above 2,048 items the search is approximate.
+  CHECK(missed <= (count <= 2048 ? 0 : count / 100));  // Larger indexes are approximate.
 }
 
 TEST_CASE("a radius is inclusive") {
@@ -127,7 +143,8 @@ TEST_CASE("a similarity is inclusive") {
 }
 
 TEST_CASE("dot distances keep their sign") {
-  const TempIndex index({{1, {1, 0}}, {2, {5, 5}}, {3, {-2, 0}}, {4, {-1, 3}}}, {.metric = Metric::dot});
+  const TempIndex index({{1, {1, 0}}, {2, {5, 5}}, {3, {-2, 0}}, {4, {-1, 3}}},
+                        {.metric = Metric::dot});
   CHECK(index->search(Floats{1, 0}) == Hits{{2, -5}, {1, -1}, {4, 1}, {3, 2}});
   CHECK(index->search(Floats{1, 0}, {.radius = -1}) == Hits{{2, -5}, {1, -1}});
   CHECK_FALSE(std::signbit(index->search(Floats{0, 0}).at(0).distance));

@@ -30,7 +30,9 @@ void on_every_target(Check check) {
   }
 }
 
-double dot(std::span<const float> a, const float* b) { return std::inner_product(a.begin(), a.end(), b, 0.0); }
+double dot(std::span<const float> a, const float* b) {
+  return std::inner_product(a.begin(), a.end(), b, 0.0);
+}
 
 int byte_at(const std::vector<std::int8_t>& bytes, std::size_t padded, std::size_t d) {
   return bytes[d < padded / 2 ? d : bytes.size() / 2 + d - padded / 2];
@@ -48,33 +50,41 @@ std::vector<std::uint8_t> random_bytes(std::size_t count, Random& random) {
 
 std::vector<std::int8_t> rounded(const simd::Kernels& kernels, std::size_t padded, Random& random) {
   std::vector<std::int8_t> bytes(simd::rounded_bytes(padded));
-  kernels.round_difference(normal_values(padded, random).data(), Floats(padded).data(), padded, bytes.data());
+  kernels.round_difference(normal_values(padded, random).data(), Floats(padded).data(), padded,
+                           bytes.data());
   return bytes;
 }
 
 TEST_CASE("value kernels read every type at every length") {
-  const auto type = GENERATE(ValueType::float32, ValueType::float16, ValueType::uint8, ValueType::int8);
+  const auto type =
+      GENERATE(ValueType::float32, ValueType::float16, ValueType::uint8, ValueType::int8);
   on_every_target([&](const simd::Kernels& kernels, Random& random) {
     for (std::size_t dimensions = 1; dimensions <= 70; ++dimensions) {
       // One element more, to start out of line. The mask keeps the exponents of floats finite.
       auto stored = random_bytes((dimensions + 1) * size_of(type), random);
-      if (size_of(type) > 1) std::ranges::for_each(stored, [](std::uint8_t& byte) { byte &= 0xbf; });
+      if (size_of(type) > 1)
+        std::ranges::for_each(stored, [](std::uint8_t& byte) { byte &= 0xbf; });
       const void* value = &stored[size_of(type)];
       std::vector<double> x;
       metric::widen({value, type, dimensions}, x);
       std::vector<double> query = x;
       query.back() += 2;
       const simd::ValueKernels& of_type = kernels.of(type);
-      REQUIRE(of_type.squared_distance(query.data(), value, dimensions) == Approx(4).epsilon(1e-14));
+      REQUIRE(of_type.squared_distance(query.data(), value, dimensions) ==
+              Approx(4).epsilon(1e-14));
 
-      REQUIRE(of_type.squared_length(value, dimensions) == of_type.products(x.data(), value, dimensions).with_query);
+      REQUIRE(of_type.squared_length(value, dimensions) ==
+              of_type.products(x.data(), value, dimensions).with_query);
       const simd::Products products = of_type.products(query.data(), value, dimensions);
-      REQUIRE(products.with_query == Approx(std::inner_product(x.begin(), x.end(), query.begin(), 0.0)));
-      REQUIRE(products.with_itself == Approx(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)));
+      REQUIRE(products.with_query ==
+              Approx(std::inner_product(x.begin(), x.end(), query.begin(), 0.0)));
+      REQUIRE(products.with_itself ==
+              Approx(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)));
 
       Floats point(dimensions + 1, 7);
       const float squared = of_type.to_point(value, dimensions, 2, query.data(), 4, point.data());
-      for (std::size_t d = 0; d < dimensions; ++d) REQUIRE(point[d] == static_cast<float>((2 * x[d] - query[d]) * 4));
+      for (std::size_t d = 0; d < dimensions; ++d)
+        REQUIRE(point[d] == static_cast<float>((2 * x[d] - query[d]) * 4));
       REQUIRE(point.back() == 7);
       REQUIRE(squared == Approx(dot(point, point.data()) - 49).margin(1e-5));
     }
@@ -113,7 +123,8 @@ TEST_CASE("codes, sketches and rounded bytes stand for their residual") {
     std::vector<std::uint8_t> sketch(padded / 8);
     std::vector<std::uint8_t> code(padded / 2);
     std::vector<std::int8_t> bytes(simd::rounded_bytes(padded));
-    const auto encoded = kernels.encode(residual.data(), centre.data(), padded, sketch.data(), code.data());
+    const auto encoded =
+        kernels.encode(residual.data(), centre.data(), padded, sketch.data(), code.data());
     const auto frame = kernels.round_difference(point.data(), centre.data(), padded, bytes.data());
     const double squared = dot(residual, residual.data());
     const double step = 0.335 * std::sqrt(squared / static_cast<double>(padded));
@@ -124,7 +135,8 @@ TEST_CASE("codes, sketches and rounded bytes stand for their residual") {
       const double level = level_at(code.data(), padded, d) - 7.5;
       REQUIRE(level == Approx(std::clamp(r / step, -7.5, 7.5)).margin(0.501));
       REQUIRE((sketch[d / 8] >> d % 8 & 1) == (r > 0 ? 1 : 0));
-      REQUIRE(byte_at(bytes, padded, d) == Approx(std::clamp(r / frame.step, -128.0, 127.0)).margin(0.501));
+      REQUIRE(byte_at(bytes, padded, d) ==
+              Approx(std::clamp(r / frame.step, -128.0, 127.0)).margin(0.501));
       with_sketch += std::abs(r);
       with_code += level * r;
     }
@@ -148,13 +160,15 @@ TEST_CASE("codes are multiplied exactly, in a row or scattered") {
     std::vector<const std::uint8_t*> starts;
     for (std::size_t i = 0; i < count; ++i) {
       starts.push_back(&codes[i * padded / 2]);
-      for (std::size_t d = 0; d < padded; ++d) expected[i] += level_at(starts[i], padded, d) * byte_at(bytes, padded, d);
+      for (std::size_t d = 0; d < padded; ++d)
+        expected[i] += level_at(starts[i], padded, d) * byte_at(bytes, padded, d);
     }
     std::vector<std::int32_t> sums(8);
     kernels.multiply_codes(codes.data(), bytes.data(), count, padded, sums.data());
     CHECK(std::vector(sums.begin(), sums.begin() + count) == expected);
     sums.assign(8, 0);
-    kernels.multiply_scattered_codes(starts.data(), std::vector(count, bytes.data()).data(), count, padded, sums.data());
+    kernels.multiply_scattered_codes(starts.data(), std::vector(count, bytes.data()).data(), count,
+                                     padded, sums.data());
     CHECK(std::vector(sums.begin(), sums.begin() + count) == expected);
   });
 }
@@ -172,7 +186,8 @@ TEST_CASE("a scan passes exactly the sketches that a plain loop passes") {
     };
     // The first entry agrees with the query in every bit, which gives the largest sum.
     for (std::size_t d = 0; d < padded; ++d) {
-      run_of(0, d) = (run_of(0, d) & ~(1 << d % 8)) | (byte_at(bytes, padded, d) >= 0 ? 1 << d % 8 : 0);
+      run_of(0, d) =
+          (run_of(0, d) & ~(1 << d % 8)) | (byte_at(bytes, padded, d) >= 0 ? 1 << d % 8 : 0);
     }
     std::vector<std::uint16_t> offsets(storage::padded_factors(count));
     std::vector<std::uint16_t> gains(offsets.size());
@@ -196,8 +211,9 @@ TEST_CASE("a scan passes exactly the sketches that a plain loop passes") {
     std::vector<std::uint16_t> entries(count + 1);
     Floats lowest(count + 1);
     Floats highest(count + 1);
-    const std::size_t found = kernels.scan_sketches({{}, count, false, centre, offsets, gains, sketches},
-                                                    {tables.data(), 5, 0.125, 3, 1, 50, {}}, {entries.data(), lowest.data(), highest.data()});
+    const std::size_t found = kernels.scan_sketches(
+        {{}, count, false, centre, offsets, gains, sketches},
+        {tables.data(), 5, 0.125, 3, 1, 50, {}}, {entries.data(), lowest.data(), highest.data()});
     std::map<std::uint32_t, std::pair<float, float>> actual;
     for (std::size_t i = 0; i < found; ++i) actual[entries[i]] = {lowest[i], highest[i]};
     CHECK(found == expected.size());
@@ -214,12 +230,14 @@ TEST_CASE("rows are scored against every column") {
     const Floats panels = normal_values(storage::round_up(columns, width) * padded, random);
     const Floats biases = normal_values(columns, random);
     Floats scores(2 * simd::row_group * columns);
-    kernels.score_rows(rows.data(), 7, padded, panels.data(), biases.data(), columns, scores.data());
+    kernels.score_rows(rows.data(), 7, padded, panels.data(), biases.data(), columns,
+                       scores.data());
     for (std::size_t i = 0; i < 7 * columns; ++i) {
       const std::size_t column = i % columns;
       double expected = biases[column];
       for (std::size_t d = 0; d < padded; ++d) {
-        expected -= rows[i / columns * padded + d] * panels[(column / width * padded + d) * width + column % width];
+        expected -= rows[i / columns * padded + d] *
+                    panels[(column / width * padded + d) * width + column % width];
       }
       REQUIRE(scores[i] == Approx(expected).margin(1e-4));
     }
@@ -256,7 +274,8 @@ TEST_CASE("the least values are found, the first of equals winning") {
     }
     const auto lowest = std::ranges::min_element(values);
     CHECK(kernels.least(values.data(), count) == *lowest);
-    CHECK(kernels.find_least(values.data(), count) == static_cast<std::size_t>(lowest - values.begin()));
+    CHECK(kernels.find_least(values.data(), count) ==
+          static_cast<std::size_t>(lowest - values.begin()));
     std::vector<std::int32_t> places(count + 16);
     places.resize(kernels.find_at_most(values.data(), count, -1, places.data()));
     CHECK(places == expected);

@@ -6,7 +6,8 @@ namespace {
 TEST_CASE("names are read in any letter case, and an unknown one lists the known") {
   CHECK(parse<Metric>("Cosine") == Metric::cosine);
   CHECK(name_of(parse<ValueType>("UINT8")) == "uint8");
-  check_error([] { parse<Metric>("l2"); }, Errc::invalid_argument, "euclidean, cosine, angular, dot");
+  check_error([] { parse<Metric>("l2"); }, Errc::invalid_argument,
+              "euclidean, cosine, angular, dot");
 }
 
 TEST_CASE("sizes are read as people write them") {

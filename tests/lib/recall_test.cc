@@ -1,5 +1,6 @@
 // The recall promise, on queries that the index has not seen.
 #include <cmath>
+#include <numeric>
 
 #include "tests/support/support.h"
 
@@ -27,8 +28,9 @@ void check_promise(const Floats& values, std::size_t dimensions, const Settings&
 }
 
 TEST_CASE("recall holds for every metric") {
-  check_promise(clustered(16'000, 48, 1), 48,
-                {.metric = GENERATE(Metric::euclidean, Metric::cosine, Metric::angular, Metric::dot)});
+  check_promise(
+      clustered(16'000, 48, 1), 48,
+      {.metric = GENERATE(Metric::euclidean, Metric::cosine, Metric::angular, Metric::dot)});
 }
 
 TEST_CASE("recall holds for few and for many dimensions") {
@@ -36,19 +38,34 @@ TEST_CASE("recall holds for few and for many dimensions") {
   check_promise(clustered(12'000, dimensions, 1), dimensions);
 }
 
+TEST_CASE("recall holds for an index just large enough to be approximate") {
+  Random random(GENERATE(1, 2, 3));
+  const Floats latent = normal_values(3700 * 8, random);
+  const Floats embedding = normal_values(64 * 8, random);
+  Floats values;
+  for (std::size_t i = 0; i < 3700 * 64; ++i) {
+    const float* point = &latent[i / 64 * 8];
+    values.push_back(std::inner_product(point, point + 8, &embedding[i % 64 * 8], 0.0F));
+  }
+  check_promise(values, 64);
+}
+
 TEST_CASE("recall holds for every stored type") {
   Floats values = clustered(12'000, 32, 1);
   for (float& value : values) value = std::round(std::clamp(64 + 2 * value, 0.0F, 127.0F));
-  check_promise(values, 32, {.type = GENERATE(ValueType::float16, ValueType::uint8, ValueType::int8)});
+  check_promise(values, 32,
+                {.type = GENERATE(ValueType::float16, ValueType::uint8, ValueType::int8)});
 }
 
 TEST_CASE("recall holds for data without any structure") {
   Random random(1);
-  check_promise(normal_values(12'000 * 64, random), 64, {.metric = GENERATE(Metric::euclidean, Metric::dot)});
+  check_promise(normal_values(12'000 * 64, random), 64,
+                {.metric = GENERATE(Metric::euclidean, Metric::dot)});
 }
 
 TEST_CASE("recall holds whatever the offset and the spread") {
-  const auto [offset, spread] = GENERATE(std::pair(1e6F, 1.0F), std::pair(0.0F, 1e-30F), std::pair(-1e36F, 1e33F));
+  const auto [offset, spread] =
+      GENERATE(std::pair(1e6F, 1.0F), std::pair(0.0F, 1e-30F), std::pair(-1e36F, 1e33F));
   Floats values = clustered(10'000, 16, 1);
   for (float& value : values) value = offset + spread * value;
   check_promise(values, 16, {.metric = GENERATE(Metric::euclidean, Metric::cosine)});
@@ -56,7 +73,8 @@ TEST_CASE("recall holds whatever the offset and the spread") {
 
 TEST_CASE("recall holds among far outliers") {
   Floats values = clustered(12'000, 16, 1);
-  for (std::size_t i = 0; i < 20; ++i) values[i * 7919] = std::pow(-10.0F, static_cast<float>(4 + i));
+  for (std::size_t i = 0; i < 20; ++i)
+    values[i * 7919] = std::pow(-10.0F, static_cast<float>(4 + i));
   check_promise(values, 16);
 }
 
@@ -73,7 +91,8 @@ TEST_CASE("recall holds under dot for items of very different lengths") {
 TEST_CASE("recall holds for new queries when every item has copies") {
   const Floats distinct = clustered(4000, 24, 1);
   Floats values;
-  for (int copy = 0; copy < 3; ++copy) values.insert(values.end(), distinct.begin(), distinct.end());
+  for (int copy = 0; copy < 3; ++copy)
+    values.insert(values.end(), distinct.begin(), distinct.end());
   const Floats queries = clustered(query_count, 24, 2);
   values.insert(values.end(), queries.begin(), queries.end());
   check_promise(values, 24);
@@ -94,7 +113,8 @@ TEST_CASE("recall holds for small and for large radii") {
     const auto truth = index->search({queries, 32}, {.radius = radius, .exact = true});
     for (const double recall : {0.8, 0.99}) {
       CAPTURE(name_of(metric), rank, recall);
-      CHECK(recall_of(index->search({queries, 32}, {.radius = radius, .recall = recall}), truth) >= recall - 0.01);
+      CHECK(recall_of(index->search({queries, 32}, {.radius = radius, .recall = recall}), truth) >=
+            recall - 0.01);
     }
   }
 }
@@ -103,7 +123,8 @@ TEST_CASE("a recall of 1 is exact") {
   const Floats values = clustered(5000, 32, 1);
   const Floats queries = clustered(200, 32, 2);
   const TempIndex index({values, 32});
-  CHECK(index->search({queries, 32}, {.recall = 1}) == index->search({queries, 32}, {.exact = true}));
+  CHECK(index->search({queries, 32}, {.recall = 1}) ==
+        index->search({queries, 32}, {.exact = true}));
 }
 
 TEST_CASE("calibrating on queries of another kind makes recall hold for those") {
@@ -113,14 +134,17 @@ TEST_CASE("calibrating on queries of another kind makes recall hold for those") 
   Floats strangers = normal_values(2000 * 48, random);
   for (float& value : strangers) value *= 3;
   const Matrix queries(strangers, 48);
-  const auto measure = [&] { return index->recall(queries.slice(1000, 1000), {.targets = {0.9}}).at(0).recall; };
+  const auto measure = [&] {
+    return index->recall(queries.slice(1000, 1000), {.targets = {0.9}}).at(0).recall;
+  };
   const double before = measure();
   calibrate(index.index(), queries.slice(0, 1000));
   CHECK(measure() == before);  // An open handle keeps its generation.
   index.reopen();
   CHECK(measure() != before);
   CHECK(measure() >= 0.89);
-  check_error([&] { calibrate(index.index(), queries.slice(0, 99)); }, Errc::invalid_argument, "100");
+  check_error([&] { calibrate(index.index(), queries.slice(0, 99)); }, Errc::invalid_argument,
+              "100");
 }
 
 TEST_CASE("the measured recall is that of the searches") {

@@ -79,7 +79,8 @@ TEST_CASE("an approximate search returns k distinct items in order, at their exa
       }
       REQUIRE(batch[i].size() == k);
       check_distances(batch[i], expected);
-      REQUIRE(std::ranges::adjacent_find(batch[i], std::greater_equal(), &Hit::distance) == batch[i].end());
+      REQUIRE(std::ranges::adjacent_find(batch[i], std::greater_equal(), &Hit::distance) ==
+              batch[i].end());
       REQUIRE(index->search(Matrix(queries, 24).row(i), {.k = k, .recall = 0.5}) == batch[i]);
     }
   }
@@ -91,7 +92,8 @@ TEST_CASE("the longest vectors are indexed and found") {
   const Floats values = normal_values(rows * max_dimensions, random);
   const TempIndex index({values, max_dimensions}, {}, {}, {.memory = 40U << 20});
   for (std::size_t row = 0; row < rows; row += 37) {
-    CHECK(index->search(Matrix(values, max_dimensions).row(row), {.k = 1, .probes = 3}) == Hits{{row, 0}});
+    CHECK(index->search(Matrix(values, max_dimensions).row(row), {.k = 1, .probes = 3}) ==
+          Hits{{row, 0}});
   }
 }
 
@@ -108,8 +110,10 @@ TEST_CASE("search_like leaves the item itself out, but not its copies") {
 TEST_CASE("a query far beyond all items, or zero under dot, is answered") {
   const Floats values = clustered(4000, 4, 1);
   const Floats far(4, 3e38F);
-  check_distances(TempIndex({values, 4})->search(far), brute_force(Metric::euclidean, {values, 4}, far, 10));
-  CHECK(TempIndex({values, 4}, {.metric = Metric::dot})->search(Floats(4, 0), {.k = 2}) == Hits{{0, 0}, {1, 0}});
+  check_distances(TempIndex({values, 4})->search(far),
+                  brute_force(Metric::euclidean, {values, 4}, far, 10));
+  CHECK(TempIndex({values, 4}, {.metric = Metric::dot})->search(Floats(4, 0), {.k = 2}) ==
+        Hits{{0, 0}, {1, 0}});
 }
 
 TEST_CASE("a streamed batch gives the same hits in order") {
@@ -174,13 +178,15 @@ TEST_CASE("options that make no sense are refused") {
   refused({.recall = 0.9, .exact = true}, "give one");
   refused({.probes = 0}, "probes");
   check_error([&] { (void)index->search(Floats{1, 2, 3}); }, Errc::dimension_mismatch, "3 values");
-  check_error([&] { Index::open(index.index(), {.memory = 1000}); }, Errc::memory_too_small, "16MiB");
+  check_error([&] { Index::open(index.index(), {.memory = 1000}); }, Errc::memory_too_small,
+              "16MiB");
 }
 
 TEST_CASE("a cancelled search leaves the handle usable") {
   const Floats values = clustered(4000, 8, 1);
   const TempIndex index({values, 8});
-  const SearchOptions options{.exact = GENERATE(false, true), .progress = [](const Progress&) { return false; }};
+  const SearchOptions options{.exact = GENERATE(false, true),
+                              .progress = [](const Progress&) { return false; }};
   check_error([&] { (void)index->search({values, 8}, options); }, Errc::cancelled);
   CHECK(index->search(Matrix(values, 8).row(5), {.k = 1}) == Hits{{5, 0}});
 }

@@ -49,9 +49,7 @@ TEST_CASE("readers get the right pages while they push each other's out of the c
       }
     }
   };
-  {
-    const std::array threads{std::jthread(read, 0), std::jthread(read, 1), std::jthread(read, 2)};
-  }
+  { const std::array threads{std::jthread(read, 0), std::jthread(read, 1), std::jthread(read, 2)}; }
   CHECK(wrong == 0);
   CHECK(store.pages_read() > 1000);
 }
@@ -64,7 +62,8 @@ TEST_CASE("a page that passes its checksum but is malformed or missing counts as
   const storage::Database database(folder.index(), {});
   storage::Budget budget(1U << 20);
   storage::PageStore store(database, meta, budget, 1);
-  check_error([&] { store.read(Column::items, 0); }, Errc::corrupt, "entry 0 of \"items\" is malformed");
+  check_error([&] { store.read(Column::items, 0); }, Errc::corrupt,
+              "entry 0 of \"items\" is malformed");
   check_error([&] { store.read(Column::items, 10); }, Errc::corrupt, "missing");
   check_error([&] { store.scan(Column::items, 5, 11, [](auto...) {}); }, Errc::corrupt, "missing");
 }
@@ -78,7 +77,8 @@ TEST_CASE("a node whose child does not exist is not sound") {
   CHECK(is_sound(Column::nodes, 0, page, {64, 4, 6, 100}));
   CHECK_FALSE(is_sound(Column::nodes, 0, page, {64, 4, 5, 100}));
   CHECK_FALSE(is_sound(Column::nodes, 0, page, {96, 4, 6, 100}));
-  CHECK_FALSE(is_sound(Column::nodes, 0, storage::Bytes(page).substr(0, page.size() - 8), {64, 4, 6, 100}));
+  CHECK_FALSE(
+      is_sound(Column::nodes, 0, storage::Bytes(page).substr(0, page.size() - 8), {64, 4, 6, 100}));
 }
 
 }  // namespace

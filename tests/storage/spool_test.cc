@@ -23,14 +23,16 @@ TEST_CASE("a spool gives back its records in order, from memory or from disk") {
     spool.append(Bytes(records.back()).substr(0, 2), Bytes(records.back()).substr(2));
   }
   std::vector<std::string> read;
-  for (Spool::Reader reader(spool, 700); const auto record = reader.next();) read.emplace_back(record->bytes());
+  for (Spool::Reader reader(spool, 700); const auto record = reader.next();)
+    read.emplace_back(record->bytes());
   CHECK(read == records);
 
   Spool sample = spool.sample(100, random);
   const auto drawn = sample.load();
   REQUIRE(drawn.size() == 100);
   for (std::size_t i = 0; i < drawn.size(); ++i) {
-    CHECK((std::ranges::find(records, drawn[i].bytes()) - records.begin()) / 20 == static_cast<long>(i));
+    CHECK((std::ranges::find(records, drawn[i].bytes()) - records.begin()) / 20 ==
+          static_cast<long>(i));
   }
   CHECK(std::ranges::equal(spool.load(), records, {}, &storage::Record::bytes));
   CHECK(std::filesystem::is_empty(folder.path()));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numbers>
+#include <numeric>
 
 namespace nearstone {
 
@@ -79,8 +80,8 @@ Floats clustered(std::size_t count, std::size_t dimensions, std::uint64_t seed) 
     const float* centre = &centres[random() % clusters * latent];
     for (std::size_t i = 0; i < latent; ++i) point[i] += 1.5F * centre[i];
     for (std::size_t d = 0; d < dimensions; ++d) {
-      values[row * dimensions + d] = std::inner_product(point.begin(), point.end(),
-                                                        &embedding[d * latent], uniform(random));
+      values[row * dimensions + d] =
+          std::inner_product(point.begin(), point.end(), &embedding[d * latent], uniform(random));
     }
   }
   return values;
@@ -114,7 +115,8 @@ Hits brute_force(Metric metric, Matrix items, Vector query, std::size_t k) {
   }
   std::sort(all.begin(), all.end());
   Hits hits;
-  for (std::size_t i = 0; i < std::min(k, all.size()); ++i) hits.push_back({all[i].second, all[i].first});
+  for (std::size_t i = 0; i < std::min(k, all.size()); ++i)
+    hits.push_back({all[i].second, all[i].first});
   return hits;
 }
 
@@ -129,7 +131,8 @@ double recall_of(const std::vector<Hits>& found, const std::vector<Hits>& truth)
   double expected = 0;
   for (std::size_t query = 0; query < truth.size(); ++query) {
     expected += static_cast<double>(truth[query].size());
-    for (const Hit& hit : found[query]) hits += hit.distance <= truth[query].back().distance ? 1 : 0;
+    for (const Hit& hit : found[query])
+      hits += hit.distance <= truth[query].back().distance ? 1 : 0;
   }
   return hits / expected;
 }

@@ -32,8 +32,8 @@ class Id {
   template <std::integral Integer>
   Id(Integer number) : number_(static_cast<std::uint64_t>(number)) {
     if (std::cmp_less(number, 0)) {
-      throw Error(Errc::invalid_value, "id " + std::to_string(number) +
-                                           " is negative; use ids from 0 up, or strings");
+      throw Error(Errc::invalid_value,
+                  "id " + std::to_string(number) + " is negative; use ids from 0 up, or strings");
     }
   }
   Id(std::string text) : text_(std::make_shared<const std::string>(std::move(text))) {}
@@ -107,7 +107,9 @@ struct Matrix {
   Matrix(const Range& values, std::size_t length) : Matrix(Vector(values), length) {}
   Matrix(Vector values, std::size_t length);
 
-  [[nodiscard]] Vector row(std::size_t index) const { return {slice(index, 1).data, type, dimensions}; }
+  [[nodiscard]] Vector row(std::size_t index) const {
+    return {slice(index, 1).data, type, dimensions};
+  }
   [[nodiscard]] Matrix slice(std::size_t first, std::size_t count) const {
     const std::size_t offset = first * dimensions * size_of(type);
     return {static_cast<const std::byte*>(data) + offset, type, count, dimensions};
