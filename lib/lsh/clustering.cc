@@ -16,12 +16,6 @@ constexpr std::size_t records_per_task = 4096;
 // Only data that k-means peels a few records at a time comes near this.
 constexpr int max_depth = 24;
 
-struct Cell {
-  std::span<Record> records;
-  Point centre;  // As trained on a sample, and so not yet pulled away by an outlier.
-  int depth = 0;
-};
-
 // Reorders the records by label, keeping their order otherwise. Returns the run of each label.
 std::vector<std::span<Record>> sort_by_label(std::span<Record> records,
                                              std::span<const std::uint32_t> labels,
@@ -70,7 +64,8 @@ class Clusterer {
     return cells;
   }
 
-  // `cells` cover `records`, in order.
+  // `cells` cover `records`, in order. Their centres come from a sample, so unlike their means they
+  // have not been pulled away by an outlier.
   void reassign(std::span<Record> records, std::vector<Cell>& cells) {
     const auto around = cells_around(cells);
     std::vector<Point> means(cells.size());
@@ -94,6 +89,7 @@ class Clusterer {
       const auto runs = sort_by_label(records, labels, cells.size());
       for (std::size_t i = 0; i < cells.size(); ++i) cells[i].records = runs[i];
     }
+    for (std::size_t i = 0; i < cells.size(); ++i) cells[i].centre = std::move(means[i]);
     std::erase_if(cells, [](const Cell& cell) { return cell.records.empty(); });
   }
 
@@ -221,18 +217,21 @@ std::size_t clustering_memory(std::uint64_t records, std::size_t padded, std::si
          2 * records / cell_size * per_cell;
 }
 
-std::vector<std::span<const Record>> cluster(const Space& space, std::span<Record> records,
+std::vector<Cell> cluster(const Space& space, std::span<Record> records,
                                              const ClusterOptions& options,
                                              const query::Workers& workers) {
   const std::size_t size = options.cell_size;
   Clusterer clusterer(space, options, workers);
-  std::vector<std::span<const Record>> result;
+  std::vector<Cell> result;
   for (const Cell& part : clusterer.split_all({{records, {}}}, max_part / 2, max_part)) {
     std::vector<Cell> cells = clusterer.split_all({{part.records, {}}}, size, size * 3 / 2);
-    if (cells.size() > 1) clusterer.reassign(part.records, cells);
-    for (const Cell& cell : clusterer.split_all(std::move(cells), size, 2 * size)) {
-      result.emplace_back(cell.records);
+    if (cells.size() > 1) {
+      clusterer.reassign(part.records, cells);
+    } else {
+      Point scratch;
+      compute_mean(space, part.records, scratch, cells[0].centre);
     }
+    std::ranges::move(clusterer.split_all(std::move(cells), size, 2 * size), std::back_inserter(result));
   }
   return result;
 }

@@ -33,13 +33,12 @@ float deviations_for(double chance) {
 
 std::optional<Effort> effort_for(const storage::Calibration& calibration,
                                  std::optional<std::size_t> k, double recall) {
-  // Between two calibrated ks the harder one holds; beyond them, the hardest of all.
-  const bool any_k = !k || *k > calibrated_ks.back();
-  Effort effort{-infinity, 0, 0};
+  // Between two calibrated ks the harder one holds.
+  Effort effort{-infinity, 0, 0, 1 - recall};
   for (std::size_t i = 0; i < calibrated_ks.size(); ++i) {
     const bool too_small = i + 1 < calibrated_ks.size() && calibrated_ks.at(i + 1) <= k;
     const bool too_large = i > 0 && calibrated_ks.at(i - 1) >= k;
-    if (!any_k && (too_small || too_large)) continue;
+    if (k && (too_small || too_large)) continue;
     const auto entry = interpolate(calibration, calibrated_ks.at(i), recall);
     if (!entry) return std::nullopt;
     effort.margin = std::max(effort.margin, entry->margin);
@@ -49,6 +48,6 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
   return effort;
 }
 
-Effort effort_of_probes(std::size_t probes) { return {infinity, 3, 3, probes}; }
+Effort effort_of_probes(std::size_t probes) { return {infinity, 3, 3, 0, probes}; }
 
 }  // namespace nearstone::lsh

@@ -16,6 +16,7 @@ struct Effort {
   float margin;              // For the StopRule.
   float sketch_deviations;   // An item is dropped if its estimate is this many standard errors
   float refined_deviations;  // beyond the bound.
+  double loss = 0;  // The share of the neighbours that may be missed.
   std::size_t probes = std::numeric_limits<std::size_t>::max();
 };
 
@@ -25,7 +26,7 @@ float deviations_for(double chance);
 // The share of the neighbours that may be missed which is set aside for the refinements' errors.
 inline constexpr double refinement_share = 0.1;
 
-// Without `k`, an effort that holds for every k. Empty if the target is out of reach.
+// Without `k`, an effort that holds for every calibrated k. Empty if the target is out of reach.
 std::optional<Effort> effort_for(const storage::Calibration& calibration,
                                  std::optional<std::size_t> k, double recall);
 

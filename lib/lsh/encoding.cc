@@ -52,14 +52,15 @@ const float* centre_of(Record child) { return reinterpret_cast<const float*>(chi
 
 }  // namespace
 
-EncodedPage encode_bucket(const Space& space, std::span<const Record> items,
+EncodedPage encode_bucket(const Space& space, const Cell& cell,
                           storage::Row first_row) {
   const storage::Meta& meta = space.meta();
-  const std::size_t count = items.size();
+  const std::span<const Record> items = cell.records;
+ const std::size_t count = items.size();
   const std::size_t runs = space.padded() / 8;
   EncodedPage result;
-  Point point;
-  compute_mean(space, items, point, result.centre);
+  Point point(space.padded());
+ result.centre = cell.centre;
   space.rotate(result.centre.data());
 
   ResidualEncoder encoder(meta, result.centre);
@@ -68,7 +69,8 @@ EncodedPage encode_bucket(const Space& space, std::span<const Record> items,
   std::vector<std::uint16_t> gains(offsets.size());
   std::vector<std::uint8_t> sketches(storage::sketch_bytes(count, space.padded()));
   for (std::size_t i = 0; i < count; ++i) {
-    space.to_point(items[i].data(), point.data());
+    prefetch_value(space, items[std::min(i + 2, count - 1)]);
+ space.to_point(items[i].data(), point.data());
     space.rotate(point.data());
     std::uint8_t* entry = &refinements[i * (sizeof(storage::Factors) + space.padded() / 2)];
     const storage::Factors factors = encoder.add(point, 0, entry + sizeof factors);

@@ -25,7 +25,8 @@ std::size_t max_visits(const storage::Meta& meta) {
 }  // namespace
 
 std::size_t Search::memory_for(const storage::Meta& meta) {
-  const std::size_t router = 64 * storage::kib;
+  // The router notes every bucket that it meets, but few searches of a vast index meet most.
+  const std::size_t router = 16 * storage::kib + std::min<std::size_t>(32 * meta.size(Column::buckets).pages, 2 * storage::mib);
   return sizeof(Search) + frame_memory + max_visits(meta) * sizeof(Visit) + router +
          candidate_room * (16 + sizeof(Finalist)) + 32 * meta.padded_dimensions;
 }
@@ -54,6 +55,7 @@ bool Search::start(Vector query, const Effort& effort, query::Collector& collect
   by_radius_ = collector.request().has_radius() && collector.request().k > calibrated_ks.back();
   sketched_.start(by_radius_ ? default_k : collector.request().k);
   refined_.start(collector.request().k);
+  yield_.start(collector.request().k, effort.loss);
   scan_bound_ = sketched_.value();
   visits_.clear();
   candidates_.count = 0;
@@ -84,12 +86,14 @@ float Search::limit() const { return std::min(exact_bound_, point_.widen(refined
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
   while (candidates_.count < max_candidates && visits_.size() < most_visits) {
-    const auto state = walk_.advance(reader, walk_.rule(scan_bound_).last_key(effort_.margin),
-                                     effort_.probes - walk_.visited(), bytes_of(visits_.size()));
+    const float last_key = yield_.calls_for_more() ? std::numeric_limits<float>::infinity() : walk_.rule(scan_bound_).last_key(effort_.margin);
+    const auto state = walk_.advance(reader, last_key, effort_.probes - walk_.visited(), bytes_of(visits_.size()));
     if (state == BucketWalk::State::waiting) return false;
     scanned_all_ = state == BucketWalk::State::finished;
     if (scanned_all_) break;
+    const std::size_t first = candidates_.count;
     keep_candidates(reader);
+    if (collector_->request().k > calibrated_ks.back()) yield_.add_bucket(likely_hits(first));
   }
   return true;
 }
@@ -110,6 +114,20 @@ void Search::keep_candidates(const storage::PageReader& reader) {
   sketched_.offer(point_.kernels(), {&candidates_.highest[first], count});
   scan_bound_ = point_.widen(sketched_.value());
   if (by_radius_) scan_bound_ = std::max(scan_bound_, exact_bound_);
+}
+
+// Among the candidates from `first` on.
+std::size_t Search::likely_hits(std::size_t first) const {
+  std::size_t hits = 0;
+  for (std::size_t i = first; i < candidates_.count; ++i) {
+    hits += (by_radius_ ? estimate_of(i) <= exact_bound_ : candidates_.highest[i] <= scan_bound_) ? 1 : 0;
+  }
+  return hits;
+}
+
+float Search::estimate_of(std::size_t candidate) const {
+  const float highest = candidates_.highest[candidate];
+  return highest - (highest - candidates_.lowest[candidate]) / (1 + effort_.sketch_deviations);
 }
 
 // The row to leave out is no hit, and of equal items no more than k are.
@@ -175,7 +193,7 @@ void Search::find_refinements(const storage::PageReader& reader) {
 
 bool Search::refine(storage::PageReader& reader) {
   find_refinements(reader);
-  const float to_estimate = effort_.sketch_deviations / (1 + effort_.sketch_deviations);
+  
   std::array<std::int32_t, group_size> group;  // NOLINT(*-member-init)
   std::size_t grouped = 0;
   std::size_t waiting = 0;
@@ -189,9 +207,7 @@ bool Search::refine(storage::PageReader& reader) {
       if (std::exchange(wanted, &visit) != &visit) reader.want(Column::refinements, visit.bucket);
       unrefined_[waiting++] = i;
     } else {
-      const float lowest = candidates_.lowest[i];
-      finalists_.push_back({lowest + to_estimate * (candidates_.highest[i] - lowest), lowest,
-                            visit.first_row + candidates_.entries[i]});
+      finalists_.push_back({estimate_of(i), candidates_.lowest[i], visit.first_row + candidates_.entries[i]});
     }
   }
   refine_group({group.data(), grouped});

@@ -9,6 +9,7 @@
 #include "lib/lsh/bucket_walk.h"
 #include "lib/lsh/effort.h"
 #include "lib/lsh/kth_least.h"
+#include "lib/lsh/yield.h"
 #include "lib/query/collector.h"
 
 namespace nearstone::lsh {
@@ -59,6 +60,7 @@ class Search {
 
   bool scan(storage::PageReader& reader);
   void keep_candidates(const storage::PageReader& reader);
+  [[nodiscard]] std::size_t likely_hits(std::size_t first) const;
   std::size_t drop_needless(std::size_t first, std::size_t count);
   void begin_refining(const storage::PageReader& reader);
   void choose_refinements(std::uint64_t resident, float bound);
@@ -68,7 +70,8 @@ class Search {
   void begin_reranking(const storage::PageReader& reader);
   bool rerank(storage::PageReader& reader);
 
-  [[nodiscard]] float limit() const;
+  [[nodiscard]] float estimate_of(std::size_t candidate) const;
+[[nodiscard]] float limit() const;
   [[nodiscard]] std::int8_t* bytes_of(std::size_t visit) {
     return bytes_.data() + visit * simd::rounded_bytes(meta_->padded_dimensions);
   }
@@ -86,6 +89,7 @@ class Search {
   float scan_bound_ = 0;
   KthLeast sketched_;
   KthLeast refined_;
+  Yield yield_;
 
   // When either is full, the candidates are refined and reranked before the scan goes on.
   std::vector<Visit> visits_;

@@ -83,7 +83,7 @@ class Loader {
       while (first_rows.size() < cells.size() &&
              (end - done_) * meta_->padded_dimensions < plan_.pages) {
         first_rows.push_back(static_cast<storage::Row>(end));
-        end += cells[first_rows.size() - 1].size();
+        end += cells[first_rows.size() - 1].records.size();
       }
       std::vector<lsh::EncodedPage> encoded(first_rows.size());
       tick();
@@ -101,10 +101,11 @@ class Loader {
 
   void write_items(Cells cells) {
     const lsh::Space space(*meta_);
-    for (const auto& cell : cells) {
-      for (std::size_t i = 0; i < cell.size(); ++i) {
-        lsh::prefetch_value(space, cell[std::min(i + 2, cell.size() - 1)]);
-        ids_.add(cell[i].bytes().substr(meta_->value_bytes()), items_.append(cell[i].bytes()));
+    for (const lsh::Cell& cell : cells) {
+      const std::span<const Record> items = cell.records;
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        lsh::prefetch_value(space, items[std::min(i + 2, items.size() - 1)]);
+        ids_.add(items[i].bytes().substr(meta_->value_bytes()), items_.append(items[i].bytes()));
       }
     }
   }
@@ -143,7 +144,7 @@ class Loader {
       }
       partition(centres, node_size, std::move(entries), [&](Cells cells) {
         for (const auto& cell : cells) {
-          const lsh::EncodedPage encoded = lsh::encode_node(*meta_, cell, level);
+          const lsh::EncodedPage encoded = lsh::encode_node(*meta_, cell.records, level);
           add_child(children_, encoded, nodes.append(encoded.page));
         }
       });

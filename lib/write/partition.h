@@ -10,7 +10,7 @@
 
 namespace nearstone::write {
 
-using Cells = std::span<const std::span<const storage::Record>>;
+using Cells = std::span<const lsh::Cell>;
 
 struct Partition {
   // Calls `receive` with the cells of each part. Every record is in one cell.

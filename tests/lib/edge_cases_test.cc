@@ -126,7 +126,7 @@ TEST_CASE("each stored vector finds its own item at 0") {
   const auto found = index->search(rows, {.k = 1});
   std::size_t missed = 0;
   for (std::size_t row = 0; row < count; ++row) missed += found[row] == Hits{{row, 0}} ? 0 : 1;
-  CHECK(missed <= (count <= 2048 ? 0 : count / 100));  // Larger indexes are approximate.
+  CHECK(missed <= (count <= 2048 ? 0 : count / 200));  // Larger indexes are approximate.
 }
 
 TEST_CASE("a radius is inclusive") {

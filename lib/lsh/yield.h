@@ -1,0 +1,36 @@
+// Decides when a search with more hits than calibration covers has found enough of them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include "lib/lsh/effort.h"
+
+namespace nearstone::lsh {
+
+// Buckets come best first, and their yield falls so fast that all those not yet scanned hold fewer
+// hits than the later half of those that were.
+class Yield {
+ public:
+  void start(std::size_t k, double loss) {
+    k_ = k;
+    loss_ = loss;
+    totals_.assign(1, 0);
+  }
+
+  void add_bucket(std::size_t likely_hits) { totals_.push_back(totals_.back() + likely_hits); }
+
+  [[nodiscard]] bool calls_for_more() const {
+    const std::size_t hits = std::min(totals_.back(), k_);
+    const std::size_t late = totals_.back() - totals_[(totals_.size() - 1) / 2];
+    return hits > calibrated_ks.back() && static_cast<double>(late) > loss_ * static_cast<double>(hits);
+  }
+
+ private:
+  std::size_t k_ = 0;
+  double loss_ = 0;
+  std::vector<std::size_t> totals_;  // Before the first bucket, and after each.
+};
+
+}  // namespace nearstone::lsh
