@@ -65,10 +65,10 @@ std::size_t BucketWalk::scan(float threshold, float deviations, const simd::Pass
 }
 
 StopRule BucketWalk::rule(float bound) const {
-  if (query_->is_dot()) return {bound, 1};
-  // Both say how far away the neighbours' centres lie: the one if the query is far from all items,
-  // the other if k is large.
-  return {std::max(nearest_centre_, (nearest_centre_ + bound) / 2), bound};
+  if (query_->is_dot()) return {-StopRule::infinity, bound, 1};
+  // A centre that may be the nearest is always tried. How far beyond it the neighbours' centres lie
+  // grows with the bound, and faster once that is the larger of the two.
+  return {nearest_centre_, std::max(nearest_centre_, (nearest_centre_ + bound) / 2), bound};
 }
 
 }  // namespace nearstone::lsh

@@ -9,17 +9,19 @@
 
 namespace nearstone::lsh {
 
-// A search goes on to a bucket while its key is at most origin + margin * unit.
+// A search goes on to a bucket while its key is at most `least`, or origin + margin * unit.
 struct StopRule {
+  static constexpr float infinity = std::numeric_limits<float>::infinity();
+
   [[nodiscard]] float last_key(float margin) const {
-    constexpr float infinity = std::numeric_limits<float>::infinity();
-    return std::max({origin, unit, margin}) == infinity ? infinity : origin + margin * unit;
+    if (origin == infinity || margin == infinity) return infinity;
+    return std::max(least, origin + margin * unit);
   }
   [[nodiscard]] float margin_to_reach(float key) const {
-    constexpr float infinity = std::numeric_limits<float>::infinity();
-    return std::max(origin, unit) == infinity ? -infinity : (key - origin) / unit;
+    return origin == infinity || key <= least ? -infinity : (key - origin) / unit;
   }
 
+  float least;
   float origin;
   float unit;
 };

@@ -1,4 +1,5 @@
 // The recall promise, on queries that the index has not seen.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -107,9 +108,14 @@ TEST_CASE("recall holds for small and for large radii") {
   const Floats queries = clustered(400, 32, 2);
   const Metric metric = GENERATE(Metric::euclidean, Metric::cosine, Metric::dot);
   const TempIndex index({values, 32}, {.metric = metric});
-  const Hits typical = index->search(Matrix(queries, 32).row(0), {.k = 2000, .exact = true});
-  for (const std::size_t rank : {0, 20, 1999}) {
-    const double radius = typical[rank].distance;
+  std::vector<double> distances;
+  for (const Hits& hits : index->search({queries, 32}, {.k = 3000, .exact = true})) {
+    for (const Hit& hit : hits) distances.push_back(hit.distance);
+  }
+  std::ranges::sort(distances);
+  // From half a hit a query to 2,000.
+  for (const std::size_t rank : {200, 8000, 80'000, 800'000}) {
+    const double radius = distances[rank];
     const auto truth = index->search({queries, 32}, {.radius = radius, .exact = true});
     for (const double recall : {0.8, 0.99}) {
       CAPTURE(name_of(metric), rank, recall);
