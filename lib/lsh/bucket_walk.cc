@@ -64,8 +64,10 @@ std::size_t BucketWalk::scan(float threshold, float deviations, const simd::Pass
       passed);
 }
 
-StopRule BucketWalk::rule(float bound) const {
+StopRule BucketWalk::rule(float bound, bool by_radius) const {
   if (query_->is_dot()) return {-StopRule::infinity, bound, 1};
+  // The hits of a small radius are mostly those of queries in dense places, whose bounds are low.
+  if (by_radius) bound = std::max(bound, nearest_centre_);
   // A centre that may be the nearest is always tried. How far beyond it the neighbours' centres lie
   // grows with the bound, and faster once that is the larger of the two.
   return {nearest_centre_, std::max(nearest_centre_, (nearest_centre_ + bound) / 2), bound};

@@ -50,7 +50,7 @@ class BucketWalk {
                                  const simd::Passed& passed) const;
 
   // `bound` is the score that an item must beat.
-  [[nodiscard]] StopRule rule(float bound) const;
+  [[nodiscard]] StopRule rule(float bound, bool by_radius = false) const;
 
  private:
   void want_buckets(storage::PageReader& reader, float last_key, std::size_t most);

@@ -218,8 +218,7 @@ std::size_t clustering_memory(std::uint64_t records, std::size_t padded, std::si
 }
 
 std::vector<Cell> cluster(const Space& space, std::span<Record> records,
-                                             const ClusterOptions& options,
-                                             const query::Workers& workers) {
+                          const ClusterOptions& options, const query::Workers& workers) {
   const std::size_t size = options.cell_size;
   Clusterer clusterer(space, options, workers);
   std::vector<Cell> result;
@@ -231,7 +230,8 @@ std::vector<Cell> cluster(const Space& space, std::span<Record> records,
       Point scratch;
       compute_mean(space, part.records, scratch, cells[0].centre);
     }
-    std::ranges::move(clusterer.split_all(std::move(cells), size, 2 * size), std::back_inserter(result));
+    std::ranges::move(clusterer.split_all(std::move(cells), size, 2 * size),
+                      std::back_inserter(result));
   }
   return result;
 }

@@ -30,7 +30,6 @@ std::size_t clustering_memory(std::uint64_t records, std::size_t padded, std::si
 
 // Reorders the records, and returns the cells in that order. The number of threads changes nothing.
 std::vector<Cell> cluster(const Space& space, std::span<Record> records,
-                                             const ClusterOptions& options,
-                                             const query::Workers& workers);
+                          const ClusterOptions& options, const query::Workers& workers);
 
 }  // namespace nearstone::lsh

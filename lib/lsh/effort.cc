@@ -45,7 +45,8 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
     effort.sketch_deviations = std::max(effort.sketch_deviations, entry->deviations);
   }
   // Most hits within a small radius lie just inside it, where any error upward would lose them.
-  if (!k) effort.sketch_deviations = std::max(effort.sketch_deviations, deviations_for(effort.loss / 2));
+  if (!k)
+    effort.sketch_deviations = std::max(effort.sketch_deviations, deviations_for(effort.loss / 2));
   effort.refined_deviations = deviations_for((1 - recall) * refinement_share);
   return effort;
 }

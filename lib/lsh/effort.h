@@ -16,7 +16,7 @@ struct Effort {
   float margin;              // For the StopRule.
   float sketch_deviations;   // An item is dropped if its estimate is this many standard errors
   float refined_deviations;  // beyond the bound.
-  double loss = 0;  // The share of the neighbours that may be missed.
+  double loss = 0;           // The share of the neighbours that may be missed.
   std::size_t probes = std::numeric_limits<std::size_t>::max();
 };
 

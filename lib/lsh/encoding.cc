@@ -52,15 +52,14 @@ const float* centre_of(Record child) { return reinterpret_cast<const float*>(chi
 
 }  // namespace
 
-EncodedPage encode_bucket(const Space& space, const Cell& cell,
-                          storage::Row first_row) {
+EncodedPage encode_bucket(const Space& space, const Cell& cell, storage::Row first_row) {
   const storage::Meta& meta = space.meta();
   const std::span<const Record> items = cell.records;
- const std::size_t count = items.size();
+  const std::size_t count = items.size();
   const std::size_t runs = space.padded() / 8;
   EncodedPage result;
   Point point(space.padded());
- result.centre = cell.centre;
+  result.centre = cell.centre;
   space.rotate(result.centre.data());
 
   ResidualEncoder encoder(meta, result.centre);
@@ -70,7 +69,7 @@ EncodedPage encode_bucket(const Space& space, const Cell& cell,
   std::vector<std::uint8_t> sketches(storage::sketch_bytes(count, space.padded()));
   for (std::size_t i = 0; i < count; ++i) {
     prefetch_value(space, items[std::min(i + 2, count - 1)]);
- space.to_point(items[i].data(), point.data());
+    space.to_point(items[i].data(), point.data());
     space.rotate(point.data());
     std::uint8_t* entry = &refinements[i * (sizeof(storage::Factors) + space.padded() / 2)];
     const storage::Factors factors = encoder.add(point, 0, entry + sizeof factors);

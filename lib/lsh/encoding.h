@@ -25,8 +25,7 @@ struct EncodedPage {
 // Values of one byte are hardly larger than their refinements would be.
 inline bool has_refinements(const storage::Meta& meta) { return size_of(meta.value_type) > 1; }
 
-EncodedPage encode_bucket(const Space& space, const Cell& cell,
-                          storage::Row first_row);
+EncodedPage encode_bucket(const Space& space, const Cell& cell, storage::Row first_row);
 EncodedPage encode_node(const storage::Meta& meta, std::span<const Record> children,
                         std::uint32_t level);
 

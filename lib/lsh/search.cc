@@ -26,7 +26,9 @@ std::size_t max_visits(const storage::Meta& meta) {
 
 std::size_t Search::memory_for(const storage::Meta& meta) {
   // The router notes every bucket that it meets, but few searches of a vast index meet most.
-  const std::size_t router = 16 * storage::kib + std::min<std::size_t>(32 * meta.size(Column::buckets).pages, 2 * storage::mib);
+  const std::size_t router =
+      16 * storage::kib +
+      std::min<std::size_t>(32 * meta.size(Column::buckets).pages, 2 * storage::mib);
   return sizeof(Search) + frame_memory + max_visits(meta) * sizeof(Visit) + router +
          candidate_room * (16 + sizeof(Finalist)) + 32 * meta.padded_dimensions;
 }
@@ -86,8 +88,11 @@ float Search::limit() const { return std::min(exact_bound_, point_.widen(refined
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
   while (candidates_.count < max_candidates && visits_.size() < most_visits) {
-    const float last_key = yield_.calls_for_more() ? std::numeric_limits<float>::infinity() : walk_.rule(scan_bound_).last_key(effort_.margin);
-    const auto state = walk_.advance(reader, last_key, effort_.probes - walk_.visited(), bytes_of(visits_.size()));
+    const float last_key = yield_.calls_for_more()
+                               ? std::numeric_limits<float>::infinity()
+                               : walk_.rule(scan_bound_, by_radius_).last_key(effort_.margin);
+    const auto state =
+        walk_.advance(reader, last_key, effort_.probes - walk_.visited(), bytes_of(visits_.size()));
     if (state == BucketWalk::State::waiting) return false;
     scanned_all_ = state == BucketWalk::State::finished;
     if (scanned_all_) break;
@@ -120,7 +125,9 @@ void Search::keep_candidates(const storage::PageReader& reader) {
 std::size_t Search::likely_hits(std::size_t first) const {
   std::size_t hits = 0;
   for (std::size_t i = first; i < candidates_.count; ++i) {
-    hits += (by_radius_ ? estimate_of(i) <= exact_bound_ : candidates_.highest[i] <= scan_bound_) ? 1 : 0;
+    hits += (by_radius_ ? estimate_of(i) <= exact_bound_ : candidates_.highest[i] <= scan_bound_)
+                ? 1
+                : 0;
   }
   return hits;
 }
@@ -193,7 +200,7 @@ void Search::find_refinements(const storage::PageReader& reader) {
 
 bool Search::refine(storage::PageReader& reader) {
   find_refinements(reader);
-  
+
   std::array<std::int32_t, group_size> group;  // NOLINT(*-member-init)
   std::size_t grouped = 0;
   std::size_t waiting = 0;
@@ -207,7 +214,8 @@ bool Search::refine(storage::PageReader& reader) {
       if (std::exchange(wanted, &visit) != &visit) reader.want(Column::refinements, visit.bucket);
       unrefined_[waiting++] = i;
     } else {
-      finalists_.push_back({estimate_of(i), candidates_.lowest[i], visit.first_row + candidates_.entries[i]});
+      finalists_.push_back(
+          {estimate_of(i), candidates_.lowest[i], visit.first_row + candidates_.entries[i]});
     }
   }
   refine_group({group.data(), grouped});

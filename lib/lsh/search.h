@@ -71,7 +71,7 @@ class Search {
   bool rerank(storage::PageReader& reader);
 
   [[nodiscard]] float estimate_of(std::size_t candidate) const;
-[[nodiscard]] float limit() const;
+  [[nodiscard]] float limit() const;
   [[nodiscard]] std::int8_t* bytes_of(std::size_t visit) {
     return bytes_.data() + visit * simd::rounded_bytes(meta_->padded_dimensions);
   }

@@ -23,7 +23,8 @@ void check_promise(const Floats& values, std::size_t dimensions, const Settings&
       CAPTURE(dimensions, name_of(settings.metric), k, recall);
       const std::uint64_t before = index->stats().distances;
       CHECK(recall_of(index->search(some, {.k = k, .recall = recall}), truth) >= recall - 0.01);
-      if (k < index->size() / 8) CHECK((index->stats().distances - before) / some.rows < index->size() / 4);
+      if (k < index->size() / 8)
+        CHECK((index->stats().distances - before) / some.rows < index->size() / 4);
     }
   }
 }
