@@ -90,9 +90,9 @@ void PageStore::scan(Column column, std::uint64_t first, std::uint64_t end,
   std::uint64_t number = first;
   std::uint64_t bytes = 0;
   std::string aligned;
+  aligned.reserve(kib);  // On the heap, however short the pages.
   database_->scan(column, BigEndian<std::uint32_t>(first).bytes(), [&](Bytes key, Bytes value) {
     if (from_big_endian<std::uint32_t>(key) != number) return false;
-    aligned.reserve(std::max(value.size(), sizeof aligned));  // On the heap, however short.
     aligned = value;
     check(column, number, aligned);
     if (fits) admit(column, number, aligned);
