@@ -11,7 +11,7 @@ namespace {
 
 // Finding the cells around each cell takes quadratic time, so it is done within parts this large.
 constexpr std::size_t max_part = std::size_t{1} << 21;
-constexpr int rounds = 2;
+constexpr int rounds = 4;
 constexpr std::size_t records_per_task = 4096;
 // Only data that k-means peels a few records at a time comes near this.
 constexpr int max_depth = 24;

@@ -19,17 +19,18 @@ class ResidualEncoder {
   storage::Factors add(Point& point, float radius, std::uint8_t* code) {
     last_ =
         simd::kernels().encode(point.data(), centre_->data(), point.size(), sketch_.data(), code);
-    radius_ = std::max(radius_, std::sqrt(last_.squared_length + radius * radius));
-    // Under `dot`, what matters is the best item below an entry, and that lies towards its rim.
-    constexpr float reach = 0.3F;
-    return {is_dot_ ? -reach * radius : last_.squared_length, gain(last_.with_code)};
+    squares_ += last_.squared_length + radius * radius;
+    ++count_;
+    // What matters is the best item below an entry, and a wider entry reaches nearer.
+    const float offset = is_dot_ ? -0.4F * radius : last_.squared_length - 0.2F * radius * radius;
+    return {offset, gain(last_.with_code)};
   }
 
   // Of the entry added last.
   [[nodiscard]] std::span<const std::uint8_t> sketch() const { return sketch_; }
   [[nodiscard]] float sketch_gain() const { return gain(last_.with_sketch); }
 
-  [[nodiscard]] float radius() const { return radius_; }
+  [[nodiscard]] float radius() const { return static_cast<float>(std::sqrt(squares_ / count_)); }
 
  private:
   // <r, u> is about |r|^2 <code, u> / <code, r>, and a squared distance has it twice.
@@ -41,7 +42,8 @@ class ResidualEncoder {
   const Point* centre_;
   std::vector<std::uint8_t> sketch_;
   simd::Encoded last_{};
-  float radius_ = 0;
+  double squares_ = 0;
+  std::uint32_t count_ = 0;
 };
 
 std::uint16_t top_half(float number, std::uint32_t rounding) {

@@ -11,7 +11,7 @@ namespace nearstone::lsh {
 
 // A page as an entry of the node above it. Its record is the rotated centre, then this.
 struct Child {
-  float radius;  // Of the items below it, from the centre.
+  float radius;  // The typical distance of the items below it from the centre.
   std::uint32_t page;
 };
 

@@ -20,8 +20,7 @@ class KthLeast {
 
   void offer(const simd::Kernels& kernels, std::span<const float> numbers) {
     if (k_ <= simd::few) {
-      kernels.keep_least(kept_.data(), numbers.data(), numbers.size());
-      value_ = kept_[k_ - 1];
+      value_ = kernels.keep_least(kept_.data(), k_, numbers.data(), numbers.size());
       return;
     }
     for (const float number : numbers) {

@@ -10,7 +10,7 @@
 
 namespace nearstone::lsh {
 
-// A page, and an estimate of the score of its centre.
+// A page, and an estimate of the score of its centre, less some credit for being wide.
 struct Stop {
   float key;
   std::uint32_t page;

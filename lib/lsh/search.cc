@@ -274,6 +274,12 @@ void Search::begin_reranking(const storage::PageReader& reader) {
   finalists_.resize(kept);
   for (const Finalist& finalist : finalists_) reader.prefetch_slot(Column::items, finalist.row);
   std::ranges::sort(finalists_, {}, &Finalist::estimate);
+  // Translating an address takes longer than reading from it, so all of those begin at once.
+  for (const Finalist& finalist : std::span(finalists_).first(std::min<std::size_t>(kept, 24))) {
+    const storage::Bytes item = reader.find_cached(Column::items, finalist.row).bytes();
+    __builtin_prefetch(item.begin());
+    __builtin_prefetch(item.end());
+  }
 }
 
 // The best estimates go first, so that their exact distances rule out most of the others.

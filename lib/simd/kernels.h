@@ -117,8 +117,9 @@ struct Kernels {
   void (*score_rows)(const float* rows, std::size_t row_count, std::size_t padded,
                      const float* panels, const float* biases, std::size_t columns, float* scores);
 
-  // `sorted` holds the `few` least of its own values and these.
-  void (*keep_least)(float* sorted, const float* values, std::size_t count);
+  // `sorted` has `few` values. Makes its first k the least of those and of a page's worth of others
+  // at most, and returns the k-th.
+  float (*keep_least)(float* sorted, std::size_t k, const float* values, std::size_t count);
 
   // In these, `count` is a multiple of 16 and no value is NaN.
   std::size_t (*find_least)(const float* values, std::size_t count);

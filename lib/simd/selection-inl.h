@@ -4,7 +4,7 @@ HWY_BEFORE_NAMESPACE();
 namespace nearstone::simd::HWY_NAMESPACE {
 
 // An insertion without branches: each place takes the new value, its own or that of the one before.
-inline void keep_least(float* sorted, const float* values, std::size_t count) {
+HWY_INLINE void insert_each(float* sorted, const float* values, std::size_t count) {
   constexpr std::size_t vectors = few / lanes;
   const auto one_before =
       hn::IndicesFromVec(floats, hn::And(hn::Iota(ints, -1), hn::Set(ints, lanes - 1)));
@@ -37,29 +37,53 @@ inline float least(const float* values, std::size_t count) {
   return hn::GetLane(least_in_all_lanes(values, count));
 }
 
-// Of equal values, the first. It has no branch that depends on them.
-inline std::size_t find_least(const float* values, std::size_t count) {
-  const auto lowest = least_in_all_lanes(values, count);
+// It has no branch that depends on the values.
+HWY_INLINE std::size_t first_equal(const float* values, std::size_t count, FloatVector wanted) {
   auto first = hn::Set(ints, static_cast<std::int32_t>(count - 1));
   auto places = hn::Iota(ints, 0);
   for (std::size_t i = 0; i < count; i += lanes) {
-    const auto equal = hn::RebindMask(ints, hn::Eq(hn::LoadU(floats, values + i), lowest));
+    const auto equal = hn::RebindMask(ints, hn::Eq(hn::LoadU(floats, values + i), wanted));
     first = hn::Min(first, hn::IfThenElse(equal, places, first));
     places = hn::Add(places, hn::Set(ints, lanes));
   }
   return hn::GetLane(hn::MinOfLanes(ints, first));
 }
 
+inline std::size_t find_least(const float* values, std::size_t count) {
+  return first_equal(values, count, least_in_all_lanes(values, count));
+}
+
+// Of many values, the least of each lane give a limit that spares most from being inserted.
+inline float keep_least(float* sorted, std::size_t k, const float* values, std::size_t count) {
+  const std::size_t whole = count >= 3 * few ? count / few * few : 0;
+  if (whole > 0) {
+    float minima[few];
+    for (std::size_t lane = 0; lane < few; lane += lanes) {
+      auto lowest = hn::LoadU(floats, values + lane);
+      for (std::size_t i = few; i < whole; i += few)
+        lowest = hn::Min(lowest, hn::LoadU(floats, values + i + lane));
+      hn::StoreU(lowest, floats, minima + lane);
+    }
+    float trial[few];
+    std::copy_n(sorted, few, trial);
+    insert_each(trial, minima, few);
+    const auto limit = hn::Set(floats, trial[k - 1]);
+    float within[storage::max_page_entries + lanes];
+    std::size_t found = 0;
+    for (std::size_t i = 0; i < whole; i += lanes) {
+      const auto some = hn::LoadU(floats, values + i);
+      hn::StoreU(hn::Compress(some, hn::Le(some, limit)), floats, within + found);
+      found += hn::CountTrue(floats, hn::Le(some, limit));
+    }
+    insert_each(sorted, within, found);
+  }
+  insert_each(sorted, values + whole, count - whole);
+  return sorted[k - 1];
+}
+
 inline Least take_least(float* keys, float* minima, std::size_t count) {
   const auto lowest = least_in_all_lanes(minima, count);
-  std::size_t block = 0;
-  for (; block + lanes < count &&
-         hn::AllFalse(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest));) {
-    block += lanes;
-  }
-  block += std::max<std::intptr_t>(
-      hn::FindFirstTrue(floats, hn::Eq(hn::LoadU(floats, minima + block), lowest)), 0);
-
+  const std::size_t block = first_equal(minima, count, lowest);
   const auto infinity = hn::Set(floats, std::numeric_limits<float>::infinity());
   auto next = infinity;
   for (std::size_t i = block * key_block; i < (block + 1) * key_block; i += lanes) {

@@ -280,12 +280,14 @@ TEST_CASE("the least values are found, the first of equals winning") {
     places.resize(kernels.find_at_most(values.data(), count, -1, places.data()));
     CHECK(places == expected);
 
-    Floats sorted(simd::few, INFINITY);
-    kernels.keep_least(sorted.data(), values.data(), 5);
-    kernels.keep_least(sorted.data(), &values[5], count - 5);
     Floats all = values;
     std::ranges::sort(all);
-    CHECK(sorted == Floats(all.begin(), all.begin() + simd::few));
+    for (std::size_t k = 1; k <= simd::few; ++k) {
+      Floats sorted(simd::few, INFINITY);
+      kernels.keep_least(sorted.data(), k, values.data(), 5);
+      CHECK(kernels.keep_least(sorted.data(), k, &values[5], count - 5) == all[k - 1]);
+      CHECK(std::equal(sorted.begin(), sorted.begin() + k, all.begin()));
+    }
   });
 }
 
