@@ -28,6 +28,33 @@ HWY_INLINE auto total(Tag tag, hn::Vec<Tag> values) {
   return hn::GetLane(hn::SumOfLanes(tag, values));
 }
 
+// For each mask of up to eight lanes, the lanes that it selects.
+struct SelectedLanes {
+  constexpr SelectedLanes() {
+    for (std::size_t mask = 0; mask < 256; ++mask) {
+      for (std::size_t lane = 0, count = 0; lane < 8; ++lane) {
+        if ((mask >> lane & 1) != 0) of[mask][count++] = lane;
+      }
+    }
+  }
+  std::uint8_t of[256][8]{};
+};
+inline constexpr SelectedLanes selected_lanes;
+
+// Moves the selected lanes to the front. Below AVX-512, Highway 1.0.3 keeps its table for that in a
+// local variable, which GCC copies on every call.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> compress(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mask) {
+  if constexpr (lanes > 8) {
+    return hn::Compress(values, mask);
+  } else {
+    std::uint8_t bits[8];
+    hn::StoreMaskBits(tag, mask, bits);
+    const auto order = hn::LoadU(hn::Rebind<std::uint8_t, Ints>(), selected_lanes.of[bits[0]]);
+    return hn::TableLookupLanes(values, hn::IndicesFromVec(tag, hn::PromoteTo(ints, order)));
+  }
+}
+
 HWY_INLINE OctetVector low_nibbles(OctetVector values) {
   return hn::And(values, hn::Set(octets, 15));
 }

@@ -72,7 +72,7 @@ inline float keep_least(float* sorted, std::size_t k, const float* values, std::
     std::size_t found = 0;
     for (std::size_t i = 0; i < whole; i += lanes) {
       const auto some = hn::LoadU(floats, values + i);
-      hn::StoreU(hn::Compress(some, hn::Le(some, limit)), floats, within + found);
+      hn::StoreU(compress(floats, some, hn::Le(some, limit)), floats, within + found);
       found += hn::CountTrue(floats, hn::Le(some, limit));
     }
     insert_each(sorted, within, found);
@@ -105,7 +105,7 @@ inline std::size_t find_at_most(const float* values, std::size_t count, float li
   for (std::size_t i = 0; i < count; i += lanes) {
     const auto within =
         hn::RebindMask(ints, hn::Le(hn::LoadU(floats, values + i), hn::Set(floats, limit)));
-    hn::StoreU(hn::Compress(place, within), ints, places + found);
+    hn::StoreU(compress(ints, place, within), ints, places + found);
     found += hn::CountTrue(ints, within);
     place = hn::Add(place, hn::Set(ints, lanes));
   }

@@ -72,7 +72,7 @@ class SketchFilter {
     hn::StoreU(lowest, floats, lowest_ + number);
     const auto numbers =
         hn::Add(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(number)));
-    hn::StoreU(hn::Compress(numbers, passes), ints, numbers_ + found);
+    hn::StoreU(compress(ints, numbers, passes), ints, numbers_ + found);
     found += hn::CountTrue(ints, passes);
   }
 
