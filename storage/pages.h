@@ -1,6 +1,7 @@
 // Encodes, checks and views the pages that pages.fbs describes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,10 +25,25 @@ constexpr std::size_t sketch_bytes(std::size_t count, std::size_t padded_dimensi
   return padded_entries(count) * padded_dimensions / 8 + sketch_block;
 }
 
+// Where an entry's first byte of sketch lies, and how far apart its further bytes are.
+struct SketchPlace {
+  std::size_t first;
+  std::size_t stride;
+};
+
+constexpr SketchPlace place_of_sketch(std::size_t entry, std::size_t count, std::size_t runs) {
+  const std::size_t block = entry / sketch_block * sketch_block;
+  return {block * runs + entry - block, std::min(sketch_block, padded_entries(count) - block)};
+}
+
 struct Factors {
   float offset;
   float gain;
 };
+
+constexpr std::size_t refinement_stride(std::size_t padded_dimensions) {
+  return sizeof(Factors) + padded_dimensions / 2;
+}
 
 constexpr std::size_t refinement_bytes(std::size_t count, std::size_t padded_dimensions) {
   return count * sizeof(Factors) + code_bytes(count, padded_dimensions);
@@ -74,13 +90,13 @@ struct PageShape {
 bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape);
 
 inline std::size_t refinement_count(Bytes page, std::size_t padded_dimensions) {
-  return (page.size() - refinement_bytes(0, 0)) / (sizeof(Factors) + padded_dimensions / 2);
+  return (page.size() - refinement_bytes(0, 0)) / refinement_stride(padded_dimensions);
 }
 // Null unless the page has `count` entries. It reads none of the page, which saves a cache miss.
 inline const std::uint8_t* view_refinements(Bytes page, std::size_t count,
                                             std::size_t padded_dimensions) {
   const std::size_t header = page.size() - refinement_bytes(count, padded_dimensions);
-  const bool agrees = header < sizeof(Factors) + padded_dimensions / 2;
+  const bool agrees = header < refinement_stride(padded_dimensions);
   return agrees ? reinterpret_cast<const std::uint8_t*>(page.data() + header) : nullptr;
 }
 NodePage view_node(const char* page);

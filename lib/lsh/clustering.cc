@@ -12,7 +12,6 @@ namespace {
 // Finding the cells around each cell takes quadratic time, so it is done within parts this large.
 constexpr std::size_t max_part = std::size_t{1} << 21;
 constexpr int rounds = 4;
-constexpr std::size_t records_per_task = 4096;
 // Only data that k-means peels a few records at a time comes near this.
 constexpr int max_depth = 24;
 
@@ -134,13 +133,7 @@ class Clusterer {
       return assigners_[*worker].assign(records, labels.data());
     }
     for (Assigner& assigner : assigners_) assigner.set_centres(centres);
-    run((records.size() + records_per_task - 1) / records_per_task,
-        [&](std::size_t task, std::size_t one) {
-          const std::size_t first = task * records_per_task;
-          assigners_[one].assign(
-              records.subspan(first, std::min(records_per_task, records.size() - first)),
-              &labels[first]);
-        });
+    assign_in_parallel(*workers_, assigners_, records, labels.data(), options_->tick);
   }
 
   // For records that cannot be told apart.

@@ -14,11 +14,10 @@ class ResidualEncoder {
   ResidualEncoder(const storage::Meta& meta, const Point& centre)
       : is_dot_(meta.metric == Metric::dot), centre_(&centre), sketch_(centre.size() / 8) {}
 
-  // `point` is rotated, and is overwritten. `radius` is that of what the entry stands for.
+  // `point` is rotated. `radius` is that of what the entry stands for.
   // Returns the factors of the code.
-  storage::Factors add(Point& point, float radius, std::uint8_t* code) {
-    last_ =
-        simd::kernels().encode(point.data(), centre_->data(), point.size(), sketch_.data(), code);
+  storage::Factors add(const float* point, float radius, std::uint8_t* code) {
+    last_ = simd::kernels().encode(point, centre_->data(), centre_->size(), sketch_.data(), code);
     squares_ += last_.squared_length + radius * radius;
     ++count_;
     // What matters is the best item below an entry, and a wider entry reaches nearer.
@@ -73,16 +72,14 @@ EncodedPage encode_bucket(const Space& space, const Cell& cell, storage::Row fir
     prefetch_value(space, items[std::min(i + 2, count - 1)]);
     space.to_point(items[i].data(), point.data());
     space.rotate(point.data());
-    std::uint8_t* entry = &refinements[i * (sizeof(storage::Factors) + space.padded() / 2)];
-    const storage::Factors factors = encoder.add(point, 0, entry + sizeof factors);
+    std::uint8_t* entry = &refinements[i * storage::refinement_stride(space.padded())];
+    const storage::Factors factors = encoder.add(point.data(), 0, entry + sizeof factors);
     std::memcpy(entry, &factors, sizeof factors);
     // Rounded down: near the centre the error bound is too small to cover an excess.
     offsets[i] = top_half(factors.offset, 0);
     gains[i] = top_half(encoder.sketch_gain(), 0x8000);
-    const std::size_t block = i / storage::sketch_block * storage::sketch_block;
-    const std::size_t width =
-        std::min(storage::sketch_block, storage::padded_entries(count) - block);
-    std::uint8_t* out = &sketches[block * runs + i - block];
+    const auto [start, width] = storage::place_of_sketch(i, count, runs);
+    std::uint8_t* out = &sketches[start];
     for (const std::uint8_t bits : encoder.sketch()) *std::exchange(out, out + width) = bits;
   }
   const bool all_equal = std::ranges::all_of(items, [&](Record item) {
@@ -113,13 +110,11 @@ EncodedPage encode_node(const storage::Meta& meta, std::span<const Record> child
   std::vector<float> offsets;
   std::vector<float> gains;
   std::vector<std::uint32_t> pages;
-  Point point;
   for (const Record record : children) {
     Child child{};
     std::memcpy(&child, centre_of(record) + padded, sizeof child);
-    point.assign(centre_of(record), centre_of(record) + padded);
     const storage::Factors factors =
-        encoder.add(point, child.radius, &codes[pages.size() * padded / 2]);
+        encoder.add(centre_of(record), child.radius, &codes[pages.size() * padded / 2]);
     offsets.push_back(factors.offset);
     gains.push_back(factors.gain);
     pages.push_back(child.page);

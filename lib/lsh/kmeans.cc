@@ -97,4 +97,17 @@ std::vector<Point> Assigner::train(std::span<const Record> sample, std::size_t c
   return centres;
 }
 
+void assign_in_parallel(const query::Workers& workers, std::span<Assigner> assigners,
+                        std::span<const Record> records, std::uint32_t* labels,
+                        const std::function<void()>& tick) {
+  constexpr std::size_t records_per_task = 512;
+  workers.run((records.size() + records_per_task - 1) / records_per_task,
+              [&](std::size_t task, std::size_t worker) {
+                const std::size_t first = task * records_per_task;
+                const std::size_t size = std::min(records_per_task, records.size() - first);
+                assigners[worker].assign(records.subspan(first, size), labels + first);
+              },
+              [&](std::size_t /*begun*/) { tick(); });
+}
+
 }  // namespace nearstone::lsh

@@ -7,6 +7,7 @@
 
 #include "lib/lsh/scorer.h"
 #include "lib/lsh/space.h"
+#include "lib/query/workers.h"
 
 namespace nearstone::lsh {
 
@@ -48,5 +49,10 @@ class Assigner {
   std::vector<float> points_;
   std::vector<float> scores_;
 };
+
+// Assigner::assign on all the workers. Each has its own of `assigners`, with the same centres.
+void assign_in_parallel(const query::Workers& workers, std::span<Assigner> assigners,
+                        std::span<const Record> records, std::uint32_t* labels,
+                        const std::function<void()>& tick);
 
 }  // namespace nearstone::lsh

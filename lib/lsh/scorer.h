@@ -21,7 +21,6 @@ class Scorer {
 
   // A multiple of 16.
   [[nodiscard]] std::size_t stride() const { return biases_.size(); }
-  [[nodiscard]] std::span<float> biases() { return biases_; }
 
   // scores[row * stride() + column] = bias - <row, column>, for the columns from `first`, a
   // multiple of simd::panel_width, and with `count` in place of stride(). Both buffers have room

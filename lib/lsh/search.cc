@@ -225,7 +225,7 @@ bool Search::refine(storage::PageReader& reader) {
 
 void Search::refine_group(std::span<const std::int32_t> group) {
   if (group.empty()) return;
-  const std::size_t entry_size = sizeof(storage::Factors) + meta_->padded_dimensions / 2;
+  const std::size_t entry_size = storage::refinement_stride(meta_->padded_dimensions);
   // NOLINTBEGIN(*-member-init)
   std::array<const std::uint8_t*, group_size> codes;
   std::array<const std::int8_t*, group_size> bytes;

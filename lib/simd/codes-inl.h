@@ -24,8 +24,8 @@ HWY_INLINE FloatVector squared_difference(const float* a, const float* b, std::s
   return hn::SumOfLanes(floats, hn::Add(even, odd));
 }
 
-inline Encoded encode(float* point, const float* centre, std::size_t padded, std::uint8_t* sketch,
-                      std::uint8_t* code) {
+inline Encoded encode(const float* point, const float* centre, std::size_t padded,
+                      std::uint8_t* sketch, std::uint8_t* code) {
   const float squared_length = hn::GetLane(squared_difference(point, centre, padded));
   // The step that gives 16 even levels their least error on a normal distribution (Max, 1960).
   const float step = 0.335F * std::sqrt(squared_length / static_cast<float>(padded));
@@ -39,7 +39,6 @@ inline Encoded encode(float* point, const float* centre, std::size_t padded, std
     const auto residual = difference_at(point, centre, i);
     const auto level = hn::NearestInt(hn::Min(
         hn::Max(hn::MulAdd(residual, per_step, middle), hn::Zero(floats)), hn::Set(floats, 15)));
-    hn::StoreU(residual, floats, point + i);
     hn::StoreU(hn::DemoteTo(narrow, level), narrow, levels + i);
     with_sketch = hn::Add(with_sketch, hn::Abs(residual));
     with_code = hn::MulAdd(hn::Sub(hn::ConvertTo(floats, level), middle), residual, with_code);

@@ -96,9 +96,9 @@ struct Kernels {
   float (*dot)(const float* a, const float* b, std::size_t padded);
   void (*accumulate)(float* sum, const float* point, std::size_t padded);
 
-  // Writes padded / 8 bytes of sketch and padded / 2 of code. Leaves the residual in `point`.
-  Encoded (*encode)(float* point, const float* centre, std::size_t padded, std::uint8_t* sketch,
-                    std::uint8_t* code);
+  // Writes padded / 8 bytes of sketch and padded / 2 of code.
+  Encoded (*encode)(const float* point, const float* centre, std::size_t padded,
+                    std::uint8_t* sketch, std::uint8_t* code);
   Rounded (*round_difference)(const float* point, const float* centre, std::size_t padded,
                               std::int8_t* bytes);
   // Sums of the unsigned 4-bit codes times the bytes. `sums` has room for a multiple of 4.

@@ -124,10 +124,8 @@ inline std::size_t scan_sketches(const storage::BucketPage& bucket, const Sketch
   SketchFilter filter(bucket, scan);
   std::size_t found = 0;
   for (std::size_t first = 0; first < count; first += octet_lanes) {
-    const std::size_t block = first / storage::sketch_block * storage::sketch_block;
-    const std::size_t width =
-        std::min(storage::sketch_block, storage::padded_entries(count) - block);
-    const std::uint8_t* run = bucket.sketches.data() + block * runs + (first - block);
+    const auto [start, width] = storage::place_of_sketch(first, count, runs);
+    const std::uint8_t* run = bucket.sketches.data() + start;
     // Sums wrap around, which cancels out. `both` has the odd entries in its high bytes.
     auto both = hn::Zero(shorts);
     auto odd = both;

@@ -12,7 +12,6 @@ using storage::Spool;
 
 // After this many splits that left nearly all in one part, its records count as equal.
 constexpr int max_stalls = 3;
-constexpr std::size_t records_per_task = 512;
 
 }  // namespace
 
@@ -61,12 +60,7 @@ std::vector<Spool> Partition::split(Spool& records, bool by_distance) const {
     options.tick();
     labels.resize(block.size());
     if (by_distance) {
-      workers.run((block.size() + records_per_task - 1) / records_per_task,
-                  [&](std::size_t task, std::size_t worker) {
-                    const std::size_t first = task * records_per_task;
-                    const std::size_t size = std::min(records_per_task, block.size() - first);
-                    assigners[worker].assign(block.subspan(first, size), &labels[first]);
-                  });
+      lsh::assign_in_parallel(workers, assigners, block, labels.data(), options.tick);
     } else {
       for (std::uint32_t& label : labels) label = seen++ * count / records.count();
     }

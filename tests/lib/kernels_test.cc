@@ -119,12 +119,13 @@ TEST_CASE("codes, sketches and rounded bytes stand for their residual") {
   on_every_target([&](const simd::Kernels& kernels, Random& random) {
     const Floats centre = normal_values(padded, random);
     const Floats point = normal_values(padded, random);
-    Floats residual = point;
+    Floats residual(padded);
+    std::ranges::transform(point, centre, residual.begin(), std::minus());
     std::vector<std::uint8_t> sketch(padded / 8);
     std::vector<std::uint8_t> code(padded / 2);
     std::vector<std::int8_t> bytes(simd::rounded_bytes(padded));
     const auto encoded =
-        kernels.encode(residual.data(), centre.data(), padded, sketch.data(), code.data());
+        kernels.encode(point.data(), centre.data(), padded, sketch.data(), code.data());
     const auto frame = kernels.round_difference(point.data(), centre.data(), padded, bytes.data());
     const double squared = dot(residual, residual.data());
     const double step = 0.335 * std::sqrt(squared / static_cast<double>(padded));
