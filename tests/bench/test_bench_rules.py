@@ -5,14 +5,9 @@ import numpy as np
 import pytest
 
 from bench import datasets, targets
+from bench.dense.sweep import least_effort
+from bench.dense.truth import Truth
 from bench.report import Finding, Report
-from bench.sweep import least_effort
-from bench.truth import Truth
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(datasets, "CACHE", tmp_path / "cache")
 
 
 @pytest.mark.parametrize(("target", "effort"), [(0.4, 1), (0.9, 9), (0.95, 19), (0.999, None)])
@@ -54,8 +49,8 @@ def test_a_lead_is_judged_against_the_best_peer_of_the_group():
 def test_limits_are_met_at_their_bound_and_missed_past_it():
     assert targets.judge_promise({(1, 0.8): 0.79, (10, 0.99): 0.98}).met
     assert not targets.judge_promise({(1, 0.8): 0.85, (10, 0.99): 0.979}).met
-    assert targets.judge_growth(96 << 20, 0).met
-    assert not targets.judge_growth(0, 97 << 20).met
+    assert targets.judge_growth(64, build=96 << 20, search=0).met
+    assert not targets.judge_growth(64, build=0, search=97 << 20).met
     assert targets.judge_size(1.4).met
     assert not targets.judge_size(1.41).met
 
@@ -71,7 +66,7 @@ def test_a_run_replaces_only_the_sections_that_it_measures(tmp_path):
 
 def test_queries_are_held_out_of_a_users_file(tmp_path):
     np.save(tmp_path / "own.npy", np.arange(2000).reshape(1000, 2))
-    own = datasets.prepare(str(tmp_path / "own.npy"), "cosine")
+    own = datasets.vectors_in(tmp_path / "own.npy", "cosine").prepare()
     assert (own.metric, own.items().shape, own.queries().shape) == ("cosine", (900, 2), (100, 2))
     assert not set(own.items()[:, 0]) & set(own.queries()[:, 0])
 
@@ -80,7 +75,7 @@ def test_an_hdf5_file_brings_its_queries_and_metric(tmp_path):
     with h5py.File(tmp_path / "own.hdf5", "w") as file:
         file["train"], file["test"] = np.ones((1000, 3)), np.full((7, 3), 2)
         file.attrs["distance"] = "angular"
-    own = datasets.prepare(str(tmp_path / "own.hdf5"))
+    own = datasets.vectors_in(tmp_path / "own.hdf5").prepare()
     assert (own.metric, len(own.items()), own.queries().tolist()) == ("cosine", 1000, [[2] * 3] * 7)
 
 
@@ -92,8 +87,9 @@ def test_an_hdf5_file_brings_its_queries_and_metric(tmp_path):
         (np.where(np.arange(1000) == 7, np.nan, 1)[:, None], "row 7"),
     ],
 )
-def test_an_unfit_file_is_refused_and_not_cached(tmp_path, array, cause):
+@pytest.mark.parametrize("recipe", [datasets.vectors_in, datasets.points_in])
+def test_an_unfit_file_is_refused_and_not_cached(tmp_path, array, cause, recipe):
     np.save(tmp_path / "own.npy", array)
     with pytest.raises(ValueError, match=cause):
-        datasets.prepare(str(tmp_path / "own.npy"))
+        recipe(tmp_path / "own.npy").prepare()
     assert not datasets.CACHE.exists()

@@ -1,1 +1,3 @@
 """Side-by-side benchmarks; run them with `tools/dev bench`."""
+
+OURS = "nearstone"

@@ -7,76 +7,58 @@ import os
 import platform
 import re
 import sys
+from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from . import dense
-from .contenders import CONTENDERS, OURS
-from .datasets import CACHE, RECIPES, Dataset, prepare
+from . import OURS
+from .datasets import CACHE, Dataset
+from .dense.suite import Dense
 from .field import Field, note
 from .report import Report
-from .speed import prepare_peers
-from .worker import PASS_SECONDS, WorkerError
+from .suite import Suite
+from .worker import WorkerError
 
-PEERS = [name for name in CONTENDERS if name != OURS]
-QUICK_PASS_SECONDS = 0.1
+SUITES: dict[str, Suite[Any]] = {"dense": Dense()}
 # tools/dev lists here the packages that would not install, each with pip's reason.
 NOT_INSTALLED = CACHE / "not-installed.txt"
-EXAMPLES = """examples:
-  tools/dev bench dense --quick
-  tools/dev bench dense --data sift --sections warm disk --peers zvec --recalls 0.95
-  tools/dev bench dense --data embeddings.npy --metric cosine"""
 
 
-def peers_named(text: str) -> list[str]:
+def peers_named(peers: Sequence[str], text: str) -> list[str]:
     """The peer of that name, or else all whose names start so."""
-    named = [name for name in PEERS if name.lower() == text.lower()]
-    if found := named or [name for name in PEERS if name.lower().startswith(text.lower())]:
+    named = [name for name in peers if name.lower() == text.lower()]
+    if found := named or [name for name in peers if name.lower().startswith(text.lower())]:
         return found
-    raise argparse.ArgumentTypeError(f"no peer is called {text!r}; they are {', '.join(PEERS)}")
+    raise argparse.ArgumentTypeError(f"no peer is called {text!r}; they are {', '.join(peers)}")
 
 
-def data_source(text: str) -> str:
-    if text in RECIPES or Path(text).is_file():
+def data_source(names: Sequence[str], text: str) -> str:
+    if text in names or Path(text).is_file():
         return text
-    raise argparse.ArgumentTypeError(f"{text!r} is neither a file nor one of {', '.join(RECIPES)}")
+    raise argparse.ArgumentTypeError(f"{text!r} is neither a file nor one of {', '.join(names)}")
 
 
-def share(text: str) -> float:
-    if 0 < float(text) < 1:
-        return float(text)
-    raise argparse.ArgumentTypeError(f"a recall lies between 0 and 1, and {text} does not")
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="tools/dev bench",
-        description="Runs nearstone and its peers side by side, and writes tables and plots.\n"
-        f"Data sets and the peers' indexes and sweeps are kept in {CACHE}.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    add = parser.add_argument
-    add("suite", nargs="?", choices=["dense"], default="dense")
+def add_options(parser: argparse.ArgumentParser, suite: Suite[Any]) -> None:
+    add, names = parser.add_argument, [recipe.name for recipe in suite.recipes]
     add(
         "--data",
         nargs="+",
-        type=data_source,
-        help=f"{', '.join(RECIPES)}, a .npy matrix, or an ann-benchmarks HDF5 file "
-        f"(default: {' '.join(dense.DATA)})",
+        type=partial(data_source, names),
+        help=f"{', '.join(names)}, or {suite.own_files} (default: {' '.join(suite.data)})",
     )
-    add("--metric", choices=["euclidean", "cosine"], help="for your own file")
-    add("--sections", nargs="+", choices=dense.SECTIONS, default=list(dense.SECTIONS))
+    add("--sections", nargs="+", choices=suite.sections, default=list(suite.sections))
     add(
         "--peers",
         nargs="*",
-        type=peers_named,
+        type=partial(peers_named, suite.peers),
         metavar="NAME",
-        help=f"names or their beginnings; with none, nearstone runs alone: {', '.join(PEERS)}",
+        help=f"names or their beginnings; with none, {OURS} runs alone: {', '.join(suite.peers)}",
     )
-    add("--recalls", nargs="+", type=share, default=[0.9, 0.95, 0.99], help="to compare speeds at")
-    add("--quick", action="store_true", help="one data set, a few peers and short passes")
-    add("--prepare", action="store_true", help="only build and sweep the peers")
+    add("--quick", action="store_true", help="less data and short passes")
+    if suite.prepare_peers:
+        add("--prepare", action="store_true", help="only build and sweep the peers")
     add(
         "--output",
         type=Path,
@@ -84,13 +66,35 @@ def parse_arguments() -> argparse.Namespace:
         metavar="FOLDER",
         help="a run replaces only the sections that it measures (default: build/bench)",
     )
-    return parser.parse_args()
+    suite.add_options(parser)
 
 
-def load(source: str, metric: str | None) -> Dataset:
+def parse_arguments(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tools/dev bench",
+        description="Runs nearstone and its peers side by side, and writes tables and plots. "
+        f"Data sets and the peers' indexes and sweeps are kept in {CACHE}.",
+    )
+    parser.set_defaults(prepare=False)
+    choices = parser.add_subparsers(dest="suite", help="dense by default; each has its own --help")
+    for name, suite in SUITES.items():
+        own = choices.add_parser(
+            name,
+            help=suite.summary,
+            epilog=f"examples:\n{suite.examples}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        add_options(own, suite)
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["dense", *arguments]
+    return parser.parse_args(arguments)
+
+
+def load(suite: Suite[Any], source: str, options: argparse.Namespace) -> Dataset:
     note(f"{source}: preparing the data")
+    named = {recipe.name: recipe for recipe in suite.recipes}
     try:
-        return prepare(source, metric)
+        return (named.get(source) or suite.own_data(Path(source), options)).prepare()
     except (OSError, ValueError, KeyError, EOFError) as error:
         sys.exit(f"cannot prepare {source}: {error}")
 
@@ -113,29 +117,37 @@ def circumstances(field: Field, quick: bool) -> list[str]:
 
 
 def main() -> None:
-    options = parse_arguments()
-    peers = dense.QUICK_PEERS if options.quick else PEERS
+    options = parse_arguments(sys.argv[1:])
+    suite = SUITES[options.suite]
+    peers = list(suite.quick_peers if options.quick else suite.peers)
     if options.peers is not None:
         peers = [name for names in options.peers for name in names]
-    seconds = QUICK_PASS_SECONDS if options.quick else PASS_SECONDS
-    sources = options.data or (dense.QUICK_DATA if options.quick else dense.DATA)
-    datasets = {Path(source).name: load(source, options.metric) for source in sources}
+    sources = options.data or (suite.quick_data if options.quick else suite.data)
+    datasets = {Path(source).name: load(suite, source, options) for source in sources}
 
-    report = Report(options.output, options.suite, list(dense.SECTIONS), dense.PREFACE)
-    for label, dataset in datasets.items():
-        field = Field(dataset, peers, sorted(options.recalls), seconds)
-        if options.prepare:
+    if options.prepare and suite.prepare_peers:
+        for label, dataset in datasets.items():
             note(f"{label}: peers")
-            prepare_peers(field)
-            continue
-        for section in options.sections:
-            note(f"{label}: {section}")
-            field.failures, field.versions = {}, set()
-            finding = dense.SECTIONS[section](field)
-            finding.paragraphs += circumstances(field, options.quick)
-            print(report.add(label, section, finding), end="\n\n", flush=True)
-    if not options.prepare:
-        print(f"{report.targets()}\n\nWritten to {report.page}")
+            suite.prepare_peers(suite.field(dataset, peers, options))
+        return
+
+    report = Report(options.output, options.suite, list(suite.sections), suite.preface)
+    measured = False
+    for label, dataset in datasets.items():
+        field = suite.field(dataset, peers, options)
+        with field.kept:
+            for section in options.sections:
+                note(f"{label}: {section}")
+                field.failures, field.versions = {}, set()
+                if finding := suite.sections[section](field):
+                    finding.paragraphs += circumstances(field, options.quick)
+                    print(report.add(label, section, finding), end="\n\n", flush=True)
+                    measured = True
+                else:
+                    note("  not meant for this data")
+    if not measured:
+        sys.exit("none of these sections is meant for this data; see --help")
+    print(f"{report.targets()}\n\nWritten to {report.page}")
 
 
 if __name__ == "__main__":

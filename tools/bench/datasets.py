@@ -1,13 +1,10 @@
-"""Makes the benchmark's data sets from packaged material, and caches them."""
+"""Keeps data sets in the cache, and takes in users' own files."""
 
 from __future__ import annotations
 
-import gzip
 import os
-import re
-import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,27 +14,23 @@ from numpy.typing import NDArray
 
 from .files import replacing
 
-Vectors = NDArray[np.float32]
+Vectors = NDArray[np.floating[Any]]
+Split = tuple[Vectors, Vectors]  # Items and queries.
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "nearstone"
 QUERY_COUNT = 2000
+POINT_QUERY_COUNT = 100_000
 LEAST_ITEMS = 1000
 HDF5_METRICS = {"euclidean": "euclidean", "angular": "cosine"}
-WALLPAPER_PACKAGES = (
-    "mate-backgrounds",
-    "plasma-workspace-wallpapers",
-    "ukui-wallpapers",
-    "lomiri-wallpapers-16.04",
-    "lomiri-wallpapers-20.04",
-)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Stored items and queries that are not among them, as float32 `.npy` files in one folder."""
+    """Stored items and queries that are not among them, as `.npy` files in one folder."""
 
     name: str
     metric: str
+    step: int = 1  # Only every so many-th item counts.
 
     @property
     def folder(self) -> Path:
@@ -45,7 +38,7 @@ class Dataset:
 
     def items(self) -> Vectors:
         vectors: Vectors = np.load(self.folder / "items.npy", mmap_mode="r")
-        return vectors
+        return vectors[:: self.step]
 
     def raw_bytes(self) -> int:
         return self.items().nbytes
@@ -54,89 +47,67 @@ class Dataset:
         vectors: Vectors = np.load(self.folder / "queries.npy")
         return vectors
 
+    def thinned(self, about: int) -> Dataset:
+        """With about so many of the items, if it has more."""
+        return replace(self, step=self.step * max(round(len(self.items()) / about), 1))
 
-def hold_out(vectors: Vectors, most: int | None = None) -> tuple[Vectors, Vectors]:
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    make: Callable[[], Split]
+    metric: str = "euclidean"
+
+    def prepare(self) -> Dataset:
+        """Makes the data set on first use."""
+        dataset = Dataset(self.name, self.metric)
+        if not (dataset.folder / "queries.npy").exists():
+            items, queries = self.make()
+            save(dataset.folder / "items.npy", items)
+            save(dataset.folder / "queries.npy", queries)
+        return dataset
+
+
+def draw_rows(count: int, queries: int, most: int | None) -> tuple[NDArray[Any], NDArray[Any]]:
+    order, queries = np.random.default_rng(1).permutation(count), min(queries, count // 10)
+    return order[queries:][:most], order[:queries]
+
+
+def hold_out(vectors: Vectors, most: int | None = None) -> Split:
     """Shuffles, then splits off the queries."""
-    order = np.random.default_rng(1).permutation(len(vectors))
-    queries = min(QUERY_COUNT, len(vectors) // 10)
-    return vectors[order[queries:][:most]], vectors[order[:queries]]
+    items, queries = draw_rows(len(vectors), QUERY_COUNT, most)
+    return vectors[items], vectors[queries]
 
 
-def fashion() -> tuple[Vectors, Vectors]:
-    def images(name: str) -> Vectors:
-        path = Path("/usr/share/datasets/fashion-mnist") / f"{name}-images-idx3-ubyte.gz"
-        pixels = np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=16)
-        return pixels.reshape(-1, 784).astype(np.float32)
-
-    return images("train"), images("t10k")[:QUERY_COUNT]
+def hold_out_points(points: Vectors, most: int | None = None) -> Split:
+    """The items keep their order: a tree that points into the array is slower on a shuffled one."""
+    items, queries = draw_rows(len(points), POINT_QUERY_COUNT, most)
+    return points[np.sort(items)], points[queries]
 
 
-def wallpapers() -> list[Path]:
-    """The largest file of each picture: other sizes would give near-duplicate descriptors."""
-    listing = subprocess.check_output(["dpkg", "-L", *WALLPAPER_PACKAGES], text=True)
-    largest: dict[str, Path] = {}
-    for line in sorted(listing.splitlines()):
-        path = Path(line)
-        if path.suffix.lower() not in (".jpg", ".png") or path.stem == "screenshot":
-            continue
-        picture = re.sub(r"/contents/.*|_\d+x\d+", "", line)
-        if picture not in largest or path.stat().st_size > largest[picture].stat().st_size:
-            largest[picture] = path
-    return sorted({path.resolve() for path in largest.values()})
+def vectors_in(path: Path, metric: str | None = None) -> Recipe:
+    """A user's `.npy` matrix, or an ann-benchmarks HDF5 file, as float32."""
+    metric = metric or metric_of(path)
+    return Recipe(cached_name(path, metric), partial(read_vectors, path), metric)
 
 
-def sift() -> tuple[Vectors, Vectors]:
-    import cv2
+def points_in(path: Path) -> Recipe:
+    """A user's `.npy` matrix, as float32 if that holds its type and else as float64."""
 
-    detector = cv2.SIFT.create(contrastThreshold=0.02)
-    found = []
-    for path in wallpapers():
-        picture = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-        shrink = 4096 / max(picture.shape)
-        if shrink < 1:
-            picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        _, descriptors = detector.detectAndCompute(picture, None)
-        if descriptors is not None:
-            found.append(descriptors)
-    return hold_out(np.concatenate(found), most=1_000_000)
+    def read() -> Split:
+        array = np.load(path)
+        return hold_out_points(checked(array, LEAST_ITEMS, np.result_type(array, np.float32)))
+
+    if path.suffix != ".npy":
+        raise ValueError("expected a .npy matrix")
+    return Recipe(cached_name(path, "points"), read)
 
 
-def sentences() -> tuple[Vectors, Vectors]:
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
-
-    glosses = {
-        line.split("|", 1)[1].split(";")[0].strip()
-        for path in Path("/usr/share/wordnet").glob("data.*")
-        for line in path.read_text(encoding="latin-1").splitlines()
-        if "|" in line and not line.startswith(" ")
-    }
-    # Sorted by length, a batch needs little padding.
-    texts = sorted(glosses, key=lambda gloss: (len(gloss), gloss))
-    model = "Xenova/all-MiniLM-L6-v2"
-    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
-    tokenizer.enable_padding()
-    session = onnxruntime.InferenceSession(hf_hub_download(model, "onnx/model.onnx"))
-    embedded = []
-    for start in range(0, len(texts), 64):
-        batch = tokenizer.encode_batch(texts[start : start + 64])
-        tokens = np.array([text.ids for text in batch])
-        mask = np.array([text.attention_mask for text in batch])
-        inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": 0 * tokens}
-        pooled = (session.run(None, inputs)[0] * mask[:, :, None]).sum(axis=1)
-        embedded.append(pooled / np.linalg.norm(pooled, axis=1, keepdims=True))
-    return hold_out(np.concatenate(embedded).astype(np.float32))
+def cached_name(path: Path, use: str) -> str:
+    return f"{path.stem}-{use}-{path.stat().st_mtime_ns}"
 
 
-def tiny() -> tuple[Vectors, Vectors]:
-    """Synthetic, for the smoke run."""
-    random = np.random.default_rng(1)
-    return hold_out((random.normal(size=(3000, 8)) @ random.normal(size=(8, 64))).astype("f4"))
-
-
-def from_file(path: Path) -> tuple[Vectors, Vectors]:
-    """A user's `.npy` matrix, or an ann-benchmarks HDF5 file."""
+def read_vectors(path: Path) -> Split:
     if path.suffix == ".npy":
         return hold_out(checked(np.load(path), LEAST_ITEMS))
     import h5py
@@ -145,10 +116,10 @@ def from_file(path: Path) -> tuple[Vectors, Vectors]:
         return checked(file["train"][:], LEAST_ITEMS), checked(file["test"][:QUERY_COUNT], 1)
 
 
-def checked(array: NDArray[Any], least_rows: int) -> Vectors:
+def checked(array: NDArray[Any], least_rows: int, dtype: Any = np.float32) -> Vectors:
     if array.ndim != 2 or len(array) < least_rows:
         raise ValueError(f"expected a matrix of {least_rows:,} rows or more, not {array.shape}")
-    vectors = array.astype(np.float32)
+    vectors: Vectors = array.astype(dtype)
     if len(faulty := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise ValueError(f"row {faulty[0]} (counting from 0) holds a value that is not finite")
     return vectors
@@ -165,31 +136,6 @@ def metric_of(path: Path) -> str:
     if distance not in HDF5_METRICS:
         raise ValueError(f"its distance is {distance}, not one of {', '.join(HDF5_METRICS)}")
     return HDF5_METRICS[distance]
-
-
-RECIPES: dict[str, tuple[Callable[[], tuple[Vectors, Vectors]], str]] = {
-    "fashion": (fashion, "euclidean"),
-    "sift": (sift, "euclidean"),
-    "sentences": (sentences, "cosine"),
-    "tiny": (tiny, "euclidean"),
-}
-
-
-def prepare(source: str, metric: str | None = None) -> Dataset:
-    """The data set of that name, or the user's file under `metric`; made on first use."""
-    if source in RECIPES:
-        make, metric = RECIPES[source]
-        dataset = Dataset(source, metric)
-    else:
-        path = Path(source)
-        make, metric = partial(from_file, path), metric or metric_of(path)
-        dataset = Dataset(f"{path.stem}-{metric}-{path.stat().st_mtime_ns}", metric)
-
-    if not (dataset.folder / "queries.npy").exists():
-        items, queries = make()
-        save(dataset.folder / "items.npy", items)
-        save(dataset.folder / "queries.npy", queries)
-    return dataset
 
 
 def save(path: Path, array: NDArray[Any]) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from .files import read_json, replacing, write_json
-from .plots import Panels, draw
+from .plots import Plot, draw
 
 OUTCOMES = {True: "met", False: "**missed**", None: "not measured"}
 
@@ -28,7 +28,7 @@ class Finding:
     title: str
     paragraphs: list[str]
     verdicts: list[Verdict]
-    panels: Panels = field(default_factory=dict)
+    plot: Plot | None = None
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -53,11 +53,11 @@ class Report:
     def add(self, data: str, section: str, finding: Finding) -> str:
         """Rewrites the page, and returns the finding's part of it."""
         paragraphs = [f"### {finding.title}", *finding.paragraphs]
-        if finding.panels:
+        if finding.plot:
             plot = f"{self.suite}-{data}-{section}.svg"
             with replacing(self.folder / plot) as draft:
-                draw(draft, f"{data}: {finding.title.lower()}", finding.panels)
-            paragraphs.append(f"![Recall against speed on {data}](<{plot}>)")
+                draw(draft, f"{data}: {finding.title.lower()}", finding.plot)
+            paragraphs.append(f"![{finding.plot.subject} on {data}](<{plot}>)")
         text = "\n\n".join(paragraphs)
         verdicts = [asdict(verdict) for verdict in finding.verdicts]
         self.findings.setdefault(data, {})[section] = {"text": text, "verdicts": verdicts}

@@ -1,22 +1,22 @@
-"""Judges the dense suite's figures against the project's targets."""
+"""Judges figures against the project's targets."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from .contenders import OURS
+from . import OURS
 from .report import Verdict, mebibytes
 
-LEAD = 2
 RECALL_SHORTFALL = 0.01
-BUDGET = "64MiB"
-MOST_GROWTH = 96 * 2**20
+OVERHEAD_MIB = 32  # What a process may grow by beyond its budget.
 MOST_SIZE = 1.4
 
 
-def judge_lead(what: str, speeds: Mapping[str, float], peers: Sequence[str]) -> Verdict:
+def judge_lead(
+    what: str, speeds: Mapping[str, float], peers: Sequence[str], least: int = 2
+) -> Verdict:
     """Our speed against the best of `peers`. Those without a speed are counted, not hidden."""
-    target = f"{LEAD}×"
+    target = f"{least}×"
     measured = [name for name in peers if name in speeds]
     if not measured:
         return Verdict(what, target, "no peer has a figure", None)
@@ -25,7 +25,7 @@ def judge_lead(what: str, speeds: Mapping[str, float], peers: Sequence[str]) -> 
     lead = f"{ratio:.2f}× {best}"
     if len(measured) < len(peers):
         lead += f", with figures for {len(measured)} of {len(peers)} peers"
-    return Verdict(what, target, lead, ratio >= LEAD)
+    return Verdict(what, target, lead, ratio >= least)
 
 
 def judge_promise(recalls: Mapping[tuple[int, float], float]) -> Verdict:
@@ -39,12 +39,14 @@ def judge_promise(recalls: Mapping[tuple[int, float], float]) -> Verdict:
     )
 
 
-def judge_growth(build: int, search: int) -> Verdict:
+def judge_growth(budget_mib: int, **growth: int) -> Verdict:
+    """`growth` is in bytes, by command."""
+    most = budget_mib + OVERHEAD_MIB
     return Verdict(
-        f"peak resident growth with `--memory {BUDGET}`",
-        f"at most {MOST_GROWTH >> 20} MiB",
-        f"{mebibytes(build)} MiB to build, {mebibytes(search)} MiB to search",
-        max(build, search) <= MOST_GROWTH,
+        f"peak resident growth with `--memory {budget_mib}MiB`",
+        f"at most {most} MiB",
+        ", ".join(f"{mebibytes(size)} MiB to {command}" for command, size in growth.items()),
+        max(growth.values()) <= most << 20,
     )
 
 

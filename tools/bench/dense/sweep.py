@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from ..files import read_json, write_json
+from ..worker import Worker
 from .contenders import CONTENDERS, K
-from .files import read_json, write_json
-from .truth import Truth
-from .worker import Worker, index_folder, sweep_path
+from .field import DenseField
+from .host import index_folder, sweep_path
 
 # A slow contender's recall is measured on as many queries as it answers in this time.
 SECONDS_A_SETTING = 2.0
@@ -51,11 +52,11 @@ class Sweep:
     No speed is kept: that depends on the moment, and is measured in every run.
     """
 
-    def __init__(self, worker: Worker, truth: Truth) -> None:
-        self.worker, self.truth = worker, truth
-        folder = index_folder(worker.name, worker.dataset)
+    def __init__(self, field: DenseField, name: str, worker: Worker) -> None:
+        self.worker, self.truth = worker, field.truth
+        folder = index_folder(name, field.dataset)
         self.path = sweep_path(folder)
-        self.contender = CONTENDERS[worker.name].make(folder, truth.metric, *truth.items.shape)
+        self.contender = CONTENDERS[name].make(folder, self.truth.metric, *self.truth.items.shape)
         self.known = read_json(self.path) or {"queries": self.affordable_queries(), "recalls": {}}
         self.query_count: int = self.known["queries"]
 

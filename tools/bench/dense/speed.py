@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from statistics import median
 
-from .contenders import OURS
-from .field import PASSES, Field, note
+from .. import OURS
+from ..field import note
+from ..worker import Worker
+from .field import DenseField
 from .sweep import Setting, Sweep
-from .worker import Worker
 
 HEADLINE_RECALL = 0.95
 LEAST_MEMORY = 16 * 2**20  # nearstone refuses less; only tiny data gets this low.
@@ -40,9 +39,9 @@ class Timing:
 Timings = dict[str, dict[float, Timing]]
 
 
-def make_plan(field: Field, worker: Worker) -> Plan:
-    note(f"  sweeping {worker.name}")
-    sweep = Sweep(worker, field.truth)
+def make_plan(field: DenseField, name: str, worker: Worker) -> Plan:
+    note(f"  sweeping {name}")
+    sweep = Sweep(field, name, worker)
     plan: Plan = {}
     field.versions.add(worker.call("version"))
 
@@ -61,7 +60,7 @@ def make_plan(field: Field, worker: Worker) -> Plan:
     return plan
 
 
-def time_once(field: Field, name: str, setting: Setting, lend: Lend) -> dict[str, float]:
+def time_once(field: DenseField, name: str, setting: Setting, lend: Lend) -> dict[str, float]:
     knobs, seconds = (setting.effort, setting.variant), field.pass_seconds
     with lend(name, setting) as worker:
         figures: dict[str, float] = worker.call("time_single", *knobs, seconds)
@@ -72,11 +71,7 @@ def time_once(field: Field, name: str, setting: Setting, lend: Lend) -> dict[str
     return figures
 
 
-def medians(samples: list[dict[str, float]]) -> dict[str, float]:
-    return {key: median(sample[key] for sample in samples) for key in samples[0]}
-
-
-def interleave(field: Field, plans: dict[str, Plan], lend: Lend) -> Timings:
+def interleave(field: DenseField, plans: dict[str, Plan], lend: Lend) -> Timings:
     # A setting that serves several recalls, as an exact search does, gets one turn.
     turns = dict.fromkeys(
         (name, plan[target])
@@ -84,16 +79,10 @@ def interleave(field: Field, plans: dict[str, Plan], lend: Lend) -> Timings:
         for name, plan in plans.items()
         if target in plan
     )
-    samples = defaultdict(list)
-    for number in range(1, PASSES + 1):
-        note(f"  pass {number} of {PASSES}")
-        for name, setting in turns:
-            if name not in field.failures:
-                with field.attempt(name):
-                    samples[name, setting].append(time_once(field, name, setting, lend))
+    figures = field.take_turns(turns, lambda name, setting: time_once(field, name, setting, lend))
     return {
         name: {
-            target: Timing(setting.recall, **medians(samples[name, setting]))
+            target: Timing(setting.recall, **figures[name, setting])
             for target, setting in plan.items()
         }
         for name, plan in plans.items()
@@ -101,18 +90,18 @@ def interleave(field: Field, plans: dict[str, Plan], lend: Lend) -> Timings:
     }
 
 
-def time_warm(field: Field) -> Timings:
+def time_warm(field: DenseField) -> Timings:
     """Every contender stays open throughout."""
     workers, plans = {}, {}
     with ExitStack() as processes:
         for name in field.built("ours", "persistent", "memory"):
             with field.attempt(name):
                 workers[name] = processes.enter_context(field.opened(name))
-                plans[name] = make_plan(field, workers[name])
+                plans[name] = make_plan(field, name, workers[name])
         return interleave(field, plans, lambda name, _: nullcontext(workers[name]))
 
 
-def time_on_disk(field: Field) -> tuple[Timings, int]:
+def time_on_disk(field: DenseField) -> tuple[Timings, int]:
     """Also returns our budget. Each timing gets a new process, whose cache has met no query."""
     memory = max(field.dataset.raw_bytes() // 8, LEAST_MEMORY)
 
@@ -124,7 +113,7 @@ def time_on_disk(field: Field) -> tuple[Timings, int]:
 
     def plan_alone(name: str) -> Plan:
         with field.opened(name, memory) as worker:
-            return make_plan(field, worker)
+            return make_plan(field, name, worker)
 
     plans, trials = {}, []
     for name in field.built("disk"):
@@ -139,8 +128,8 @@ def time_on_disk(field: Field) -> tuple[Timings, int]:
     return interleave(field, {OURS: plan_alone(OURS), **plans}, lend), memory
 
 
-def prepare_peers(field: Field) -> None:
+def prepare_peers(field: DenseField) -> None:
     """Builds and sweeps the peers ahead of a run. A busy machine does no harm to a sweep."""
     for name in field.built("persistent", "disk", "memory"):
         with field.attempt(name), field.opened(name) as worker:
-            make_plan(field, worker)
+            make_plan(field, name, worker)

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 
-from . import targets
-from .command import run_command
-from .contenders import BUILD_THREADS, CONTENDERS, OURS, K
-from .field import PASSES, Field, group_members
-from .report import Finding, mebibytes, table
-from .speed import HEADLINE_RECALL, Timing, Timings, medians, time_on_disk, time_warm
+from .. import OURS, targets
+from ..command import run_command
+from ..field import PASSES
+from ..plots import Curve, Plot
+from ..report import Finding, mebibytes, table
+from ..worker import CORES, scratch_folder
+from .contenders import CONTENDERS, K
+from .field import DenseField, group_members
+from .host import index_folder
+from .speed import HEADLINE_RECALL, Timing, Timings, time_on_disk, time_warm
 from .sweep import LEAST_QUERIES
-from .worker import index_folder, scratch_folder
 
-DATA = ["fashion", "sift", "sentences"]
-QUICK_DATA = ["fashion"]
-QUICK_PEERS = ["zvec HNSW int8", "zvec IVF-RaBitQ", "zvec DiskANN", "faiss IVF fast-scan"]
+BUDGET_MIB = 64
 PROMISED_KS = (1, 10, 100)
 PROMISED_RECALLS = (0.8, 0.95, 0.99)
 PLACES = {"ours": "persistent", "persistent": "persistent", "disk": "disk", "memory": "in memory"}
@@ -30,7 +30,7 @@ own, with the same float32 items and queries; no query is among the items. Conte
 and a timing is the median of {PASSES} passes. Each is timed at the fastest of its settings that
 reaches the recall@{K} shown, against brute force with ties counted as hits. A slow contender's
 recall is measured on the first queries only, {LEAST_QUERIES} or more. Searches use one thread;
-LanceDB has no such setting, and may use {BUILD_THREADS} cores. Memory is the peak growth of the
+LanceDB has no such setting, and may use {CORES} cores. Memory is the peak growth of the
 process's resident size."""
 
 Columns = dict[str, Callable[[Timing], str]]
@@ -48,7 +48,7 @@ DISK_COLUMNS: Columns = {
 }
 
 
-def recall_promise(field: Field) -> Finding:
+def recall_promise(field: DenseField) -> Finding:
     import nearstone
 
     field.built("ours")
@@ -68,7 +68,7 @@ def recall_promise(field: Field) -> Finding:
     return Finding("Recall", [about, table(header, rows)], [targets.judge_promise(recalls)])
 
 
-def speed_finding(field: Field, timings: Timings, columns: Columns, group: str) -> Finding:
+def speed_finding(field: DenseField, timings: Timings, columns: Columns, group: str) -> Finding:
     """Tables and plots of `timings`, judged against the peers of `group`."""
     title, rival = {"persistent": ("Warm", "persistent"), "disk": ("Disk mode", "DiskANN")}[group]
     finding = Finding(title, [], [])
@@ -87,19 +87,28 @@ def speed_finding(field: Field, timings: Timings, columns: Columns, group: str) 
             )
             rates = {name: timing.rate for name, timing in reached.items()}
             finding.verdicts.append(targets.judge_lead(what, rates, group_members(group)))
-    for heading, rate in (("single queries", "rate"), ("batches", "batch_rate")):
-        finding.panels[heading] = {
-            name: [(timing.recall, getattr(timing, rate)) for timing in found.values()]
-            for name, found in timings.items()
-        }
+    panels = {"single queries": curves(timings, "rate"), "batches": curves(timings, "batch_rate")}
+    finding.plot = Plot("Recall against speed", f"recall@{K}", "linear", "queries a second", panels)
     return finding
 
 
-def warm(field: Field) -> Finding:
+def curves(timings: Timings, rate: str) -> list[Curve]:
+    return [
+        Curve(
+            name,
+            [(timing.recall, getattr(timing, rate)) for timing in found.values()],
+            look=list(CONTENDERS).index(name),  # A contender looks the same in every plot.
+            dashed=CONTENDERS[name].group == "memory",
+        )
+        for name, found in timings.items()
+    ]
+
+
+def warm(field: DenseField) -> Finding:
     return speed_finding(field, time_warm(field), SPEED_COLUMNS, "persistent")
 
 
-def disk(field: Field) -> Finding:
+def disk(field: DenseField) -> Finding:
     timings, memory = time_on_disk(field)
     finding = speed_finding(field, timings, DISK_COLUMNS, "disk")
     about = (
@@ -112,7 +121,7 @@ def disk(field: Field) -> Finding:
     return finding
 
 
-def build(field: Field) -> Finding:
+def build(field: DenseField) -> Finding:
     earlier = field.built("persistent", "disk", "memory")
     persistent = group_members("persistent", "disk")
     indexing = [name for name in persistent if not CONTENDERS[name].exact]
@@ -123,12 +132,8 @@ def build(field: Field) -> Finding:
     rivals = [name for name in fastest if seconds[name] <= 1.5 * seconds[fastest[0]]]
     rivals += [name for name in persistent if name in earlier and name not in indexing]
 
-    samples = defaultdict(list)
-    for _, name in product(range(PASSES), [OURS, *rivals]):
-        if name not in field.failures:
-            with field.attempt(name):
-                samples[name].append(field.build(name, "time_build"))
-    fresh = {name: medians(found) for name, found in samples.items() if name not in field.failures}
+    timed = field.take_turns([(name, "time_build") for name in (OURS, *rivals)], field.build)
+    fresh = {name: report for (name, _), report in timed.items()}
 
     reports = earlier | fresh
     rows = (
@@ -142,7 +147,7 @@ def build(field: Field) -> Finding:
         for name, report in sorted(reports.items(), key=lambda entry: entry[1]["seconds"])
     )
     header = ["contender", "index", "seconds", "memory, MiB", "timed"]
-    about = f"From vectors in memory to an index in files, on {BUILD_THREADS} threads."
+    about = f"From vectors in memory to an index in files, on {CORES} threads."
     speeds = {name: 1 / report["seconds"] for name, report in reports.items()}
     what = "build, against the fastest persistent peer"
     verdicts = [
@@ -152,8 +157,8 @@ def build(field: Field) -> Finding:
     return Finding("Build", [about, table(header, rows)], verdicts)
 
 
-def budget(field: Field) -> Finding:
-    data, limit = field.dataset, ("--memory", targets.BUDGET)
+def budget(field: DenseField) -> Finding:
+    data, limit = field.dataset, ("--memory", f"{BUDGET_MIB}MiB")
     at_rest = run_command("--version").peak_bytes
     with scratch_folder() as scratch:
         index, metric = scratch / "index", ("--metric", data.metric)
@@ -161,7 +166,7 @@ def budget(field: Field) -> Finding:
         searched = run_command("search", index, data.folder / "queries.npy", "-k", str(K), *limit)
     growth = {"build": built.peak_bytes - at_rest, "search": searched.peak_bytes - at_rest}
     about = (
-        f"The command line, with `--memory {targets.BUDGET}`, on {mebibytes(data.raw_bytes())} MiB "
+        f"The command line, with `--memory {BUDGET_MIB}MiB`, on {mebibytes(data.raw_bytes())} MiB "
         f"of vectors. Growth is beyond the {mebibytes(at_rest)} MiB of `nearstone --version`. "
         f"The search answered {len(field.truth.queries):,} queries at recall "
         f"{field.truth.recall(searched.neighbours(), K):.3f}."
@@ -171,10 +176,12 @@ def budget(field: Field) -> Finding:
         for name, outcome in (("build", built), ("search", searched))
     )
     paragraphs = [about, table(["command", "seconds", "peak growth, MiB"], rows)]
-    return Finding("Within a small budget", paragraphs, [targets.judge_growth(**growth)])
+    return Finding(
+        "Within a small budget", paragraphs, [targets.judge_growth(BUDGET_MIB, **growth)]
+    )
 
 
-def size(field: Field) -> Finding:
+def size(field: DenseField) -> Finding:
     raw = field.dataset.raw_bytes()
     sizes = {name: report["bytes"] for name, report in field.built(*PLACES).items()}
     rows = (
@@ -185,7 +192,7 @@ def size(field: Field) -> Finding:
     return Finding("Size on disk", paragraphs, [targets.judge_size(sizes[OURS] / raw)])
 
 
-SECTIONS: dict[str, Callable[[Field], Finding]] = {
+SECTIONS: dict[str, Callable[[DenseField], Finding]] = {
     "recall": recall_promise,
     "warm": warm,
     "disk": disk,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .datasets import Dataset, save
+from ..datasets import Dataset, save
 
 DEPTH = 100
 

@@ -12,10 +12,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .datasets import Vectors
+from .. import OURS
+from ..datasets import Vectors
+from ..worker import CORES
 
 K = 10
-BUILD_THREADS = 2
 Search = Callable[[Vectors], Any]
 
 
@@ -75,7 +76,7 @@ class Nearstone(Contender):
     def build(self, items: Vectors) -> None:
         import nearstone
 
-        nearstone.build(self.folder, items, metric=self.metric, threads=BUILD_THREADS).close()
+        nearstone.build(self.folder, items, metric=self.metric, threads=CORES).close()
 
     def open(self, memory: int | None) -> None:
         import nearstone
@@ -119,7 +120,7 @@ class Zvec(Contender):
         for start in range(0, len(items), 1024):
             rows = enumerate(items[start : start + 1024], start)
             collection.insert([zvec.Doc(str(row), vectors={"v": vector}) for row, vector in rows])
-        collection.optimize(zvec.OptimizeOption(concurrency=BUILD_THREADS))
+        collection.optimize(zvec.OptimizeOption(concurrency=CORES))
         collection.close()
 
     def open(self, memory: int | None) -> None:
@@ -204,7 +205,7 @@ class DiskAnn(Contender):
         self.folder.mkdir()
         codes_gib = items.nbytes / 8 / 2**30
         diskannpy.build_disk_index(
-            self.comparable(items), "l2", str(self.folder), 100, 64, codes_gib, 16, BUILD_THREADS
+            self.comparable(items), "l2", str(self.folder), 100, 64, codes_gib, 16, CORES
         )
         (self.folder / "ann_vectors.bin").unlink(missing_ok=True)
 
@@ -377,7 +378,7 @@ class Hnswlib(Contender):
     def build(self, items: Vectors) -> None:
         index = self.make()
         index.init_index(len(items), M=16, ef_construction=200)
-        index.add_items(items, num_threads=BUILD_THREADS)
+        index.add_items(items, num_threads=CORES)
         self.folder.mkdir()
         index.save_index(str(self.folder / "index"))
 
@@ -399,7 +400,7 @@ class Usearch(Contender):
         from usearch.index import Index
 
         index = Index(ndim=self.dimensions, metric="cos" if self.cosine else "l2sq", dtype="f32")
-        index.add(np.arange(len(items)), items, threads=BUILD_THREADS)
+        index.add(np.arange(len(items)), items, threads=CORES)
         self.folder.mkdir()
         index.save(self.folder / "index")
 
@@ -427,7 +428,7 @@ class RabitqIvf(Contender):
 
         metric = "cosine" if self.cosine else "l2"
         index = rabitqlib.IvfIndex(self.dimensions, self.lists, nbits=9, metric=metric, seed=1)
-        index.add(items, num_threads=BUILD_THREADS, fast_quantization=True)
+        index.add(items, num_threads=CORES, fast_quantization=True)
         self.folder.mkdir()
         index.save(self.folder / "index")
 
@@ -456,7 +457,6 @@ class Entry:
     environment: str = "bench"
 
 
-OURS = "nearstone"
 CONTENDERS = {
     OURS: Entry(Nearstone, "ours"),
     "zvec HNSW": Entry(ZvecHnsw, "persistent"),

@@ -1,0 +1,1 @@
+"""The dense suite: approximate search among long vectors."""

@@ -1,0 +1,59 @@
+"""The dense contenders on one data set, with their cached indexes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from .. import OURS
+from ..field import Field, Figures, note
+from ..files import read_json
+from ..worker import Worker
+from .contenders import CONTENDERS
+from .host import Host, build_report_path, index_folder
+from .truth import Truth
+
+
+def group_members(*groups: str) -> list[str]:
+    return [name for name, entry in CONTENDERS.items() if entry.group in groups]
+
+
+@dataclass(kw_only=True)
+class DenseField(Field):
+    recalls: list[float]
+    reports: dict[str, Figures] = field(default_factory=dict)
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.dataset)
+
+    def built(self, *groups: str) -> dict[str, Figures]:
+        """The chosen contenders of these groups that have an index, which is built if need be."""
+        for name in group_members(*groups):
+            if name in (OURS, *self.chosen_peers) and name not in self.reports:
+                with self.attempt(name):
+                    self.reports[name] = self.cached_report(name) or self.build(name)
+        return {name: self.reports[name] for name in group_members(*groups) if name in self.reports}
+
+    def cached_report(self, name: str) -> Figures | None:
+        """Our index is built in every run, since the code may have changed."""
+        path = build_report_path(index_folder(name, self.dataset))
+        return None if name == OURS else read_json(path)
+
+    def build(self, name: str, method: str = "build") -> Figures:
+        note(f"  building {name}")
+        with self.start(name) as worker:
+            report: Figures = worker.call(method)
+        return report
+
+    def start(self, name: str) -> Worker:
+        return Worker(partial(Host, name, self.dataset), CONTENDERS[name].environment)
+
+    @contextmanager
+    def opened(self, name: str, memory: int | None = None) -> Iterator[Worker]:
+        """A new process with the index open: in disk mode if `memory` is given."""
+        with self.start(name) as worker:
+            worker.call("open", memory)
+            yield worker

@@ -1,0 +1,106 @@
+"""Builds, opens and times one dense contender, inside its own process."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+
+from ..datasets import CACHE, QUERY_COUNT, Dataset, Vectors
+from ..files import write_json
+from ..meters import MemoryWatch, clock_calls, device_reads, latency, measure_build, proc_field
+from ..worker import release_of, scratch_folder
+from .contenders import CONTENDERS
+
+PASS_SECONDS = 0.5
+
+
+class Host:
+    """The calls that a `Worker` forwards."""
+
+    def __init__(self, name: str, dataset: Dataset) -> None:
+        self.dataset, self.queries = dataset, dataset.queries()
+        self.folder = index_folder(name, dataset)
+        shape = dataset.items().shape
+        self.contender = CONTENDERS[name].make(self.folder, dataset.metric, *shape)
+        self.stored_sample = np.array(dataset.items()[:: max(shape[0] // QUERY_COUNT, 1)])
+        self.on_disk = False
+
+    def memory_growth(self) -> int:
+        return self.watch.growth()
+
+    def build(self) -> dict[str, float]:
+        """Builds the cached index anew. Its report is written last, and marks it as whole."""
+        for stale in (build_report_path(self.folder), sweep_path(self.folder)):
+            stale.unlink(missing_ok=True)
+        report = self.build_in(self.folder)
+        write_json(build_report_path(self.folder), report)
+        return report
+
+    def time_build(self) -> dict[str, float]:
+        """Builds a copy that is thrown away, so the cached index and its sweep stay valid."""
+        with scratch_folder() as scratch:
+            return self.build_in(scratch / "index")
+
+    def build_in(self, folder: Path) -> dict[str, float]:
+        items, contender = np.array(self.dataset.items()), replace(self.contender, folder=folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        contender.load_library()
+        return measure_build(lambda: contender.build(items), folder)
+
+    def open(self, memory: int | None) -> None:
+        """`memory` is set in disk mode only."""
+        self.on_disk = memory is not None
+        self.contender.load_library()
+        self.watch = MemoryWatch()
+        self.contender.open(memory)
+
+    def version(self) -> str:
+        return release_of(self.contender.library)
+
+    def answers(self, effort: int, variant: int, count: int) -> list[list[int]]:
+        search = self.contender.single(effort, variant)
+        return [np.ravel(self.contender.ids(search(q))).tolist() for q in self.queries[:count]]
+
+    def warm_up(self, effort: int, variant: int, seconds: float) -> None:
+        """Fills caches by searching for stored items, so the timed queries are still new."""
+        clock_calls(self.contender.single(effort, variant), self.stored_sample, seconds)
+
+    def rounds(self, inputs: list[Vectors]) -> Iterable[Vectors]:
+        """In disk mode no query comes twice, since a cache would answer it."""
+        return inputs if self.on_disk else cycle(inputs)
+
+    def time_single(
+        self, effort: int, variant: int, seconds: float = PASS_SECONDS
+    ) -> dict[str, float]:
+        search, queries = self.contender.single(effort, variant), list(self.queries)
+        bytes_before, reads_before = proc_field("io", "read_bytes"), device_reads(self.folder)
+        times = clock_calls(search, self.rounds(queries), seconds)
+        return latency(times) | {
+            "reads": (device_reads(self.folder) - reads_before) / len(times),
+            "bytes": (proc_field("io", "read_bytes") - bytes_before) / len(times),
+        }
+
+    def time_batch(
+        self, effort: int, variant: int, count: int, seconds: float = PASS_SECONDS
+    ) -> float:
+        search, queries = self.contender.batch(effort, variant), self.queries[:count]
+        return float(len(queries) / clock_calls(search, self.rounds([queries]), seconds).mean())
+
+
+def index_folder(name: str, dataset: Dataset) -> Path:
+    return CACHE / "indexes" / dataset.name / re.sub(r"\W+", "-", name)
+
+
+def build_report_path(index: Path) -> Path:
+    return index.with_suffix(".json")
+
+
+def sweep_path(index: Path) -> Path:
+    return index.with_suffix(".sweep.json")
