@@ -18,10 +18,11 @@ from .datasets import CACHE, Dataset
 from .dense.suite import Dense
 from .field import Field, note
 from .report import Report
+from .spatial.suite import Spatial
 from .suite import Suite
 from .worker import WorkerError
 
-SUITES: dict[str, Suite[Any]] = {"dense": Dense()}
+SUITES: dict[str, Suite[Any]] = {"dense": Dense(), "spatial": Spatial()}
 # tools/dev lists here the packages that would not install, each with pip's reason.
 NOT_INSTALLED = CACHE / "not-installed.txt"
 

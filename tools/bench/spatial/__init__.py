@@ -1,0 +1,1 @@
+"""The spatial suite: the k-d tree, on points of few dimensions."""
