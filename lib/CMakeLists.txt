@@ -4,14 +4,18 @@ nearstone_require(Eigen3 libeigen3-dev)
 nearstone_require_files(icu libicu-dev unicode/ustring.h icuuc)
 
 add_library(nearstone STATIC
-  api/builder.cc api/index.cc api/names.cc api/requests.cc api/values.cc
-  lsh/bucket_walk.cc lsh/calibration.cc lsh/clustering.cc lsh/effort.cc lsh/encoding.cc lsh/kmeans.cc
-  lsh/query_point.cc lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc lsh/tracer.cc
-  metric/exact.cc metric/values.cc
-  query/collector.cc query/dump.cc query/engine.cc query/exact_scan.cc
-  query/recall.cc query/sample.cc query/workers.cc
+  api/builder.cc api/index.cc api/names.cc api/requests.cc api/results.cc api/values.cc
+  kdtree/branch.cc kdtree/cutter.cc kdtree/divider.cc kdtree/locate.cc kdtree/query_order.cc
+  kdtree/search.cc kdtree/space.cc kdtree/tracer.cc
+  lsh/bucket_walk.cc lsh/clustering.cc lsh/encoding.cc lsh/kmeans.cc lsh/query_point.cc
+  lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc lsh/tracer.cc
+  metric/box.cc metric/exact.cc metric/sphere.cc metric/values.cc
+  query/answers.cc query/calibration.cc query/collector.cc query/delivery.cc query/dump.cc
+  query/effort.cc query/engine.cc query/exact_scan.cc query/overflow.cc query/recall.cc
+  query/sample.cc query/workers.cc
   simd/kernels.cc
-  write/bulk_load.cc write/input.cc write/partition.cc write/seal.cc)
+  write/input.cc write/load.cc write/load_buckets.cc write/load_tree.cc write/partition.cc
+  write/seal.cc write/settings.cc)
 add_library(nearstone::nearstone ALIAS nearstone)
 target_compile_features(nearstone PUBLIC cxx_std_20)
 target_compile_definitions(nearstone PRIVATE NEARSTONE_VERSION="${PROJECT_VERSION}")

@@ -1,11 +1,12 @@
 nearstone_require(RocksDB librocksdb-dev)
 nearstone_require(FlatBuffers "libflatbuffers-dev flatbuffers-compiler" NAMES FlatBuffers flatbuffers)
 nearstone_require_files(uring liburing-dev liburing.h uring)
+nearstone_require(hwy libhwy-dev)
 find_package(Threads REQUIRED)
 
 # Generated headers assert the exact FlatBuffers version, so they are made at build time.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-foreach(schema meta pages)
+foreach(schema meta pages tree_pages)
   add_custom_command(
     OUTPUT ${generated}/${schema}_generated.h
     COMMAND flatbuffers::flatc --cpp --gen-object-api -o ${generated}
@@ -15,12 +16,12 @@ endforeach()
 
 get_target_property(flatbuffers_headers flatbuffers::flatbuffers INTERFACE_INCLUDE_DIRECTORIES)
 add_library(nearstone_storage STATIC
-  budget.cc database.cc environment.cc file.cc folder.cc fork_guard.cc meta.cc page_cache.cc
-  page_store.cc pages.cc parallel_reads.cc region.cc sorter.cc spool.cc
-  ${generated}/meta_generated.h ${generated}/pages_generated.h)
+  budget.cc database.cc environment.cc file.cc folder.cc fork_guard.cc id_table.cc meta.cc
+  page_cache.cc page_store.cc pages.cc parallel_reads.cc region.cc sorter.cc spool.cc tree_pages.cc
+  ${generated}/meta_generated.h ${generated}/pages_generated.h ${generated}/tree_pages_generated.h)
 target_include_directories(nearstone_storage PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib/include)
 target_include_directories(nearstone_storage SYSTEM PRIVATE ${generated} ${flatbuffers_headers})
 target_link_libraries(nearstone_storage
-  PUBLIC fmt::fmt Threads::Threads
+  PUBLIC fmt::fmt hwy::hwy hwy::hwy_contrib Threads::Threads
   PRIVATE $<IF:$<TARGET_EXISTS:RocksDB::rocksdb-shared>,RocksDB::rocksdb-shared,RocksDB::rocksdb>
           uring::uring)

@@ -162,6 +162,14 @@ std::optional<std::string> Database::get(Column column, Bytes key) const {
   return value;
 }
 
+std::optional<std::string> Database::get_at_or_after(Column column, Bytes key) const {
+  const std::unique_ptr<rocksdb::Iterator> cursor(
+      state_->db->NewIterator(rocksdb::ReadOptions(), state_->handle(column)));
+  cursor->Seek(key);
+  state_->check(cursor->status(), "read");
+  return cursor->Valid() ? std::optional(cursor->value().ToString()) : std::nullopt;
+}
+
 void Database::get_pages(Column column, std::span<const std::uint32_t> numbers,
                          const std::function<void(std::uint32_t, Bytes)>& visit) const {
   const std::vector<BigEndian<std::uint32_t>> encoded(numbers.begin(), numbers.end());

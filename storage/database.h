@@ -44,6 +44,7 @@ class Database {
   [[nodiscard]] bool direct_io() const;
 
   [[nodiscard]] std::optional<std::string> get(Column column, Bytes key) const;
+  [[nodiscard]] std::optional<std::string> get_at_or_after(Column column, Bytes key) const;
   // Reads pages in parallel. `numbers` ascend without repeats, and each page must exist.
   void get_pages(Column column, std::span<const std::uint32_t> numbers,
                  const std::function<void(std::uint32_t, Bytes)>& visit) const;

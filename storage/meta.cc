@@ -4,6 +4,7 @@
 #include <meta_generated.h>
 
 #include "storage/database.h"
+#include "storage/flat.h"
 
 namespace nearstone::storage {
 namespace {
@@ -14,15 +15,13 @@ constexpr Bytes calibration_key = "calibration";
 template <class Record>
 std::string pack(const Record& record) {
   flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(Record::TableType::Pack(builder, &record));
-  return std::string(bytes_of(builder.GetBufferPointer(), builder.GetSize()));
+  return finish(builder, Record::TableType::Pack(builder, &record));
 }
 
 template <class Record>
 Record unpack(const Database& database, Bytes key) {
   const std::string bytes = database.get(Column::meta, key).value_or("");
-  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  if (!verifier.VerifyBuffer<typename Record::TableType>(nullptr)) {
+  if (!verifies<typename Record::TableType>(bytes)) {
     database.throw_damaged(fmt::format("the record \"{}\" is missing or malformed", key));
   }
   Record record;
@@ -34,12 +33,20 @@ bool is_sound(const stored::MetaT& meta) {
   const auto within = [](std::uint8_t number, auto last) {
     return number >= 1 && number <= static_cast<std::uint8_t>(last);
   };
-  return within(meta.kind, Kind::lsh) && within(meta.family, Family::learned) &&
-         within(meta.metric, Metric::dot) && within(meta.value_type, ValueType::int8) &&
-         within(meta.id_type, IdType::string) && meta.dimensions >= 1 &&
-         meta.dimensions <= meta.padded_dimensions && meta.padded_dimensions <= max_dimensions &&
-         meta.padded_dimensions % 32 == 0 && meta.rotation.size() % meta.padded_dimensions == 0 &&
-         meta.origin.size() == meta.dimensions && meta.columns.size() == paged_columns.size();
+  const auto fits_kind = [&] {
+    return Kind{meta.kind} == Kind::kdtree
+               ? meta.dimensions <= max_kdtree_dimensions && Metric{meta.metric} != Metric::dot
+               : meta.dimensions <= meta.padded_dimensions &&
+                     meta.padded_dimensions <= max_dimensions && meta.padded_dimensions % 32 == 0 &&
+                     meta.rotation.size() % meta.padded_dimensions == 0 &&
+                     meta.origin.size() == meta.dimensions;
+  };
+  return meta.dimensions >= 1 && fits_kind() && within(meta.kind, Kind::kdtree) &&
+         within(meta.family, Family::learned) && within(meta.split_rule, SplitRule::direction) &&
+         within(meta.metric, Metric::haversine) && within(meta.value_type, ValueType::float64) &&
+         within(meta.id_type, IdType::string) &&
+         (Metric{meta.metric} != Metric::haversine || meta.dimensions == 2) &&
+         meta.columns.size() == paged_columns.size();
 }
 
 }  // namespace
@@ -48,16 +55,21 @@ void write_meta(Database& database, const Meta& meta, const Calibration& calibra
   stored::MetaT record;
   record.kind = static_cast<std::uint8_t>(meta.kind);
   record.family = static_cast<std::uint8_t>(meta.family);
+  record.split_rule = static_cast<std::uint8_t>(meta.split_rule);
   record.metric = static_cast<std::uint8_t>(meta.metric);
   record.value_type = static_cast<std::uint8_t>(meta.value_type);
   record.id_type = static_cast<std::uint8_t>(meta.id_type);
   record.dimensions = meta.dimensions;
+  record.p = meta.p;
+  record.count = meta.count;
+  record.longest_id = meta.longest_id;
   record.seed = meta.seed;
   record.mapping = meta.mapping;
   record.origin = meta.origin;
   record.scale = meta.scale;
   record.padded_dimensions = meta.padded_dimensions;
   record.rotation = meta.rotation;
+  record.depth = meta.depth;
   for (const ColumnSize& size : meta.columns) {
     auto& column = *record.columns.emplace_back(std::make_unique<stored::ColumnSizeT>());
     column.pages = size.pages;
@@ -80,16 +92,21 @@ Meta read_meta(const Database& database) {
   if (!is_sound(record)) database.throw_damaged("its settings contradict each other");
   Meta meta{.kind = Kind{record.kind},
             .family = Family{record.family},
+            .split_rule = SplitRule{record.split_rule},
             .metric = Metric{record.metric},
             .value_type = ValueType{record.value_type},
             .id_type = IdType{record.id_type},
             .dimensions = record.dimensions,
+            .p = record.p,
+            .count = record.count,
+            .longest_id = record.longest_id,
             .seed = record.seed,
             .mapping = std::move(record.mapping),
             .origin = std::move(record.origin),
             .scale = record.scale,
             .padded_dimensions = record.padded_dimensions,
-            .rotation = std::move(record.rotation)};
+            .rotation = std::move(record.rotation),
+            .depth = record.depth};
   for (std::size_t i = 0; i < meta.columns.size(); ++i) {
     const auto& column = *record.columns[i];
     meta.columns.at(i) = {column.pages, column.bytes, column.largest};

@@ -31,15 +31,11 @@ std::uint64_t key_of(Column column, std::uint32_t number) {
 
 PageStore::PageStore(const Database& database, const Meta& meta, Budget& budget,
                      std::size_t readers)
-    : database_(&database),
-      sizes_(meta.columns),
-      shape_{meta.padded_dimensions, meta.value_bytes(), meta.size(Column::buckets).pages,
-             meta.count()},
-      epochs_(readers) {
+    : database_(&database), meta_(&meta), epochs_(readers) {
   for (const Column column : paged_columns) {
     const ColumnSize& size = meta.size(column);
     std::size_t wanted = PageCache::bytes_to_hold(size, alignment_of(column));
-    // Even the router of a vast index must leave room for the buckets that it names.
+    // Even the router of a vast index must leave room for the pages that it names.
     if (column == Column::nodes) wanted = std::min(wanted, budget.left() / 2);
     caches_.at(index_of(column)) =
         std::make_unique<PageCache>(size, alignment_of(column), budget.take(wanted));
@@ -49,12 +45,11 @@ PageStore::PageStore(const Database& database, const Meta& meta, Budget& budget,
 std::uint64_t PageStore::resident_pages(Column column) const {
   const std::uint64_t capacity = cache(column).capacity();
   // The first pages may be larger than the average.
-  return capacity == sizes_.at(index_of(column)).pages ? capacity : capacity - capacity / 32;
+  return capacity == meta_->size(column).pages ? capacity : capacity - capacity / 32;
 }
 
 void PageStore::check(Column column, std::uint32_t number, Bytes page) const {
-  if (page.size() > sizes_.at(index_of(column)).largest ||
-      !is_sound(column, number, page, shape_)) {
+  if (page.size() > meta_->size(column).largest || !is_sound(column, number, page, *meta_)) {
     database_->throw_damaged(
         fmt::format("entry {} of \"{}\" is malformed", number, name_of(column)));
   }
@@ -81,7 +76,7 @@ void PageStore::preload() {
 void PageStore::scan(Column column, std::uint64_t first, std::uint64_t end,
                      const PageVisitor& visit) {
   // Nothing ever leaves a cache that holds its whole column, so its pages need no Turn.
-  const bool fits = resident_pages(column) == sizes_.at(index_of(column)).pages;
+  const bool fits = resident_pages(column) == meta_->size(column).pages;
   for (Page page; fits && first < end && (page = cache(column).find(first)); ++first) {
     visit(first, page.bytes());
   }
@@ -123,7 +118,7 @@ std::size_t PageReader::memory_for(const Meta& meta) {
 PageReader::PageReader(PageStore& store, std::size_t slot)
     : store_(&store),
       epoch_(&store.epochs_.at(slot).value),
-      buffer_(fetch_buffer_bytes(store.sizes_)) {}
+      buffer_(fetch_buffer_bytes(store.meta_->columns)) {}
 
 Page PageReader::find_arrival(Column column, std::uint32_t number) const {
   const std::uint64_t key = key_of(column, number);
@@ -133,7 +128,7 @@ Page PageReader::find_arrival(Column column, std::uint32_t number) const {
 }
 
 bool PageReader::want(Column column, std::uint32_t number) {
-  const std::size_t room = room_to_fetch(store_->sizes_.at(index_of(column)));
+  const std::size_t room = room_to_fetch(store_->meta_->size(column));
   if (wanted_bytes_ + room > buffer_.size()) return false;
   wanted_bytes_ += room;
   wanted_.at(index_of(column)).push_back(number);
@@ -151,7 +146,7 @@ void PageReader::fetch() {
     if (numbers.empty()) continue;
     std::sort(numbers.begin(), numbers.end());
     numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-    const std::size_t largest = store_->sizes_.at(index_of(column)).largest;
+    const std::size_t largest = store_->meta_->size(column).largest;
     std::uint64_t bytes = 0;
     store_->database_->get_pages(column, numbers, [&](std::uint32_t number, Bytes value) {
       if (value.size() > largest) store_->check(column, number, value);

@@ -21,7 +21,7 @@ class PageStore {
   using PageVisitor = std::function<void(std::uint32_t number, Bytes page)>;
 
   // The caches take what they need of `budget`, in the order of `paged_columns`. `readers` is the
-  // number of PageReaders that may exist at once.
+  // number of PageReaders that may exist at once. `meta` must outlive it.
   PageStore(const Database& database, const Meta& meta, Budget& budget, std::size_t readers);
 
   [[nodiscard]] const Database& database() const { return *database_; }
@@ -53,8 +53,7 @@ class PageStore {
   void admit(Column column, std::uint32_t number, Bytes page);
 
   const Database* database_;
-  std::array<ColumnSize, paged_columns.size()> sizes_;
-  PageShape shape_;
+  const Meta* meta_;
   std::array<std::unique_ptr<PageCache>, paged_columns.size()> caches_;
   std::vector<Epoch> epochs_;
   std::atomic<std::uint64_t> pages_read_{0};

@@ -4,38 +4,16 @@
 
 #include <algorithm>
 
+#include "storage/flat.h"
+#include "storage/tree_pages.h"
+
 namespace nearstone::storage {
 namespace {
-
-using flatbuffers::FlatBufferBuilder;
-
-template <class T>
-auto put(FlatBufferBuilder& builder, std::span<const T> values) {
-  return builder.CreateVector(values.data(), values.size());
-}
-
-template <class T>
-std::span<const T> view(const flatbuffers::Vector<T>* values) {
-  if (values == nullptr) return {};
-  return {values->data(), values->size()};
-}
 
 // A builder fills its buffer from the end, so what is to end the page goes first.
 auto put_at_end(FlatBufferBuilder& builder, std::span<const std::uint8_t> bytes) {
   builder.ForceVectorAlignment(bytes.size(), 1, 16);
   return put(builder, bytes);
-}
-
-template <class Table>
-std::string finish(FlatBufferBuilder& builder, flatbuffers::Offset<Table> root) {
-  builder.Finish(root);
-  return std::string(bytes_of(builder.GetBufferPointer(), builder.GetSize()));
-}
-
-template <class Table>
-bool verifies(Bytes page) {
-  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(page.data()), page.size());
-  return verifier.VerifyBuffer<Table>(nullptr);
 }
 
 bool entries_end(Bytes page) {
@@ -45,23 +23,23 @@ bool entries_end(Bytes page) {
 }
 
 // Nodes are numbered from the bottom up, so a child below its parent's number makes no cycle.
-bool is_sound(const NodePage& page, std::uint32_t number, const PageShape& shape) {
-  const std::uint64_t limit = page.level == 0 ? shape.buckets : number;
+bool is_sound(const NodePage& page, std::uint32_t number, const Meta& meta) {
+  const std::uint64_t limit = page.level == 0 ? meta.size(Column::buckets).pages : number;
   const std::size_t count = page.children.size();
   return count >= 1 && count <= max_page_entries && page.offsets.size() == count &&
-         page.gains.size() == count && page.centre.size() == shape.padded_dimensions &&
-         page.codes.size() == code_bytes(count, shape.padded_dimensions) &&
+         page.gains.size() == count && page.centre.size() == meta.padded_dimensions &&
+         page.codes.size() == code_bytes(count, meta.padded_dimensions) &&
          std::all_of(page.children.begin(), page.children.end(),
                      [&](std::uint32_t child) { return child < limit; });
 }
 
-bool is_sound(const BucketPage& page, const PageShape& shape) {
+bool is_sound(const BucketPage& page, const Meta& meta) {
   return page.count >= 1 && page.count <= max_page_entries &&
-         std::uint64_t{number_of(page.first_row)} + page.count <= shape.rows &&
-         page.centre.size() == shape.padded_dimensions &&
+         std::uint64_t{number_of(page.first_row)} + page.count <= meta.count &&
+         page.centre.size() == meta.padded_dimensions &&
          page.offsets.size() == padded_factors(page.count) &&
          page.gains.size() == page.offsets.size() &&
-         page.sketches.size() == sketch_bytes(page.count, shape.padded_dimensions);
+         page.sketches.size() == sketch_bytes(page.count, meta.padded_dimensions);
 }
 
 }  // namespace
@@ -93,14 +71,16 @@ std::string encode(const BucketPage& page) {
                                          page.all_equal, centre, offsets, gains, sketches));
 }
 
-bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape) {
+bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta) {
   switch (column) {
+    case Column::leaves: return is_sound_leaf(page, meta);
     case Column::nodes:
-      return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, shape);
+      if (meta.kind == Kind::kdtree) return is_sound_subtree(number, page, meta);
+      return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, meta);
     case Column::buckets:
-      return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), shape);
+      return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), meta);
     case Column::refinements: return verifies<stored::RefinementPage>(page) && entries_end(page);
-    default: return page.size() >= shape.value_bytes;
+    default: return page.size() >= meta.value_bytes();
   }
 }
 

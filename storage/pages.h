@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "storage/keys.h"
+#include "storage/meta.h"
 
 namespace nearstone::storage {
 
@@ -78,16 +78,8 @@ std::string encode(const RefinementPage& page);
 std::string encode(const NodePage& page);
 std::string encode(const BucketPage& page);
 
-// What the pages of one index must agree with.
-struct PageShape {
-  std::size_t padded_dimensions;
-  std::size_t value_bytes;
-  std::uint64_t buckets;
-  std::uint64_t rows;
-};
-
-// Whether the views below can be used on these bytes, which must be aligned to 8.
-bool is_sound(Column column, std::uint32_t number, Bytes page, const PageShape& shape);
+// Whether a page of any column can be viewed. Its bytes must be aligned to 8.
+bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta);
 
 inline std::size_t refinement_count(Bytes page, std::size_t padded_dimensions) {
   return (page.size() - refinement_bytes(0, 0)) / refinement_stride(padded_dimensions);

@@ -3,28 +3,43 @@
 #include <algorithm>
 #include <queue>
 
+#include "storage/keyed.h"
+
 namespace nearstone::storage {
 namespace {
 
 constexpr std::size_t fan_in = 32;
 
-// A record is the number, then the key. The prefix settles most comparisons without touching it.
-struct Pair {
-  explicit Pair(Record stored) : record(stored), prefix(from_big_endian<std::uint64_t>(key())) {}
+// A record is the key's length, the key and the value.
+using KeyLength = std::uint16_t;
 
-  [[nodiscard]] Bytes key() const { return record.bytes().substr(sizeof(std::uint64_t)); }
-  [[nodiscard]] std::uint64_t number() const {
-    std::uint64_t value = 0;
-    std::memcpy(&value, record.data(), sizeof value);
-    return value;
-  }
-  bool operator<(const Pair& other) const {
-    if (prefix != other.prefix) return prefix < other.prefix;
-    return key() != other.key() ? key() < other.key() : number() < other.number();
+std::pair<Bytes, Bytes> pair_in(Record record) {
+  KeyLength length = 0;
+  std::memcpy(&length, record.data(), sizeof length);
+  const char* key = record.data() + sizeof length;
+  return {{key, length}, {key + length, record.bytes().end()}};
+}
+
+void append(Spool& spool, Bytes key, Bytes value) {
+  const auto length = static_cast<KeyLength>(key.size());
+  char* out = spool.extend(sizeof length + key.size() + value.size());
+  std::memcpy(out, &length, sizeof length);
+  copy_bytes(value, copy_bytes(key, out + sizeof length));
+}
+
+// It settles most comparisons without touching the record.
+std::uint64_t prefix_of(Record record) {
+  return from_big_endian<std::uint64_t>(pair_in(record).first);
+}
+
+struct Head {
+  bool operator>(const Head& other) const {
+    return prefix != other.prefix ? prefix > other.prefix : pair_in(record) > pair_in(other.record);
   }
 
-  Record record;
   std::uint64_t prefix;
+  Record record;
+  Spool::Reader* reader;
 };
 
 }  // namespace
@@ -32,16 +47,18 @@ struct Pair {
 Sorter::Sorter(std::filesystem::path folder, std::size_t memory)
     : folder_(std::move(folder)), memory_(memory), unsorted_(folder_, memory) {}
 
-void Sorter::add(Bytes key, std::uint64_t number) {
-  const std::size_t to_sort = (unsorted_.count() + 1) * (sizeof(Record) + sizeof(Pair));
-  if (unsorted_.bytes() + Record::frame_size(sizeof number + key.size()) + to_sort > memory_) {
+void Sorter::add(Bytes key, Bytes value) {
+  const std::size_t to_sort = (unsorted_.count() + 1) * (sizeof(Record) + sizeof(Keyed));
+  if (unsorted_.bytes() + Record::frame_size(sizeof(KeyLength) + key.size() + value.size()) +
+          to_sort >
+      memory_) {
     add_run(0, [&](const Visitor& visit) { drain_unsorted(visit); });
     while (runs_.size() >= fan_in && runs_[runs_.size() - fan_in].merges == runs_.back().merges) {
       add_run(runs_.back().merges + 1,
               [&](const Visitor& visit) { merge_runs_from(runs_.size() - fan_in, visit); });
     }
   }
-  unsorted_.append(bytes_of(&number, 1), key);
+  append(unsorted_, key, value);
 }
 
 void Sorter::drain(const Visitor& visit) {
@@ -52,25 +69,33 @@ void Sorter::drain(const Visitor& visit) {
 
 void Sorter::add_run(int merges, const std::function<void(const Visitor&)>& fill) {
   Spool run(folder_, std::min<std::size_t>(memory_ / 16, 1 << 19));
-  fill([&](Bytes key, std::uint64_t number) { run.append(bytes_of(&number, 1), key); });
+  fill([&](Bytes key, Bytes value) { append(run, key, value); });
   run.spill();
   runs_.push_back({std::move(run), merges});
 }
 
 void Sorter::drain_unsorted(const Visitor& visit) {
   const std::vector<Record> records = unsorted_.load();
-  std::vector<Pair> pairs(records.begin(), records.end());
-  std::sort(pairs.begin(), pairs.end());
-  for (const Pair& pair : pairs) visit(pair.key(), pair.number());
+  std::vector<Keyed> order(records.size());
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {i, prefix_of(records[i])};
+  sort_keyed(order, [&](std::size_t a, std::size_t b) {
+    return pair_in(records[a]) < pair_in(records[b]);
+  });
+  const auto ahead = [&](std::size_t i) {
+    return &records[order[std::min(i, order.size() - 1)].value];
+  };
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    __builtin_prefetch(ahead(i + 32));
+    __builtin_prefetch(ahead(i + 16)->data());
+    std::apply(visit, pair_in(*ahead(i)));
+  }
   unsorted_ = Spool(folder_, memory_);
 }
 
 void Sorter::merge_runs_from(std::size_t first, const Visitor& visit) {
-  using Head = std::pair<Pair, Spool::Reader*>;
-  const auto later = [](const Head& a, const Head& b) { return b.first < a.first; };
-  std::priority_queue<Head, std::vector<Head>, decltype(later)> heads(later);
+  std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
   const auto advance = [&](Spool::Reader& reader) {
-    if (const auto record = reader.next()) heads.emplace(Pair(*record), &reader);
+    if (const auto record = reader.next()) heads.push({prefix_of(*record), *record, &reader});
   };
   std::vector<Spool::Reader> readers;
   const std::size_t count = runs_.size() - first;
@@ -79,10 +104,10 @@ void Sorter::merge_runs_from(std::size_t first, const Visitor& visit) {
     advance(readers.emplace_back(runs_[run].pairs, memory_ / 2 / count));
   }
   while (!heads.empty()) {
-    const auto [pair, reader] = heads.top();
+    const Head head = heads.top();
     heads.pop();
-    visit(pair.key(), pair.number());
-    advance(*reader);
+    std::apply(visit, pair_in(head.record));
+    advance(*head.reader);
   }
   runs_.erase(runs_.end() - static_cast<std::ptrdiff_t>(count), runs_.end());
 }

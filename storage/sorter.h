@@ -1,4 +1,4 @@
-// Sorts more pairs of a key and a number than fit in memory.
+// Sorts more pairs of a key and a value than fit in memory.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +12,12 @@ namespace nearstone::storage {
 
 class Sorter {
  public:
-  using Visitor = std::function<void(Bytes key, std::uint64_t number)>;
+  using Visitor = std::function<void(Bytes key, Bytes value)>;
 
   Sorter(std::filesystem::path folder, std::size_t memory);
 
-  void add(Bytes key, std::uint64_t number);
-  // Visits the pairs by key, then by number, and leaves the sorter empty.
+  void add(Bytes key, Bytes value);
+  // Visits the pairs by key, then by value, and leaves the sorter empty.
   void drain(const Visitor& visit);
 
  private:

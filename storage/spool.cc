@@ -28,21 +28,11 @@ std::size_t list_frames(Bytes frames, std::vector<Record>& records) {
 Spool::Spool(std::filesystem::path folder, std::size_t memory)
     : folder_(std::move(folder)), memory_(memory) {}
 
-void Spool::append(Bytes head, Bytes tail) {
-  const auto size = static_cast<std::uint32_t>(head.size() + tail.size());
-  const std::size_t frame = Record::frame_size(size);
-  if (buffered_ + frame > buffer_.size()) {
-    if (buffered_ > 0) flush();
-    const std::size_t room =
-        std::max(frame, spilled() ? std::min(memory_, write_buffer_bytes) : memory_);
-    if (room != buffer_.size()) buffer_ = Region(room);
-  }
-  char* out = buffer_.data() + buffered_;
-  std::memcpy(out, &size, Record::header);
-  std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), out + Record::header));
-  buffered_ += frame;
-  largest_frame_ = std::max(largest_frame_, frame);
-  ++count_;
+void Spool::make_room(std::size_t frame) {
+  if (buffered_ > 0) flush();
+  const std::size_t room =
+      std::max(frame, spilled() ? std::min(memory_, write_buffer_bytes) : memory_);
+  if (room != buffer_.size()) buffer_ = Region(room);
 }
 
 std::span<char> Spool::room_for(std::size_t bytes) {

@@ -1,6 +1,7 @@
 // A sequence of records that stays in memory while it fits, and else goes to a temporary file.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
@@ -41,7 +42,21 @@ class Spool {
   Spool(std::filesystem::path folder, std::size_t memory);
 
   // Appends one record made of two pieces.
-  void append(Bytes head, Bytes tail = {});
+  void append(Bytes head, Bytes tail = {}) {
+    copy_bytes(tail, copy_bytes(head, extend(head.size() + tail.size())));
+  }
+  // Appends one record of this size, for the caller to fill.
+  char* extend(std::size_t bytes) {
+    const std::size_t frame = Record::frame_size(bytes);
+    if (buffered_ + frame > buffer_.size()) make_room(frame);
+    char* out = buffer_.data() + buffered_;
+    const auto size = static_cast<std::uint32_t>(bytes);
+    std::memcpy(out, &size, Record::header);
+    buffered_ += frame;
+    largest_frame_ = std::max(largest_frame_, frame);
+    ++count_;
+    return out + Record::header;
+  }
   // The memory, not yet written, into which this many more bytes of frames would go.
   std::span<char> room_for(std::size_t bytes);
   // Frees its memory by moving to the file.
@@ -76,6 +91,7 @@ class Spool {
   };
 
  private:
+  void make_room(std::size_t frame);
   void flush();
   void read(std::uint64_t offset, char* out, std::size_t size) const;
 

@@ -1,9 +1,10 @@
 #include "nearstone/builder.h"
 
 #include "lib/query/workers.h"
-#include "lib/write/bulk_load.h"
 #include "lib/write/input.h"
+#include "lib/write/load.h"
 #include "lib/write/seal.h"
+#include "lib/write/settings.h"
 #include "storage/folder.h"
 #include "storage/fork_guard.h"
 
@@ -28,14 +29,16 @@ class Builder::Impl {
     {
       storage::Database database(generation.path(),
                                  write::writable_database(memory, options.direct_io));
-      write::bulk_load(database, meta, input.finish(plan, [&] { tick(); }), plan, options.threads,
-                       options.progress);
+      storage::Spool items = input.finish(plan, [&] { tick(); });
+      meta.count = items.count();
+      write::Load load(database, meta, plan, options.threads, options.progress);
+      (meta.kind == Kind::lsh ? write::load_buckets : write::load_tree)(load, std::move(items));
       write::seal(database, meta, std::nullopt, {.memory = memory, .threads = options.threads},
                   options.progress);
     }
     const std::uint64_t bytes = storage::bytes_on_disk(generation.path());
     generation.publish();
-    return {meta.count(), input.rows() - meta.count(), bytes};
+    return {meta.count, input.rows() - meta.count, bytes};
   }
 
   storage::ForkGuard guard;
@@ -78,9 +81,7 @@ void Builder::add(Matrix rows, std::span<const Id> ids) {
   impl_ = std::move(taking);
 }
 
-void Builder::add(const Id& id, Vector vector) {
-  add({vector.data, vector.type, 1, vector.dimensions}, {&id, 1});
-}
+void Builder::add(const Id& id, Vector vector) { add(Matrix(vector), {&id, 1}); }
 
 BuildSummary Builder::finish() {
   unfinished();

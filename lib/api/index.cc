@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "lib/api/requests.h"
-#include "lib/lsh/calibration.h"
+#include "lib/query/calibration.h"
+#include "lib/query/delivery.h"
 #include "lib/query/dump.h"
 #include "lib/query/ids.h"
 #include "lib/query/recall.h"
@@ -11,6 +12,7 @@
 #include "lib/write/seal.h"
 #include "storage/folder.h"
 #include "storage/fork_guard.h"
+#include "storage/id_table.h"
 
 namespace nearstone {
 
@@ -32,21 +34,31 @@ class Index::Impl {
 
   [[nodiscard]] std::optional<storage::Row> row_of(const Id& id) const {
     if (id.type() != engine.meta().id_type) return std::nullopt;
-    const auto row = database.get(Column::ids, query::key_of(id));
-    if (!row) return std::nullopt;
-    return storage::Row{storage::from_big_endian<std::uint32_t>(*row)};
+    return storage::find_row(database, query::key_of(id));
   }
 
   [[nodiscard]] Matrix value_in(const std::string& item) const {
     return {item.data(), engine.meta().value_type, 1, engine.meta().dimensions};
   }
 
-  std::vector<Hit> search_one(const query::Batch& batch, const SearchOptions& options) {
-    const api::SearchPlan plan = api::plan_search(engine, options);
-    std::vector<Hit> hits;
-    engine.search(batch, plan.request, plan.effort, {&hits, 1}, options.progress);
-    queries.fetch_add(1, std::memory_order_relaxed);
-    return hits;
+  // The engine, for a question that counts in the statistics.
+  query::Engine& engine_for(const query::Question& question) {
+    queries.fetch_add(question.batch.queries.rows, std::memory_order_relaxed);
+    return engine;
+  }
+
+  // Calls `answer` with the question for the neighbours of a stored item.
+  template <class Answer>
+  auto ask_like(const Id& id, const SearchOptions& options, Answer answer) {
+    const auto row = row_of(id);
+    if (!row) {
+      throw Error(Errc::not_found,
+                  fmt::format("the index has no item with the id {}", id.to_string()));
+    }
+    const std::string item = engine.item(*row);
+    query::Question question = api::ask(engine, value_in(item), options, false);
+    question.batch.left_out = {&*row, 1};
+    return answer(engine_for(question), question);
   }
 
   storage::ForkGuard guard;
@@ -94,82 +106,109 @@ Index& Index::operator=(Index&& other) noexcept {
 Index::~Index() { storage::abandon_if_inherited(impl_); }
 
 std::vector<Hit> Index::search(Vector query, const SearchOptions& options) const {
-  const Matrix one(query.data, query.type, 1, query.dimensions);
-  api::check_queries(impl_->usable().engine.meta(), one, /*name_rows=*/false);
-  return impl_->search_one({one}, options);
+  const auto question = api::ask(impl_->usable().engine, Matrix(query), options, false);
+  return query::hits_of(impl_->engine_for(question), question, options.progress);
 }
 
-std::vector<std::vector<Hit>> Index::search(Matrix queries, const SearchOptions& options) const {
-  query::Engine& engine = impl_->usable().engine;
-  const api::SearchPlan plan = api::plan_search(engine, options);
-  api::check_queries(engine.meta(), queries);
-  std::vector<std::vector<Hit>> hits(queries.rows);
-  engine.search({queries}, plan.request, plan.effort, hits, options.progress);
-  impl_->queries += queries.rows;
-  return hits;
-}
-
-void Index::search(Matrix queries, const SearchOptions& options,
-                   const HitsCallback& receive) const {
-  query::Engine& engine = impl_->usable().engine;
-  const api::SearchPlan plan = api::plan_search(engine, options);
-  api::check_queries(engine.meta(), queries);
-  // Parts are sized to hold about this many hits, going by k and then by the part before.
-  const std::size_t hits_per_part = 4 * storage::mib / query::neighbour_memory(engine.meta());
-  std::size_t size =
-      hits_per_part / std::clamp<std::uint64_t>(engine.meta().count(), 1, plan.request.k);
-  std::vector<std::vector<Hit>> hits;
-  for (std::size_t first = 0; first < queries.rows; first += hits.size()) {
-    const auto part = query::Batch{queries}.slice(first, std::clamp<std::size_t>(size, 2, 4096));
-    hits.assign(part.queries.rows, {});
-    engine.search(part, plan.request, plan.effort, hits, [&](const Progress& within) {
-      return !options.progress ||
-             options.progress({within.stage, first + within.done, queries.rows});
-    });
-    impl_->queries += hits.size();
-    std::size_t found = 1;
-    for (std::size_t i = 0; i < hits.size(); ++i) {
-      receive(first + i, hits[i]);
-      found += hits[i].size();
-    }
-    size = std::min(4 * hits.size(), hits_per_part * hits.size() / found);
-  }
+Results Index::search(Matrix queries, const SearchOptions& options) const {
+  const auto question = api::ask(impl_->usable().engine, queries, options);
+  return query::results_of(impl_->engine_for(question), question, options.progress);
 }
 
 std::vector<Hit> Index::search_like(const Id& id, const SearchOptions& options) const {
-  const auto row = impl_->usable().row_of(id);
-  if (!row) {
-    throw Error(Errc::not_found,
-                fmt::format("the index has no item with the id {}", id.to_string()));
-  }
-  const std::string item = impl_->engine.store().read(Column::items, number_of(*row));
-  return impl_->search_one({impl_->value_in(item), {&*row, 1}}, options);
+  return impl_->usable().ask_like(id, options, [&](auto& engine, const auto& question) {
+    return query::hits_of(engine, question, options.progress);
+  });
+}
+
+std::vector<Item> Index::box(Vector min, Vector max, const ProgressCallback& progress) const {
+  const auto question =
+      api::ask_box(impl_->usable().engine.meta(), Matrix(min), Matrix(max), false);
+  return query::results_of(impl_->engine_for(question), question, progress).items(0);
+}
+
+Results Index::box(Matrix min, Matrix max, const ProgressCallback& progress) const {
+  const auto question = api::ask_box(impl_->usable().engine.meta(), min, max);
+  return query::results_of(impl_->engine_for(question), question, progress);
+}
+
+void Index::search(Matrix queries, const SearchOptions& options,
+                   const ResultsCallback& receive) const {
+  const auto question = api::ask(impl_->usable().engine, queries, options);
+  query::stream(impl_->engine_for(question), question, receive, options.progress);
+}
+
+void Index::search_like(const Id& id, const SearchOptions& options,
+                        const ResultsCallback& receive) const {
+  impl_->usable().ask_like(id, options, [&](auto& engine, const auto& question) {
+    query::stream(engine, question, receive, options.progress);
+  });
+}
+
+void Index::box(Matrix min, Matrix max, const ResultsCallback& receive,
+                const ProgressCallback& progress) const {
+  const auto question = api::ask_box(impl_->usable().engine.meta(), min, max);
+  query::stream(impl_->engine_for(question), question, receive, progress);
+}
+
+std::uint64_t Index::count(Vector query, const SearchOptions& options) const {
+  api::check_count(options);
+  const auto question = api::ask(impl_->usable().engine, Matrix(query), options, false);
+  return query::counts_of(impl_->engine_for(question), question, options.progress)[0];
+}
+
+std::vector<std::uint64_t> Index::count(Matrix queries, const SearchOptions& options) const {
+  api::check_count(options);
+  const auto question = api::ask(impl_->usable().engine, queries, options);
+  return query::counts_of(impl_->engine_for(question), question, options.progress);
+}
+
+std::uint64_t Index::count_like(const Id& id, const SearchOptions& options) const {
+  api::check_count(options);
+  return impl_->usable().ask_like(id, options, [&](auto& engine, const auto& question) {
+    return query::counts_of(engine, question, options.progress)[0];
+  });
+}
+
+std::uint64_t Index::count_box(Vector min, Vector max, const ProgressCallback& progress) const {
+  const auto question =
+      api::ask_box(impl_->usable().engine.meta(), Matrix(min), Matrix(max), false);
+  return query::counts_of(impl_->engine_for(question), question, progress)[0];
+}
+
+std::vector<std::uint64_t> Index::count_box(Matrix min, Matrix max,
+                                            const ProgressCallback& progress) const {
+  const auto question = api::ask_box(impl_->usable().engine.meta(), min, max);
+  return query::counts_of(impl_->engine_for(question), question, progress);
 }
 
 std::optional<Item> Index::get(const Id& id) const {
   const auto row = impl_->usable().row_of(id);
   if (!row) return std::nullopt;
   Item item{id, {}};
-  metric::widen(impl_->value_in(impl_->engine.store().read(Column::items, number_of(*row))).row(0),
-                item.vector);
+  metric::widen(impl_->value_in(impl_->engine.item(*row)).row(0), item.vector);
   return item;
 }
 
 bool Index::contains(const Id& id) const { return impl_->usable().row_of(id).has_value(); }
 
-std::uint64_t Index::size() const { return impl_->engine.meta().count(); }
+std::uint64_t Index::size() const { return impl_->engine.meta().count; }
 
 Info Index::info() const {
   const storage::Meta& meta = impl_->engine.meta();
-  return {.count = meta.count(),
+  return {.count = meta.count,
           .kind = meta.kind,
-          .family = meta.family,
+          .family = meta.kind == Kind::lsh ? std::optional(meta.family) : std::nullopt,
+          .split_rule = meta.kind == Kind::kdtree ? std::optional(meta.split_rule) : std::nullopt,
           .metric = meta.metric,
+          .p = meta.metric == Metric::minkowski ? std::optional(meta.p) : std::nullopt,
           .dimensions = meta.dimensions,
           .type = meta.value_type,
           .id_type = meta.id_type,
           .bytes = impl_->bytes,
           .buckets = meta.size(Column::buckets).pages,
+          .leaves = meta.size(Column::leaves).pages,
+          .depth = meta.depth,
           .format = storage::format_version,
           .mapping = meta.mapping,
           .simd = simd::kernels().name,
@@ -195,10 +234,10 @@ bool Index::dump(std::ostream& out) const {
 
 void calibrate(const std::filesystem::path& folder, std::optional<Matrix> queries,
                const OpenOptions& options, const ProgressCallback& progress) {
-  if (queries && queries->rows < lsh::least_calibration_queries) {
+  if (queries && queries->rows < query::least_calibration_queries) {
     throw Error(Errc::invalid_argument,
                 fmt::format("{} queries are too few to calibrate on; give at least {}, better 1000",
-                            queries->rows, lsh::least_calibration_queries));
+                            queries->rows, query::least_calibration_queries));
   }
   storage::NewGeneration generation(folder, storage::NewGeneration::Mode::amend);
   {

@@ -18,9 +18,16 @@ struct Names {
   std::vector<std::string_view> values;
 };
 
-Names names_of(Metric /*tag*/) { return {"metric", {"euclidean", "cosine", "angular", "dot"}}; }
-Names names_of(Kind /*tag*/) { return {"kind", {"lsh"}}; }
+Names names_of(Metric /*tag*/) {
+  return {"metric",
+          {"euclidean", "cosine", "angular", "dot", "manhattan", "chebyshev", "minkowski",
+           "haversine"}};
+}
+Names names_of(Kind /*tag*/) { return {"kind", {"lsh", "kdtree"}}; }
 Names names_of(Family /*tag*/) { return {"family", {"learned"}}; }
+Names names_of(SplitRule /*tag*/) {
+  return {"split rule", {"widest", "median", "mean", "random", "direction"}};
+}
 Names names_of(ValueType /*tag*/) {
   return {"type", {"float32", "float16", "uint8", "int8", "float64"}};
 }
@@ -60,6 +67,7 @@ std::optional<double> bytes_in(std::string_view unit) {
 std::string_view name_of(Metric metric) { return look_up(metric); }
 std::string_view name_of(Kind kind) { return look_up(kind); }
 std::string_view name_of(Family family) { return look_up(family); }
+std::string_view name_of(SplitRule rule) { return look_up(rule); }
 std::string_view name_of(ValueType type) { return look_up(type); }
 std::string_view name_of(IdType type) { return look_up(type); }
 
@@ -75,6 +83,7 @@ Enum parse(std::string_view name) {
 template Metric parse(std::string_view);
 template Kind parse(std::string_view);
 template Family parse(std::string_view);
+template SplitRule parse(std::string_view);
 template ValueType parse(std::string_view);
 template IdType parse(std::string_view);
 

@@ -44,31 +44,52 @@ void check_recall(double recall) {
   }
 }
 
-SearchPlan plan_search(const query::Engine& engine, const SearchOptions& options) {
-  SearchPlan plan;
-  const std::optional<double> radius = radius_of(engine.meta().metric, options);
-  if (radius) plan.request.radius = *radius;
-  if (options.k || !radius) plan.request.k = options.k.value_or(default_k);
-  check_k(plan.request.k);
+void check_count(const SearchOptions& options) {
+  if (!options.radius && !options.similarity) refuse("a count needs a radius or a similarity");
+}
+
+query::Question ask(const query::Engine& engine, Matrix queries, const SearchOptions& options,
+                    bool name_rows) {
+  const storage::Meta& meta = engine.meta();
+  query::Question question{{queries}};
+  const std::optional<double> radius = radius_of(meta.metric, options);
+  if (radius) question.request.radius = *radius;
+  if (options.k || !radius) question.request.k = options.k.value_or(default_k);
+  check_k(question.request.k);
   if (int{options.exact} + int{options.recall.has_value()} + int{options.probes.has_value()} > 1) {
     refuse("exact, recall and probes each set the quality of a search; give one of them");
   }
   if (options.probes) {
     if (*options.probes == 0) refuse("probes must be at least 1");
-    plan.effort = lsh::effort_of_probes(*options.probes);
-  } else if (!options.exact) {
+    if (meta.kind != Kind::lsh)
+      refuse("probes counts the buckets of an lsh index; give a kdtree a recall");
+    if (lsh::estimates(meta)) question.effort = query::effort_of_probes(*options.probes);
+  } else if (options.recall || (!options.exact && meta.kind == Kind::lsh)) {
     check_recall(options.recall.value_or(default_recall));
-    plan.effort = engine.effort_for(plan.request, options.recall.value_or(default_recall));
+    question.effort = engine.effort_for(question.request, options.recall.value_or(default_recall));
   }
-  return plan;
+  check_queries(meta, queries, name_rows);
+  return question;
+}
+
+query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows) {
+  metric::require_dimensions(min.dimensions, meta.dimensions);
+  metric::require_dimensions(max.dimensions, meta.dimensions);
+  if (min.rows != max.rows) {
+    refuse(fmt::format("min has {} rows and max has {}; give both corners of each box", min.rows,
+                       max.rows));
+  }
+  metric::Box box(meta);
+  for (std::size_t row = 0; row < min.rows; ++row) {
+    box.start(min.row(row), max.row(row), name_rows ? std::optional(row) : std::nullopt);
+  }
+  return {{.queries = min, .maxima = max}};
 }
 
 void check_queries(const storage::Meta& meta, Matrix queries, bool name_rows) {
   metric::require_dimensions(queries.dimensions, meta.dimensions);
-  metric::Converter converter(ValueType::float32, meta.metric);
-  for (std::size_t row = 0; row < queries.rows; ++row) {
-    converter.convert(queries.row(row), name_rows ? std::optional(row) : std::nullopt);
-  }
+  metric::Converter(metric::query_type(meta.value_type), meta.metric)
+      .check(queries, name_rows ? std::optional(0) : std::nullopt);
 }
 
 }  // namespace nearstone::api

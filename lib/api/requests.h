@@ -5,13 +5,11 @@
 
 namespace nearstone::api {
 
-struct SearchPlan {
-  query::Request request;
-  std::optional<lsh::Effort> effort;  // Empty for an exact search.
-};
-
-// These throw an Error that says what is wrong.
-SearchPlan plan_search(const query::Engine& engine, const SearchOptions& options);
+// These throw an Error that says what is wrong. It names the row if `name_rows` is set.
+query::Question ask(const query::Engine& engine, Matrix queries, const SearchOptions& options,
+                    bool name_rows = true);
+query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows = true);
+void check_count(const SearchOptions& options);
 void check_k(std::size_t k);
 void check_recall(double recall);
 void check_queries(const storage::Meta& meta, Matrix queries, bool name_rows = true);

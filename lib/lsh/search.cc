@@ -43,21 +43,22 @@ Search::Search(const storage::Meta& meta)
   finalists_.reserve(candidate_room);
 }
 
-bool Search::start(Vector query, const Effort& effort, query::Collector& collector) {
-  if (!point_.start(query)) return false;
+bool Search::start(const std::optional<query::Effort>& effort, query::Collector& collector) {
+  if (!point_.start(collector.query())) return false;
   point_.rotate();
   walk_.start(point_);
-  effort_ = effort;
+  effort_ = *effort;
   collector_ = &collector;
   stage_ = Stage::scan;
   scanned_all_ = false;
   exact_bound_ = point_.score_of(collector.bound());
   // A small radius says nothing of how far apart the buckets are, so a search by radius goes at
   // least as far as one for a few neighbours.
-  by_radius_ = collector.request().has_radius() && collector.request().k > calibrated_ks.back();
+  by_radius_ =
+      collector.request().has_radius() && collector.request().k > query::calibrated_ks.back();
   sketched_.start(by_radius_ ? default_k : collector.request().k);
   refined_.start(collector.request().k);
-  yield_.start(collector.request().k, effort.loss);
+  yield_.start(collector.request().k, effort_.loss);
   scan_bound_ = sketched_.value();
   visits_.clear();
   candidates_.count = 0;
@@ -79,6 +80,8 @@ bool Search::resume(storage::PageReader& reader) {
     visits_.clear();
     candidates_.count = 0;
     stage_ = Stage::scan;
+    if (collector_->has_grown()) return false;
+    exact_bound_ = point_.score_of(collector_->bound());
   }
 }
 
@@ -98,7 +101,8 @@ bool Search::scan(storage::PageReader& reader) {
     if (scanned_all_) break;
     const std::size_t first = candidates_.count;
     keep_candidates(reader);
-    if (collector_->request().k > calibrated_ks.back()) yield_.add_bucket(likely_hits(first));
+    if (collector_->request().k > query::calibrated_ks.back())
+      yield_.add_bucket(likely_hits(first));
   }
   return true;
 }

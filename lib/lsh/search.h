@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "lib/lsh/bucket_walk.h"
-#include "lib/lsh/effort.h"
 #include "lib/lsh/kth_least.h"
 #include "lib/lsh/yield.h"
 #include "lib/query/collector.h"
+#include "lib/query/effort.h"
 
 namespace nearstone::lsh {
 
@@ -21,9 +21,10 @@ class Search {
 
   explicit Search(const storage::Meta& meta);
 
-  // False if this query has to be searched exactly. The hits go to `collector`.
-  bool start(Vector query, const Effort& effort, query::Collector& collector);
-  // True once finished; else it waits for a fetch.
+  // False if this query has to be searched exactly. There must be an effort. The hits go to
+  // `collector`, which has been started.
+  bool start(const std::optional<query::Effort>& effort, query::Collector& collector);
+  // True once finished; else it waits for a fetch, or its collector has grown.
   bool resume(storage::PageReader& reader);
 
  private:
@@ -79,7 +80,7 @@ class Search {
   const storage::Meta* meta_;
   QueryPoint point_;
   BucketWalk walk_;
-  Effort effort_{};
+  query::Effort effort_{};
   query::Collector* collector_ = nullptr;
 
   Stage stage_ = Stage::scan;

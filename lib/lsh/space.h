@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "lib/metric/exact.h"
+#include "lib/metric/values.h"
 #include "lib/simd/kernels.h"
 #include "storage/meta.h"
 #include "storage/spool.h"
@@ -13,6 +15,12 @@ namespace nearstone::lsh {
 
 constexpr std::size_t padded_dimensions(std::size_t dimensions) {
   return std::max<std::size_t>(storage::round_up(dimensions, 32), 64);
+}
+
+// Whether distances follow from those between points. Other metrics are searched exactly.
+inline bool estimates(const storage::Meta& meta) {
+  const Metric metric = metric::simplest(meta.metric, meta.p);
+  return metric == Metric::euclidean || metric == Metric::dot || metric::ignores_length(metric);
 }
 
 // A point this long may have had a coordinate cut, so distances to it are unknown.

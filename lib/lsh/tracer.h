@@ -7,25 +7,16 @@
 #include <vector>
 
 #include "lib/lsh/bucket_walk.h"
-#include "lib/lsh/effort.h"
 #include "lib/lsh/kth_least.h"
+#include "lib/query/effort.h"
 
 namespace nearstone::lsh {
 
-inline constexpr std::size_t k_count = calibrated_ks.size();
-
-struct TrueNeighbour {
-  storage::Row row;
-  double distance;
-};
-
-// The least effort with which a search finds one true neighbour.
-struct Need {
-  float margin;
-  float deviations;
-};
-// For each calibrated k, those of a query's k neighbours. Empty if the query is of no use.
-using Needs = std::array<std::vector<Need>, k_count>;
+using query::calibrated_ks;
+using query::k_count;
+using query::Need;
+using query::Needs;
+using query::TrueNeighbour;
 
 // The order of a query's buckets and the bounds on the way do not depend on the effort, so one walk
 // answers for every effort.

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "lib/lsh/effort.h"
+#include "lib/query/effort.h"
 
 namespace nearstone::lsh {
 
@@ -24,7 +24,7 @@ class Yield {
   [[nodiscard]] bool calls_for_more() const {
     const std::size_t hits = std::min(totals_.back(), k_);
     const std::size_t late = totals_.back() - totals_[(totals_.size() - 1) / 2];
-    return hits > calibrated_ks.back() &&
+    return hits > query::calibrated_ks.back() &&
            static_cast<double>(late) > loss_ * static_cast<double>(hits);
   }
 

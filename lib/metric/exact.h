@@ -1,27 +1,45 @@
 // The exact distance from one query to stored values.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "lib/simd/kernels.h"
-#include "nearstone/options.h"
+#include "storage/meta.h"
 
 namespace nearstone::metric {
 
-// Every reported distance comes from here, so a query and an item always give the same number.
+// Minkowski with the exponent 1 or 2 is a metric that needs no powers.
+constexpr Metric simplest(Metric metric, double p) {
+  if (metric != Metric::minkowski) return metric;
+  return p == 1 ? Metric::manhattan : p == 2 ? Metric::euclidean : metric;
+}
+
+// Every reported distance comes from here, so a query and an item always give the same number. No
+// step overflows or underflows unless the distance itself does.
 class ExactDistance {
  public:
-  ExactDistance(Metric metric, ValueType stored) : metric_(metric), stored_(stored) {}
+  explicit ExactDistance(const storage::Meta& meta)
+      : metric_(simplest(meta.metric, meta.p)),
+        p_(meta.p),
+        stored_(meta.value_type),
+        kernels_(&simd::kernels().of(stored_)) {}
 
-  // The query is float32, and has passed a Converter.
+  // The query has passed a Converter.
   void start(Vector query);
 
-  [[nodiscard]] double to(const void* value) const;
+  // Only the value that begins each item is read, and it needs no alignment.
+  void to(std::span<const storage::Bytes> items, double* distances) const;
 
  private:
+  template <class Value>
+  void measure(std::span<const storage::Bytes> items, double* distances) const;
+  [[nodiscard]] double by_direction(const void* value) const;
+
   Metric metric_;
+  double p_;
   ValueType stored_;
-  const simd::ValueKernels* kernels_ = nullptr;
+  const simd::ValueKernels* kernels_;
   std::vector<double> query_;
   double squared_length_ = 0;
 };

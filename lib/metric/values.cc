@@ -2,101 +2,59 @@
 
 #include <fmt/core.h>
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "lib/simd/kernels.h"
+#include "lib/metric/elements.h"
 
 namespace nearstone::metric {
 namespace {
 
-template <class T>
-std::span<const T> elements(Vector vector) {
-  return {static_cast<const T*>(vector.data), vector.dimensions};
-}
+// Rows are checked about so many values at a time.
+constexpr std::size_t values_per_check = 2048;
 
-template <class Visitor>
-auto visit_elements(Vector vector, Visitor visitor) {
-  switch (vector.type) {
-    case ValueType::float32: return visitor(elements<float>(vector));
-    case ValueType::float16: return visitor(elements<Eigen::half>(vector));
-    case ValueType::uint8: return visitor(elements<std::uint8_t>(vector));
-    case ValueType::int8: return visitor(elements<std::int8_t>(vector));
-    default: return visitor(elements<double>(vector));
-  }
-}
-
-struct Survey {
-  bool finite;
-  bool zero;
-};
-
-template <class T>
-Survey survey(std::span<const T> values) {
-  if constexpr (std::is_same_v<T, float>) {
-    const double squared =
-        simd::kernels().of(ValueType::float32).squared_length(values.data(), values.size());
-    return {std::isfinite(squared), squared == 0};
-  } else {
-    return {std::ranges::all_of(values, [](T value) { return Eigen::numext::isfinite(value); }),
-            std::ranges::all_of(values, [](T value) { return value == T(0); })};
-  }
-}
-
-// Integers must arrive unchanged; a real that overflows becomes infinite, for survey() to find.
+// Integers must arrive unchanged; a real that overflows becomes infinite, for all_finite() to find.
 template <class From, class To>
-bool narrow(std::span<const From> values, std::span<const To> room) {
-  auto* out = const_cast<To*>(room.data());
+bool narrow(Vector from, To* out) {
   bool unchanged = true;
-  for (const From value : values) {
-    const auto number = static_cast<double>(value);
+  for (std::size_t i = 0; i < from.dimensions; ++i) {
+    const double number = element<From>(from.data, i);
     if constexpr (std::is_integral_v<To>) {
       const bool fits =
           number >= std::numeric_limits<To>::min() && number <= std::numeric_limits<To>::max();
-      *out = static_cast<To>(fits ? number : 0);
-      unchanged &= *out++ == number;
+      out[i] = static_cast<To>(fits ? number : 0);
+      unchanged &= out[i] == number;
     } else {
-      *out++ = static_cast<To>(number);
+      out[i] = static_cast<To>(number);
     }
   }
   return unchanged;
 }
 
-// Whether `vector` is fit to store as `converted`, which may be the same memory.
-Survey convert_into(Vector vector, Vector converted) {
-  return visit_elements(converted, [&](auto to) {
-    const bool fits = vector.type == converted.type ||
-                      visit_elements(vector, [&](auto from) { return narrow(from, to); });
-    return fits ? survey(to) : Survey{false, false};
-  });
-}
-
-std::string name_fault(Vector vector, ValueType type, Metric metric) {
-  std::vector<double> values;
-  widen(vector, values);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto which = fmt::format("value {} (counting from 0) is {}", i, values[i]);
-    if (!std::isfinite(values[i])) return which + "; only finite numbers are allowed";
-    double room = 0;
-    if (!convert_into({&values[i], ValueType::float64, 1}, {&room, type, 1}).finite) {
-      return fmt::format(
-          "{}, which {} cannot hold; {}", which, name_of(type),
-          type == ValueType::float32 ? "scale the values down" : "store the vectors as float32");
-    }
+template <class T>
+bool all_finite(std::span<const T> values) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return (Eigen::Map<const Eigen::ArrayX<T>>(values.data(), values.size()) * 0).sum() == 0;
+  } else {
+    return std::ranges::all_of(values, [](T value) { return Eigen::numext::isfinite(value); });
   }
-  return fmt::format(
-      "the vector is all zeros{}, so it has no direction for the metric {}; leave it "
-      "out, or use another metric",
-      vector.type == type ? "" : fmt::format(" as {}", name_of(type)), name_of(metric));
 }
 
-[[noreturn]] void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause) {
-  throw row ? Error(code, *row, cause) : Error(code, cause);
+template <class T>
+bool suits(Metric metric, std::span<const T> row) {
+  if (metric == Metric::haversine) {
+    return std::abs(static_cast<double>(row[0])) <= degree_limits[0] &&
+           std::abs(static_cast<double>(row[1])) <= degree_limits[1];
+  }
+  return std::ranges::any_of(row, [](T value) { return value != T(0); });
 }
 
 }  // namespace
+
+void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause) {
+  throw row ? Error(code, *row, cause) : Error(code, cause);
+}
 
 void require_dimensions(std::size_t given, std::size_t stored, std::optional<std::uint64_t> row) {
   if (given != stored) {
@@ -107,20 +65,62 @@ void require_dimensions(std::size_t given, std::size_t stored, std::optional<std
   }
 }
 
-Vector Converter::convert(Vector vector, std::optional<std::uint64_t> row) {
-  Vector converted = vector;
-  if (vector.type != type_) {
-    converted_.resize(vector.dimensions * size_of(type_));
-    converted = {converted_.data(), type_, vector.dimensions};
-  }
-  const Survey found = convert_into(vector, converted);
-  if (found.finite && !(found.zero && ignores_length(metric_))) return converted;
-  refuse(Errc::invalid_value, row, name_fault(vector, type_, metric_));
+Vector Converter::copy(Vector vector) {
+  converted_.resize(vector.dimensions * size_of(type_));
+  unchanged_ = visit_type(type_, [&]<class To>(To /*zero*/) {
+    return visit_type(vector.type, [&]<class From>(From /*zero*/) {
+      return narrow<From>(vector, reinterpret_cast<To*>(converted_.data()));
+    });
+  });
+  return {converted_.data(), type_, vector.dimensions};
 }
 
-void widen(Vector vector, std::vector<double>& values) {
-  values.resize(vector.dimensions);
-  visit_elements(vector, [&](auto from) { return narrow(from, elements<double>(values)); });
+bool Converter::takes(Matrix rows) {
+  unchanged_ = true;
+  const Vector all = convert({rows.data, rows.type, rows.rows * rows.dimensions});
+  return unchanged_ && visit_type(type_, [&]<class T>(T /*zero*/) {
+           const std::span values(static_cast<const T*>(all.data), all.dimensions);
+           const bool has_rule = ignores_length(metric_) || metric_ == Metric::haversine;
+           for (std::size_t at = 0; has_rule && at < values.size(); at += rows.dimensions) {
+             if (!suits(metric_, values.subspan(at, rows.dimensions))) return false;
+           }
+           return all_finite(values);
+         });
+}
+
+void Converter::check(Matrix rows, std::optional<std::uint64_t> first_row) {
+  const std::size_t size = values_per_check / rows.dimensions + 1;
+  for (std::size_t row = 0; row < rows.rows; row += size) {
+    if (takes(rows.slice(row, std::min(size, rows.rows - row)))) continue;
+    while (takes(rows.slice(row, 1))) ++row;
+    refuse(Errc::invalid_value, first_row ? std::optional(*first_row + row) : std::nullopt,
+           name_fault(rows.row(row)));
+  }
+}
+
+std::string Converter::name_fault(Vector vector) const {
+  std::vector<double> values;
+  widen(vector, values);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto which = fmt::format("value {} (counting from 0) is {}", i, values[i]);
+    if (!std::isfinite(values[i])) return which + "; only finite numbers are allowed";
+    if (metric_ == Metric::haversine && std::abs(values[i]) > degree_limits.at(i)) {
+      return fmt::format("{}; {}", which, degrees_remedy);
+    }
+    if (!Converter(type_, Metric::euclidean).takes({&values[i], ValueType::float64, 1, 1})) {
+      return fmt::format(
+          "{}, which {} cannot hold; {}", which, name_of(type_),
+          type_ == ValueType::float32 ? "scale the values down" : "store the vectors as float32");
+    }
+  }
+  return fmt::format(
+      "the vector is all zeros{}, so it has no direction for the metric {}; leave it "
+      "out, or use another metric",
+      vector.type == type_ ? "" : fmt::format(" as {}", name_of(type_)), name_of(metric_));
+}
+
+void widen(Vector vector, double* values) {
+  visit_type(vector.type, [&]<class From>(From /*zero*/) { return narrow<From>(vector, values); });
 }
 
 }  // namespace nearstone::metric

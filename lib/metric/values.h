@@ -1,6 +1,7 @@
 // Checks vectors, and converts them between element types.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -15,6 +16,18 @@ constexpr bool ignores_length(Metric metric) {
   return metric == Metric::cosine || metric == Metric::angular;
 }
 
+// Queries are never narrowed to a type of less than 32 bits.
+constexpr ValueType query_type(ValueType stored) {
+  return stored == ValueType::float64 ? stored : ValueType::float32;
+}
+
+inline constexpr std::array<double, 2> degree_limits{90, 180};
+inline constexpr std::string_view degrees_remedy =
+    "haversine takes the latitude (-90 to 90) and then the longitude (-180 to 180), in degrees";
+
+// Throws an Error that names `row`, if there is one.
+[[noreturn]] void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause);
+
 // Throws Errc::dimension_mismatch unless the two agree.
 void require_dimensions(std::size_t given, std::size_t stored,
                         std::optional<std::uint64_t> row = {});
@@ -24,18 +37,28 @@ class Converter {
  public:
   Converter(ValueType type, Metric metric) : type_(type), metric_(metric) {}
 
-  // The vector's own memory if it has that type already; valid until the next call.
-  // Throws Errc::invalid_value, naming `row` if there is one.
-  Vector convert(Vector vector, std::optional<std::uint64_t> row = {});
-  // The same, for a vector that convert() has taken before.
-  Vector convert_again(Vector vector) { return vector.type == type_ ? vector : convert(vector); }
+  // Throws Errc::invalid_value, naming the row by its count from `first_row` if there is one.
+  void check(Matrix rows, std::optional<std::uint64_t> first_row = {});
+  // Of a vector that has passed check(). Its own memory if it has the type already; valid until the
+  // next call.
+  Vector convert(Vector vector) { return vector.type == type_ ? vector : copy(vector); }
 
  private:
+  Vector copy(Vector vector);
+  bool takes(Matrix rows);
+  [[nodiscard]] std::string name_fault(Vector vector) const;
+
   ValueType type_;
   Metric metric_;
   std::vector<std::byte> converted_;
+  bool unchanged_ = true;  // Whether the integers of the last copy are what was given.
 };
 
-void widen(Vector vector, std::vector<double>& values);
+// The vector needs no alignment.
+void widen(Vector vector, double* values);
+inline void widen(Vector vector, std::vector<double>& values) {
+  values.resize(vector.dimensions);
+  widen(vector, values.data());
+}
 
 }  // namespace nearstone::metric

@@ -2,27 +2,77 @@
 
 #include <algorithm>
 
-#include "lib/query/ids.h"
-
 namespace nearstone::query {
 namespace {
 
-constexpr auto is_nearer = [](const Neighbour& a, const Neighbour& b) {
-  return a.hit.distance != b.hit.distance ? a.hit.distance < b.hit.distance : a.hit.id < b.hit.id;
-};
+constexpr std::size_t hits_per_report = 1024;
 
 }  // namespace
 
-Collector::Collector(const storage::Meta& meta)
-    : meta_(&meta), distance_(meta.metric, meta.value_type) {}
+std::size_t neighbour_memory(const storage::Meta& meta, bool in_box) {
+  const std::size_t text = meta.id_type == IdType::string ? 48 + meta.longest_id : 0;
+  return 4 * sizeof(Neighbour) + 3 * text + (in_box ? 4 * sizeof(double) * meta.dimensions : 0);
+}
 
-void Collector::start(Vector query, const Request& request, std::optional<storage::Row> left_out) {
-  distance_.start(query);
+Collector::Collector(const storage::Meta& meta)
+    : meta_(&meta),
+      kernels_(&simd::kernels()),
+      value_bytes_(meta.value_bytes()),
+      has_texts_(meta.id_type == IdType::string),
+      converter_(metric::query_type(meta.value_type), meta.metric),
+      distance_(meta),
+      box_(meta) {}
+
+void Collector::start(const Batch& batch, std::size_t query, const Request& request) {
   request_ = request;
-  left_out_ = left_out;
-  bound_ = request.radius;
-  distances_ = 0;
+  in_box_ = batch.maxima.has_value();
+  if (in_box_) {
+    box_.start(batch.queries.row(query), batch.maxima->row(query));
+    request_.radius = 0;
+  } else {
+    query_ = converter_.convert(batch.queries.row(query));
+    distance_.start(query_);
+    if (!batch.radii.empty()) request_.radius = batch.radii[query];
+  }
+  left_out_ = batch.left_out_of(query);
+  bound_ = request_.radius;
+  distances_ = count_ = 0;
+  clear();
+}
+
+void Collector::clear() {
   nearest_.clear();
+  texts_.clear();
+  values_.clear();
+  order_ = Order::none;
+  reported_ = 0;
+  next_report_ = request_.on_growth != nullptr ? hits_per_report : SIZE_MAX;
+}
+
+void Collector::release() {
+  if (std::max(nearest_.capacity(), spare_.capacity()) <= 4 * hits_per_report) return;
+  nearest_ = std::vector<Neighbour>();
+  spare_ = std::vector<Neighbour>();
+  texts_ = std::vector<std::string>();
+  values_ = std::vector<double>();
+  keyed_ = std::vector<storage::Keyed>();
+}
+
+void Collector::report_growth() {
+  if (!has_grown()) return;
+  const std::size_t gained = nearest_.size() - std::exchange(reported_, nearest_.size());
+  next_report_ = reported_ + hits_per_report;
+  (*request_.on_growth)(*this, gained);
+}
+
+void Collector::measure(std::span<const storage::Bytes> items, double* distances) const {
+  in_box_ ? box_.to(items, distances) : distance_.to(items, distances);
+}
+
+double Collector::measure(storage::Bytes item) const {
+  double distance = 0;
+  measure({&item, 1}, &distance);
+  return distance;
 }
 
 bool Collector::offer(storage::Row row, storage::Bytes item) {
@@ -30,35 +80,102 @@ bool Collector::offer(storage::Row row, storage::Bytes item) {
   return keep(row, item, measure(item));
 }
 
-bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
-  if (distance > bound_ || row == left_out_) return false;
-  Neighbour neighbour{{id_of(item.substr(meta_->value_bytes()), meta_->id_type), distance}, row};
-  if (missing() > 0) {
-    nearest_.push_back(std::move(neighbour));
-    if (missing() > 0) return false;
-    std::make_heap(nearest_.begin(), nearest_.end(), is_nearer);
-  } else {
-    if (!is_nearer(neighbour, nearest_.front())) return false;
-    std::pop_heap(nearest_.begin(), nearest_.end(), is_nearer);
-    nearest_.back() = std::move(neighbour);
-    std::push_heap(nearest_.begin(), nearest_.end(), is_nearer);
+void Collector::take_offers() {
+  distances_ += offers_.count;
+  measure({offers_.items.data(), offers_.count}, measured_.data());
+  if (has_texts_ || in_box_ || request_.count_only || left_out_) {
+    for (std::size_t i = 0; i < offers_.count; ++i)
+      keep(offers_.rows[i], offers_.items[i], measured_[i]);
+    return;
   }
-  bound_ = nearest_.front().hit.distance;
-  return true;
+  std::size_t size = nearest_.size();
+  nearest_.resize(size + offers_.count);
+  for (std::size_t i = 0; i < offers_.count; ++i) {
+    nearest_[size] = {measured_[i],
+                      storage::from_big_endian<std::uint64_t>(key_in(offers_.items[i])),
+                      offers_.rows[i], 0};
+    size += measured_[i] <= bound_ ? 1 : 0;
+  }
+  nearest_.resize(size);
+  order_ = Order::none;
+  // Sorting takes as long as there are hits, so it waits until enough of them are to go.
+  if (size >= request_.k && (bound_ == request_.radius || size - request_.k > request_.k / 2))
+    sorted();
 }
 
-std::span<const Neighbour> Collector::finish() {
-  std::sort(nearest_.begin(), nearest_.end(), is_nearer);
+bool Collector::is_nearer(const Neighbour& a, const Neighbour& b) const {
+  if (a.distance != b.distance) return a.distance < b.distance;
+  return has_texts_ ? text_of(a) < text_of(b) : a.number < b.number;
+}
+
+bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
+  if (!(distance <= bound_) || row == left_out_) return false;
+  if (request_.count_only) {
+    ++count_;
+    return false;
+  }
+  Neighbour hit{distance, 0, row, static_cast<std::uint32_t>(nearest_.size())};
+  if (has_texts_) {
+    // Once there are k, each takes the place that the last to go has left.
+    if (texts_.size() > nearest_.size()) hit.place = free_place_;
+    if (hit.place == texts_.size()) texts_.emplace_back();
+    texts_[hit.place] = key_in(item);
+  } else {
+    hit.number = storage::from_big_endian<std::uint64_t>(key_in(item));
+  }
+  if (in_box_) {
+    values_.resize(values_.size() + meta_->dimensions);
+    metric::widen({item.data(), meta_->value_type, meta_->dimensions},
+                  &values_[values_.size() - meta_->dimensions]);
+  }
+  nearest_.push_back(hit);
+  if (nearest_.size() < request_.k) {
+    order_ = Order::none;
+    return false;
+  }
+
+  const auto nearer = [this](const Neighbour& a, const Neighbour& b) { return is_nearer(a, b); };
+  if (std::exchange(order_, Order::heap) == Order::heap) {
+    std::ranges::push_heap(nearest_, nearer);
+  } else {
+    std::ranges::make_heap(nearest_, nearer);
+  }
+  if (nearest_.size() > request_.k) {
+    std::ranges::pop_heap(nearest_, nearer);
+    free_place_ = nearest_.back().place;
+    nearest_.pop_back();
+  }
+  const double before = std::exchange(bound_, nearest_.front().distance);
+  return bound_ < before;
+}
+
+std::span<const Neighbour> Collector::sorted() {
+  if (std::exchange(order_, Order::sorted) == Order::sorted) return nearest_;
+  const std::size_t count = nearest_.size();
+  spare_.resize(count);
+  if (count <= Offers::most && !has_texts_) {
+    for (std::size_t i = 0; i < count; ++i) {
+      measured_[i] = nearest_[i].distance;
+      numbers_[i] = nearest_[i].number;
+    }
+    std::array<std::int64_t, Offers::most> ranks;  // NOLINT(*-member-init)
+    kernels_->rank_pairs(measured_.data(), numbers_.data(), count, ranks.data());
+    for (std::size_t i = 0; i < count; ++i) spare_[ranks[i]] = nearest_[i];
+  } else {
+    keyed_.resize(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      keyed_[i] = {i, in_box_ ? nearest_[i].number : storage::ordered_bits(nearest_[i].distance)};
+    }
+    storage::sort_keyed(
+        keyed_, [&](std::size_t a, std::size_t b) { return is_nearer(nearest_[a], nearest_[b]); });
+    for (std::size_t i = 0; i < count; ++i) spare_[i] = nearest_[keyed_[i].value];
+  }
+  nearest_.swap(spare_);
+  if (count >= request_.k) {
+    nearest_.resize(request_.k);
+    bound_ = nearest_.back().distance;
+  }
   return nearest_;
-}
-
-std::vector<Hit> Collector::finish_hits() {
-  std::vector<Hit> hits;
-  hits.reserve(nearest_.size());
-  for (const Neighbour& neighbour : finish()) hits.push_back(neighbour.hit);
-  // A collector is used again, and must not keep the memory of one vast answer.
-  if (nearest_.size() > 1024) nearest_ = std::vector<Neighbour>();
-  return hits;
 }
 
 }  // namespace nearstone::query

@@ -7,12 +7,19 @@
 #include "lib/metric/values.h"
 #include "lib/query/ids.h"
 #include "storage/folder.h"
+#include "storage/id_table.h"
+#include "storage/tree_pages.h"
 
 namespace nearstone::query {
 namespace {
 
 using storage::Bytes;
 using storage::Column;
+
+std::string describe_values(const storage::Meta& meta, std::span<const double> values) {
+  if (meta.value_type == ValueType::float64) return fmt::format("{}", fmt::join(values, ","));
+  return fmt::format("{}", fmt::join(std::vector<float>(values.begin(), values.end()), ","));
+}
 
 std::string describe_item(const storage::Meta& meta, Bytes item) {
   std::vector<double> values;
@@ -21,11 +28,44 @@ std::string describe_item(const storage::Meta& meta, Bytes item) {
   // Escaped, so that no id can pass for a line of the dump or drive a terminal.
   const std::string name =
       id.type() == IdType::string ? fmt::format("{:?}", id.text()) : id.to_string();
-  return fmt::format("{}=({})", name,
-                     fmt::join(std::vector<float>(values.begin(), values.end()), ","));
+  return fmt::format("{}=({})", name, describe_values(meta, values));
+}
+
+std::string describe_subtree(const storage::Meta& meta, std::uint32_t number, Bytes page) {
+  const storage::SubtreePage subtree = storage::view_subtree(page.data());
+  constexpr std::array kinds{"node", "subtree", "leaf"};
+  std::string text = fmt::format("subtree {}:\n", number);
+  std::vector<double> low(meta.dimensions);
+  std::vector<double> high(meta.dimensions);
+  for (std::size_t i = 0; i < subtree.children.size(); ++i) {
+    if (subtree.counts[i] == 0) continue;
+    const std::size_t node = i / storage::node_width;
+    for (std::size_t d = 0; d < meta.dimensions; ++d) {
+      const std::size_t at =
+          (node * meta.dimensions + d) * storage::box_stride + i % storage::node_width;
+      low[d] = subtree.extents[at];
+      high[d] = subtree.extents[at + storage::node_width];
+    }
+    text += fmt::format("  node {}: {} {} count={} from ({}) to ({})\n", node,
+                        kinds.at(subtree.children[i].kind()), subtree.children[i].number(),
+                        subtree.counts[i], describe_values(meta, low), describe_values(meta, high));
+  }
+  return text;
+}
+
+std::string describe_leaf(const storage::Meta& meta, std::uint32_t number, Bytes page) {
+  const storage::LeafPage leaf = storage::view_leaf(page.data());
+  std::string text = fmt::format("leaf {}:\n", number);
+  for (std::size_t i = 0; i < leaf.items.size(); ++i) {
+    text += fmt::format("  row {}: {}\n", number_of(leaf.first_row) + i,
+                        describe_item(meta, leaf.items[i]));
+  }
+  return text;
 }
 
 std::string describe(const storage::Meta& meta, Column column, std::uint32_t number, Bytes page) {
+  if (column == Column::leaves) return describe_leaf(meta, number, page);
+  if (meta.kind == Kind::kdtree) return describe_subtree(meta, number, page);
   if (column == Column::nodes) {
     const storage::NodePage node = storage::view_node(page.data());
     return fmt::format("node {}: {} {}\n", number, node.level == 0 ? "buckets" : "nodes",
@@ -60,9 +100,12 @@ bool survives(std::ostream& out, const std::string& place, Read read) {
 
 bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& out) {
   out << fmt::format("{} {} format={} metric={} type={} dimensions={} ids={} count={}\n",
-                     name_of(meta.kind), name_of(meta.family), storage::format_version,
-                     name_of(meta.metric), name_of(meta.value_type), meta.dimensions,
-                     name_of(meta.id_type), meta.count());
+                     name_of(meta.kind),
+                     meta.kind == Kind::lsh ? name_of(meta.family) : name_of(meta.split_rule),
+                     storage::format_version,
+                     meta.metric == Metric::minkowski ? fmt::format("minkowski p={}", meta.p)
+                                                      : std::string(name_of(meta.metric)),
+                     name_of(meta.value_type), meta.dimensions, name_of(meta.id_type), meta.count);
   for (const auto& effort : storage::read_calibration(store.database())) {
     out << fmt::format("effort k={} recall={}: margin={:.3g} deviations={:.3g}\n", effort.k,
                        effort.recall, effort.margin, effort.deviations);
@@ -82,10 +125,7 @@ bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& ou
   }
   return survives(out, "ids",
                   [&] {
-                    std::uint64_t count = 0;
-                    store.database().scan(Column::ids, {},
-                                          [&](Bytes, Bytes) { return ++count > 0; });
-                    if (count != meta.count())
+                    if (storage::count_ids(store.database()) != meta.count)
                       store.database().throw_damaged("it has not one id an item");
                   }) &&
          sound;

@@ -1,8 +1,11 @@
 #include "lib/query/engine.h"
 
 #include <algorithm>
+#include <numeric>
 #include <thread>
 
+#include "lib/kdtree/locate.h"
+#include "lib/kdtree/query_order.h"
 #include "lib/query/exact_scan.h"
 
 namespace nearstone::query {
@@ -12,11 +15,18 @@ using storage::mib;
 
 // The searches of one thread that share their waves of reads.
 constexpr std::size_t max_slots = 8;
-constexpr std::size_t queries_per_task = 32;
+// A single search that takes long reports its progress after so many waves.
+constexpr std::size_t waves_per_report = 32;
+// The allowance beyond the budget pays for so much of the answers that are being streamed.
+constexpr std::size_t free_answer_memory = 4 * mib;
+
+std::size_t slot_memory(const storage::Meta& meta) {
+  return meta.kind == Kind::lsh ? lsh::Search::memory_for(meta) : kdtree::Search::memory_for(meta);
+}
 
 std::size_t context_memory(const storage::Meta& meta, std::size_t slots) {
-  return storage::PageReader::memory_for(meta) + ExactScan::memory_per_thread(meta) +
-         slots * lsh::Search::memory_for(meta);
+  return storage::PageReader::memory_for(meta) + slots * slot_memory(meta) +
+         (meta.kind == Kind::lsh ? ExactScan::memory_per_thread(meta) : 0);
 }
 
 // Scratch may take an eighth of the budget; beyond the first, a context gives way to the caches.
@@ -30,6 +40,14 @@ std::size_t take_contexts(storage::Budget& budget, std::size_t each, std::size_t
 
 }  // namespace
 
+Engine::Slot::Slot(const storage::Meta& meta) : collector(meta) {
+  if (meta.kind == Kind::lsh) {
+    search.emplace<lsh::Search>(meta);
+  } else {
+    search.emplace<kdtree::Search>(meta);
+  }
+}
+
 std::size_t Engine::least_memory(const storage::Meta& meta) {
   return context_memory(meta, 1) + ExactScan::least_memory(meta) + 4 * mib;
 }
@@ -40,12 +58,12 @@ Engine::Engine(const storage::Database& database, storage::Meta meta,
       calibration_(std::move(calibration)),
       workers_(threads),
       budget_(memory),
-      slots_per_context_(
-          std::clamp<std::size_t>(memory / 64 / lsh::Search::memory_for(meta_), 1, max_slots)),
+      slots_per_context_(std::clamp<std::size_t>(memory / 64 / slot_memory(meta_), 1, max_slots)),
       max_contexts_(
           take_contexts(budget_, context_memory(meta_, slots_per_context_), workers_.count())),
-      exact_memory_(
+      batch_memory_(
           budget_.take(std::max(ExactScan::least_memory(meta_), std::min(memory / 32, 32 * mib)))),
+      answer_memory_(free_answer_memory + budget_.take(std::min(memory / 64, 28 * mib))),
       store_(database, meta_, budget_, max_contexts_) {
   idle_.reserve(max_contexts_);
 }
@@ -53,7 +71,7 @@ Engine::Engine(const storage::Database& database, storage::Meta meta,
 Engine::Lease Engine::lease() {
   std::unique_lock lock(mutex_);
   if (idle_.empty() && contexts_.size() < max_contexts_) {
-    contexts_.push_back(std::make_unique<Context>(meta_, store_, contexts_.size()));
+    contexts_.push_back(std::make_unique<Context>(store_, contexts_.size()));
     idle_.push_back(contexts_.back().get());
   }
   released_.wait(lock, [&] { return !idle_.empty(); });
@@ -68,107 +86,162 @@ void Engine::Release::operator()(Context* context) const {
   engine->released_.notify_one();
 }
 
-std::optional<lsh::Effort> Engine::effort_for(const Request& request, double recall) const {
-  const bool much_of_all = !request.has_radius() && request.k > meta_.count() / 8;
-  if (is_small() || much_of_all) return std::nullopt;
-  return lsh::effort_for(calibration_,
-                         request.has_radius() ? std::nullopt : std::optional(request.k), recall);
+bool Engine::approximates() const {
+  // In a small index, looking at every item is as fast as anything, and a sample says too little.
+  if (meta_.count <= 2048) return false;
+  return meta_.kind == Kind::lsh ? lsh::estimates(meta_)
+                                 : meta_.dimensions >= kdtree::least_approximate_dimensions;
 }
 
-void Engine::search(const Batch& batch, const Request& request,
-                    const std::optional<lsh::Effort>& effort, std::span<std::vector<Hit>> hits,
+std::optional<Effort> Engine::effort_for(const Request& request, double recall) const {
+  const bool much_of_all = !request.has_radius() && request.k > meta_.count / 8;
+  // The more hits a kdtree's answer has, the nearer to its edge their blocks lie.
+  const bool uncalibrated =
+      meta_.kind == Kind::kdtree && (request.has_radius() || request.k > calibrated_ks.back());
+  if (much_of_all || uncalibrated) return std::nullopt;
+  return query::effort_for(calibration_,
+                           request.has_radius() ? std::nullopt : std::optional(request.k), recall);
+}
+
+std::string Engine::item(storage::Row row) {
+  if (meta_.kind == Kind::lsh) return store_.read(storage::Column::items, number_of(row));
+  std::string item;
+  kdtree::locate(
+      lease()->reader, meta_, row,
+      [&](const storage::LeafPage& leaf, std::size_t place) { item = leaf.items[place]; });
+  return item;
+}
+
+void Engine::search(const Question& question, const Receiver& receive,
                     const ProgressCallback& progress) {
-  const std::size_t count = batch.queries.rows;
-  if (!effort || meta_.count() == 0) {
-    search_exactly(
-        batch, request,
-        [&](std::size_t query, Collector& collector) { hits[query] = collector.finish_hits(); },
-        progress);
-  } else if (count == 1) {
-    drive(batch, request, *effort, hits, progress);
+  if (meta_.kind == Kind::lsh && (!question.effort || meta_.count == 0)) {
+    scan_items(question, receive, progress);
+  } else if (question.batch.queries.rows == 1) {
+    const std::uint32_t only = 0;
+    drive(question, {0, 0, {&only, 1}}, receive, progress);
   } else {
-    const std::size_t size = std::clamp<std::size_t>(count / workers_.count(), 1, queries_per_task);
-    workers_.run((count + size - 1) / size,
-                 [&](std::size_t task, std::size_t /*worker*/) {
-                   drive(batch.slice(task * size, size), request, *effort,
-                         hits.subspan(task * size), {});
-                 },
-                 [&](std::size_t task) {
-                   report(progress, {"searching", task * size, count});
-                 });
+    search_in_parallel(question, receive, progress);
   }
+}
+
+void Engine::search_in_parallel(const Question& question, const Receiver& receive,
+                                const ProgressCallback& progress) {
+  const bool is_tree = meta_.kind == Kind::kdtree;
+  const std::size_t count = question.batch.queries.rows;
+  std::unique_lock lock(batch_, std::defer_lock);
+  const std::size_t part_size =
+      is_tree ? kdtree::queries_within(lock.try_lock() ? batch_memory_ : mib / 8, meta_) : 32768;
+  // A task takes about a millisecond or less, unless there are many dimensions.
+  const std::size_t most =
+      is_tree ? std::clamp<std::size_t>(4096 / meta_.dimensions / meta_.dimensions, 16, 512) : 32;
+  for (std::size_t first = 0; first < count; first += part_size) {
+    const Batch part = question.batch.slice(first, part_size);
+    std::vector<std::uint32_t> order(part.queries.rows);
+    std::iota(order.begin(), order.end(), 0);
+    if (is_tree) kdtree::order_queries(meta_, part, workers_, order);
+    const std::size_t size = std::clamp<std::size_t>(order.size() / workers_.count(), 1, most);
+    workers_.run(
+        (order.size() + size - 1) / size,
+        [&](std::size_t task, std::size_t worker) {
+          const auto rest = std::span(order).subspan(task * size);
+          drive(question, {worker, first, rest.first(std::min(size, rest.size()))}, receive, {});
+        },
+        [&](std::size_t task) {
+          report(progress, {"searching", first + task * size, count});
+        });
+  }
+}
+
+void Engine::drive(const Question& question, const Task& task, const Receiver& receive,
+                   const ProgressCallback& progress) {
+  if (meta_.kind == Kind::lsh) return drive<lsh::Search>(question, task, receive, progress);
+  drive<kdtree::Search>(question, task, receive, progress);
 }
 
 // The one search loop. A search that finds all its pages in memory runs through; others wait in
 // slots, and one fetch serves them all.
-void Engine::drive(const Batch& batch, const Request& request, const lsh::Effort& effort,
-                   std::span<std::vector<Hit>> hits, const ProgressCallback& progress) {
+template <class Search>
+void Engine::drive(const Question& question, const Task& task, const Receiver& receive,
+                   const ProgressCallback& progress) {
   std::vector<std::size_t> unplaceable;
+  std::uint64_t distances = 0;
   Lease context = lease();
-  auto& slots = context->slots;
-  for (const auto& slot : slots) slot->query.reset();  // An exception may have left some.
-  std::size_t next = 0;
-  const auto begin_next = [&](Context::Slot& slot) {
-    for (; next < batch.queries.rows && !slot.query; ++next) {
-      const Vector query = context->converter.convert_again(batch.queries.row(next));
-      slot.collector.start(query, batch.request_of(next, request), batch.left_out_of(next));
-      if (slot.search.start(query, effort, slot.collector)) {
-        slot.query = next;
+  // They go with the context only between calls, so an exception leaves none half done.
+  auto slots = std::move(context->slots);
+  auto next = task.order.begin();
+  const auto begin_next = [&](Slot& slot) {
+    for (; next != task.order.end() && !slot.query; ++next) {
+      slot.collector.start(question.batch, task.first + *next, question.request);
+      if (std::get<Search>(slot.search).start(question.effort, slot.collector)) {
+        slot.query = task.first + *next;
       } else {
-        unplaceable.push_back(next);
+        unplaceable.push_back(task.first + *next);
       }
     }
     return slot.query.has_value();
   };
-  const auto resume = [&](Context::Slot& slot) {
+  const auto resume = [&](Slot& slot) {
     const storage::PageReader::Turn turn(context->reader);
-    return slot.search.resume(context->reader);
+    return std::get<Search>(slot.search).resume(context->reader);
   };
 
-  for (bool waiting = true; waiting;) {
-    waiting = false;
+  for (std::size_t wave = 1;; ++wave) {
+    bool waiting = false;
     for (std::size_t i = 0; i < slots_per_context_; ++i) {
-      if (i == slots.size() && next == batch.queries.rows) break;
-      if (i == slots.size()) slots.push_back(std::make_unique<Context::Slot>(meta_));
-      Context::Slot& slot = *slots[i];
+      if (i >= slots.size() && next == task.order.end()) break;
+      if (i == slots.size()) slots.push_back(std::make_unique<Slot>(meta_));
+      Slot& slot = *slots[i];
       while (begin_next(slot) && resume(slot)) {
-        hits[*slot.query] = slot.collector.finish_hits();
-        distances_.fetch_add(slot.collector.distances(), std::memory_order_relaxed);
-        slot.query.reset();
+        distances += slot.collector.distances();
+        receive(*std::exchange(slot.query, std::nullopt), task.worker, slot.collector);
+        slot.collector.release();
       }
+      if (slot.query) slot.collector.report_growth();
       waiting |= slot.query.has_value();
     }
-    if (waiting) context->reader.fetch();
+    if (!waiting) break;
+    context->reader.fetch();
+    if (progress && wave % waves_per_report == 0) {
+      context.reset();
+      report(progress, {"searching", 0, 1});
+      context = lease();
+    }
   }
+  context->slots = std::move(slots);
   context.reset();
+  distances_.fetch_add(distances, std::memory_order_relaxed);
   for (const std::size_t query : unplaceable) {
-    search(batch.slice(query, 1), request, std::nullopt, hits.subspan(query), progress);
+    scan_items(
+        {question.batch.slice(query, 1), question.request},
+        [&](std::size_t /*only*/, std::size_t /*worker*/, Collector& collector) {
+          receive(query, task.worker, collector);
+        },
+        progress);
   }
 }
 
-void Engine::search_exactly(const Batch& batch, const Request& request,
-                            const std::function<void(std::size_t, Collector&)>& receive,
-                            const ProgressCallback& progress) {
-  std::unique_lock lock(exact_batch_, std::defer_lock);
-  if (batch.queries.rows > 1) lock.lock();
-  const std::size_t size = ExactScan::queries_within(exact_memory_, meta_, request);
-  const std::uint64_t rows_per_task = ExactScan::rows_per_task(meta_, batch.queries.rows);
-  const std::size_t tasks = (meta_.count() + rows_per_task - 1) / rows_per_task;
-  for (std::size_t first = 0; first < batch.queries.rows; first += size) {
-    const Batch part = batch.slice(first, size);
-    ExactScan scan(meta_, part, request);
+void Engine::scan_items(const Question& question, const Receiver& receive,
+                        const ProgressCallback& progress) {
+  const std::size_t count = question.batch.queries.rows;
+  std::unique_lock lock(batch_, std::defer_lock);
+  if (count > 1) lock.lock();
+  const std::size_t size = ExactScan::queries_within(batch_memory_, meta_, question);
+  const std::uint64_t rows_per_task = ExactScan::rows_per_task(meta_, count);
+  const std::size_t tasks = (meta_.count + rows_per_task - 1) / rows_per_task;
+  for (std::size_t first = 0; first < count; first += size) {
+    const Batch part = question.batch.slice(first, size);
+    ExactScan scan(meta_, part, question.request);
     workers_.run(
         tasks,
         [&](std::size_t task, std::size_t /*worker*/) {
           const Lease turn = lease();
           const std::uint64_t row = task * rows_per_task;
-          distances_ += scan.scan(store_, row, std::min(row + rows_per_task, meta_.count()));
+          distances_ += scan.scan(store_, row, std::min(row + rows_per_task, meta_.count));
         },
         [&](std::size_t task) {
-          report(progress, {"searching exactly", first + part.queries.rows * task / tasks,
-                            batch.queries.rows});
+          report(progress, {"searching exactly", first + part.queries.rows * task / tasks, count});
         });
-    for (std::size_t i = 0; i < part.queries.rows; ++i) receive(first + i, scan.collector(i));
+    for (std::size_t i = 0; i < part.queries.rows; ++i) receive(first + i, 0, scan.collector(i));
   }
 }
 

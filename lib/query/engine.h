@@ -7,51 +7,40 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
+#include "lib/kdtree/search.h"
 #include "lib/lsh/search.h"
-#include "lib/metric/values.h"
 #include "lib/query/workers.h"
 #include "storage/page_store.h"
 
 namespace nearstone::query {
 
-// Queries, each of which may have a row that it is not to find, and a radius of its own.
-struct Batch {
-  [[nodiscard]] Batch slice(std::size_t first, std::size_t count) const {
-    count = std::min(count, queries.rows - first);
-    const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, count); };
-    return {queries.slice(first, count), part(left_out), part(radii)};
-  }
-  [[nodiscard]] std::optional<storage::Row> left_out_of(std::size_t query) const {
-    return left_out.empty() ? std::nullopt : std::optional(left_out[query]);
-  }
-  [[nodiscard]] Request request_of(std::size_t query, const Request& common) const {
-    return {common.k, radii.empty() ? common.radius : radii[query]};
-  }
-
-  Matrix queries;
-  std::span<const storage::Row> left_out{};
-  std::span<const double> radii{};
+struct Question {
+  Batch batch;
+  Request request{};
+  std::optional<Effort> effort{};  // Empty for an exact search.
 };
+
+// Gets each query's finished collector, in any order. `worker` is as for Workers::Task. It may run
+// while a lease is held.
+using Receiver = std::function<void(std::size_t query, std::size_t worker, Collector& collector)>;
 
 // Any number of threads may use it at once; those for which the budget has no room wait their turn.
 class Engine {
  public:
+  // One search that is under way.
+  struct Slot {
+    explicit Slot(const storage::Meta& meta);
+    std::variant<std::monostate, lsh::Search, kdtree::Search> search;
+    Collector collector;
+    std::optional<std::size_t> query;
+  };
   // What one thread needs to search.
   struct Context {
-    struct Slot {
-      explicit Slot(const storage::Meta& meta) : collector(meta), search(meta) {}
-      Collector collector;
-      lsh::Search search;
-      std::optional<std::size_t> query;
-    };
-
-    Context(const storage::Meta& meta, storage::PageStore& store, std::size_t number)
-        : reader(store, number), converter(ValueType::float32, meta.metric) {}
-
+    Context(storage::PageStore& store, std::size_t number) : reader(store, number) {}
     storage::PageReader reader;
-    metric::Converter converter;
     std::vector<std::unique_ptr<Slot>> slots;
   };
   struct Release {
@@ -70,27 +59,39 @@ class Engine {
   [[nodiscard]] storage::PageStore& store() { return store_; }
   [[nodiscard]] const Workers& workers() const { return workers_; }
   [[nodiscard]] std::uint64_t distances() const { return distances_; }
+  // For the answers that one streaming call holds.
+  [[nodiscard]] std::size_t answer_memory() const { return answer_memory_; }
 
-  // So small that looking at every item is as fast as anything, and a sample says too little.
-  [[nodiscard]] bool is_small() const { return meta_.count() <= 2048; }
+  // Whether a search can be other than exact, so that there is an effort to calibrate.
+  [[nodiscard]] bool approximates() const;
   // Empty where an exact search is called for.
-  [[nodiscard]] std::optional<lsh::Effort> effort_for(const Request& request, double recall) const;
+  [[nodiscard]] std::optional<Effort> effort_for(const Request& request, double recall) const;
 
-  // Fills one element of `hits` for each query. Searches exactly if there is no effort.
-  void search(const Batch& batch, const Request& request, const std::optional<lsh::Effort>& effort,
-              std::span<std::vector<Hit>> hits, const ProgressCallback& progress);
+  void search(const Question& question, const Receiver& receive, const ProgressCallback& progress);
 
-  // Calls `receive` with each query's number and collector.
-  void search_exactly(const Batch& batch, const Request& request,
-                      const std::function<void(std::size_t, Collector&)>& receive,
-                      const ProgressCallback& progress);
+  // The value and then the id's key.
+  std::string item(storage::Row row);
 
   // A thread holds one at a time, and calls no code of the user's meanwhile.
   Lease lease();
 
  private:
-  void drive(const Batch& batch, const Request& request, const lsh::Effort& effort,
-             std::span<std::vector<Hit>> hits, const ProgressCallback& progress);
+  // Some queries of a batch, for one thread: `first` plus each of `order`.
+  struct Task {
+    std::size_t worker;
+    std::size_t first;
+    std::span<const std::uint32_t> order;
+  };
+
+  void search_in_parallel(const Question& question, const Receiver& receive,
+                          const ProgressCallback& progress);
+  void drive(const Question& question, const Task& task, const Receiver& receive,
+             const ProgressCallback& progress);
+  template <class Search>
+  void drive(const Question& question, const Task& task, const Receiver& receive,
+             const ProgressCallback& progress);
+  void scan_items(const Question& question, const Receiver& receive,
+                  const ProgressCallback& progress);
 
   storage::Meta meta_;
   storage::Calibration calibration_;
@@ -98,7 +99,8 @@ class Engine {
   storage::Budget budget_;
   std::size_t slots_per_context_;
   std::size_t max_contexts_;
-  std::size_t exact_memory_;
+  std::size_t batch_memory_;  // To scan the items for a batch, or to put its queries in order.
+  std::size_t answer_memory_;
   storage::PageStore store_;
   std::atomic<std::uint64_t> distances_{0};
 
@@ -106,7 +108,7 @@ class Engine {
   std::condition_variable released_;
   std::vector<std::unique_ptr<Context>> contexts_;
   std::vector<Context*> idle_;
-  std::recursive_mutex exact_batch_;  // There is memory for one, and it uses all the threads.
+  std::recursive_mutex batch_;  // Guards `batch_memory_`.
 };
 
 }  // namespace nearstone::query

@@ -16,7 +16,11 @@ std::size_t rows_per_block(std::size_t padded) {
 }
 
 std::size_t memory_per_query(const storage::Meta& meta, std::size_t k) {
-  return 512 + 20 * meta.padded_dimensions + k * (sizeof(Neighbour) + neighbour_memory(meta));
+  return 256 + sizeof(Collector) + 24 * meta.padded_dimensions + k * neighbour_memory(meta) * 3 / 4;
+}
+
+bool has_product(const storage::Meta& meta, const Batch& batch) {
+  return lsh::estimates(meta) && !batch.maxima;
 }
 
 }  // namespace
@@ -49,9 +53,11 @@ std::size_t ExactScan::least_memory(const storage::Meta& meta) {
 }
 
 std::size_t ExactScan::queries_within(std::size_t memory, const storage::Meta& meta,
-                                      const Request& request) {
+                                      const Question& question) {
   // Larger answers count as results, which the budget leaves out.
-  const std::size_t count = memory / memory_per_query(meta, std::min<std::size_t>(request.k, 256));
+  const std::size_t count =
+      memory / memory_per_query(meta, std::min<std::size_t>(question.request.k, 256));
+  if (!has_product(meta, question.batch)) return std::clamp<std::size_t>(count, 1, 64);
   return std::max<std::size_t>(count / 16 * 16, least_for_product);
 }
 
@@ -64,15 +70,14 @@ ExactScan::ExactScan(const storage::Meta& meta, const Batch& batch, const Reques
     : space_(meta),
       error_(static_cast<float>(meta.padded_dimensions + 8) *
              std::numeric_limits<float>::epsilon()) {
-  if (batch.queries.rows >= least_for_product) {
+  if (batch.queries.rows >= least_for_product && has_product(meta, batch)) {
     scorer_.emplace().reset(batch.queries.rows, space_.padded());
   }
-  metric::Converter converter(ValueType::float32, meta.metric);
+
   for (std::size_t i = 0; i < batch.queries.rows; ++i) {
-    const Vector values = converter.convert_again(batch.queries.row(i));
     Query& query = queries_.emplace_back(meta);
-    query.collector.start(values, batch.request_of(i, request), batch.left_out_of(i));
-    if (scorer_ && query.point.emplace(space_).start(values)) {
+    query.collector.start(batch, i, request);
+    if (scorer_ && query.point.emplace(space_).start(query.collector.query())) {
       scorer_->set_column(i, query.point->point().data());
     } else {
       query.point.reset();
@@ -98,7 +103,9 @@ void ExactScan::offer(Query& query, storage::Row row, storage::Bytes item) {
   const double distance = query.collector.measure(item);
   if (distance > query.bound.load(std::memory_order_relaxed)) return;
   const std::lock_guard lock(query.mutex);
-  if (query.collector.keep(row, item, distance)) publish_bound(query);
+  const bool has_changed = query.collector.keep(row, item, distance) || query.collector.has_grown();
+  query.collector.report_growth();
+  if (has_changed) publish_bound(query);
 }
 
 std::uint64_t ExactScan::scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {

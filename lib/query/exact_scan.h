@@ -1,4 +1,4 @@
-// Compares queries with every item.
+// Compares queries with every item of an lsh index.
 #pragma once
 
 #include <atomic>
@@ -19,7 +19,7 @@ class ExactScan {
   static std::size_t memory_per_thread(const storage::Meta& meta);
   static std::size_t least_memory(const storage::Meta& meta);
   static std::size_t queries_within(std::size_t memory, const storage::Meta& meta,
-                                    const Request& request);
+                                    const Question& question);
   // Enough to be worth a seek, and few enough to cancel soon.
   static std::uint64_t rows_per_task(const storage::Meta& meta, std::size_t queries);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "lib/query/delivery.h"
 #include "lib/query/sample.h"
 
 namespace nearstone::query {
@@ -26,19 +27,17 @@ std::vector<RecallMeasurement> measure_recall(Engine& engine, const std::optiona
   std::uint64_t searched = 0;
   std::uint64_t expected = 0;
   const auto measure_part = [&](const Batch& part) {
-    std::vector<std::vector<Hit>> truth(part.queries.rows);
-    std::vector<std::vector<Hit>> answers(truth.size());
-    engine.search(part, request, std::nullopt, truth, options.progress);
+    const Results truth = results_of(engine, {part, request}, options.progress);
     searched += truth.size();
-    for (const auto& hits : truth) expected += hits.size();
+    expected += truth.distances.size();
     for (std::size_t target = 0; target < tallies.size(); ++target) {
       const auto effort = engine.effort_for(request, options.targets[target]);
       const auto start = Clock::now();
-      engine.search(part, request, effort, answers, options.progress);
+      const Results answers = results_of(engine, {part, request, effort}, options.progress);
       tallies[target].time += Clock::now() - start;
       for (std::size_t query = 0; query < truth.size(); ++query) {
-        tallies[target].found += std::ranges::count_if(answers[query], [&](const Hit& hit) {
-          return hit.distance <= truth[query].back().distance;
+        tallies[target].found += std::ranges::count_if(answers.hits(query), [&](const Hit& hit) {
+          return hit.distance <= truth.distances[truth.offsets[query + 1] - 1];
         });
       }
     }

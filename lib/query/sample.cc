@@ -5,7 +5,7 @@
 namespace nearstone::query {
 
 Sample::Sample(Engine& engine, std::uint64_t seed) : engine_(&engine) {
-  const std::uint64_t count = engine.meta().count();
+  const std::uint64_t count = engine.meta().count;
   const std::uint64_t size = std::min<std::uint64_t>(count, sample_size);
   Random random(seed);
   for (std::uint64_t i = 0; i < size; ++i) {
@@ -20,7 +20,7 @@ void Sample::for_each_part(const std::function<void(const Batch&)>& visit) const
   for (std::size_t first = 0; first < rows_.size(); first += part_size) {
     const auto rows = std::span(rows_).subspan(first, std::min(part_size, rows_.size() - first));
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::string item = engine_->store().read(storage::Column::items, number_of(rows[i]));
+      const std::string item = engine_->item(rows[i]);
       std::memcpy(&values[i * meta.value_bytes()], item.data(), meta.value_bytes());
     }
     visit({{values.data(), meta.value_type, rows.size(), meta.dimensions}, rows});

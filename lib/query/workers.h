@@ -1,6 +1,7 @@
 // Spreads numbered tasks over threads.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -27,6 +28,14 @@ class Workers {
   // tasks begun. After an exception no task is begun, and it comes out of this call.
   void run(std::size_t tasks, const Task& task,
            const std::function<void(std::size_t)>& between = {}) const;
+
+  // Tasks of up to `size` consecutive numbers below `count`.
+  void run_ranges(std::size_t count, std::size_t size,
+                  const std::function<void(std::size_t first, std::size_t end)>& task) const {
+    run((count + size - 1) / size, [&](std::size_t number, std::size_t /*worker*/) {
+      task(number * size, std::min(count, (number + 1) * size));
+    });
+  }
 
  private:
   std::size_t count_;

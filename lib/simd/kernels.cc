@@ -12,14 +12,21 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// These have no include guards: they are read again for each instruction set.
+#include <hwy/contrib/math/math-inl.h>
+
+// These have no include guards: they are read again for each instruction set. Each group builds on
+// those before it.
 #include "lib/simd/lanes-inl.h"
 
 #include "lib/simd/codes-inl.h"
+#include "lib/simd/gauges-inl.h"
 #include "lib/simd/points-inl.h"
 #include "lib/simd/selection-inl.h"
 #include "lib/simd/sketches-inl.h"
 #include "lib/simd/values-inl.h"
+
+#include "lib/simd/order-inl.h"
+#include "lib/simd/tree-inl.h"
 
 namespace nearstone::simd::HWY_NAMESPACE {
 
@@ -28,24 +35,29 @@ constexpr ValueKernels value_kernels{squared_length<Value>, squared_distance<Val
                                      products<Value>, to_point<Value>};
 
 const Kernels* table() {
-  static const Kernels all{hwy::TargetName(HWY_TARGET),
-                           {value_kernels<float>, value_kernels<hwy::float16_t>,
-                            value_kernels<std::uint8_t>, value_kernels<std::int8_t>},
-                           rotate,
-                           dot,
-                           accumulate,
-                           encode,
-                           round_difference,
-                           multiply_codes,
-                           multiply_scattered_codes,
-                           make_tables,
-                           scan_sketches,
-                           score_rows,
-                           keep_least,
-                           find_least,
-                           find_at_most,
-                           least,
-                           take_least};
+  static const Kernels all{
+      hwy::TargetName(HWY_TARGET),
+      {value_kernels<float>, value_kernels<hwy::float16_t>, value_kernels<std::uint8_t>,
+       value_kernels<std::int8_t>, value_kernels<double>},
+      rotate,
+      dot,
+      accumulate,
+      encode,
+      round_difference,
+      multiply_codes,
+      multiply_scattered_codes,
+      make_tables,
+      scan_sketches,
+      score_rows,
+      keep_least,
+      find_least,
+      find_at_most,
+      least,
+      take_least,
+      value_at_rank,
+      cut_at_rank,
+      rank_pairs,
+      tree};
   return &all;
 }
 

@@ -8,13 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lib/simd/tree.h"
 #include "nearstone/values.h"
 #include "storage/pages.h"
 
 namespace nearstone::simd {
-
-// Squares of coordinates within this limit, and their sums, fit a float.
-inline constexpr double coordinate_limit = 1e15;
 
 struct Products {
   double with_query;
@@ -67,9 +65,6 @@ struct Passed {
   float* highest;
 };
 
-// So many least values can be kept in registers.
-inline constexpr std::size_t few = 16;
-
 // Columns lie in panels of this many: dimension by dimension, and within that column by column.
 inline constexpr std::size_t panel_width = 32;
 // Rows are multiplied this many at a time, and their buffers must have room for a whole group.
@@ -87,9 +82,14 @@ struct Least {
   std::uint32_t place;
 };
 
+struct Ranked {
+  float value;
+  std::size_t below;  // How many are less.
+};
+
 struct Kernels {
   const char* name;
-  std::array<ValueKernels, 4> by_type;
+  std::array<ValueKernels, 5> by_type;
 
   // One round for each `padded` signs.
   void (*rotate)(float* point, std::size_t padded, const std::int8_t* signs, std::size_t rounds);
@@ -128,6 +128,18 @@ struct Kernels {
   float (*least)(const float* values, std::size_t count);
   // Makes the least tagged key infinite, updates its block's minimum, and returns it and its place.
   Least (*take_least)(float* keys, float* minima, std::size_t count);
+
+  // In these, each scratch has room for `count` values.
+  Ranked (*value_at_rank)(const float* values, std::size_t count, std::size_t rank, float* scratch);
+  // Moves to the front of `order` the `rank` elements with the least keys. Each side keeps its
+  // order.
+  void (*cut_at_rank)(const float* keys, std::uint32_t* order, std::size_t count, std::size_t rank,
+                      Ranked cut, std::uint32_t* scratch);
+  // The place that each of a few distinct pairs has when sorted. All have room for a multiple of 8.
+  void (*rank_pairs)(const double* first, const std::uint64_t* second, std::size_t count,
+                     std::int64_t* ranks);
+
+  const TreeKernels* (*tree)(Gauge gauge, std::size_t dimensions);
 
   [[nodiscard]] const ValueKernels& of(ValueType type) const {
     return by_type[static_cast<std::size_t>(type) - 1];

@@ -7,6 +7,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // Vectors have 16, 32 or 64 bytes: the page formats count on that.
 using Floats = hn::CappedTag<float, 16>;
+using Doubles = hn::Repartition<double, Floats>;
 using Ints = hn::Repartition<std::int32_t, Floats>;
 using Words = hn::Repartition<std::uint32_t, Floats>;
 using Shorts = hn::Repartition<std::uint16_t, Floats>;
@@ -16,16 +17,26 @@ using IntVector = hn::Vec<Ints>;
 using OctetVector = hn::Vec<Octets>;
 
 inline constexpr Floats floats;
+inline constexpr Doubles doubles;
 inline constexpr Ints ints;
 inline constexpr Words words;
 inline constexpr Shorts shorts;
 inline constexpr Octets octets;
 inline constexpr std::size_t lanes = hn::MaxLanes(floats);
+inline constexpr std::size_t double_lanes = lanes / 2;
 inline constexpr std::size_t octet_lanes = 4 * lanes;
 
 template <class Tag>
 HWY_INLINE auto total(Tag tag, hn::Vec<Tag> values) {
   return hn::GetLane(hn::SumOfLanes(tag, values));
+}
+
+// Of up to eight lanes.
+template <class Tag>
+HWY_INLINE std::uint32_t bits_of(Tag tag, hn::Mask<Tag> mask) {
+  std::uint8_t bits[8];
+  hn::StoreMaskBits(tag, mask, bits);
+  return bits[0];
 }
 
 // For each mask of up to eight lanes, the lanes that it selects.
@@ -48,9 +59,8 @@ HWY_INLINE hn::Vec<Tag> compress(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mas
   if constexpr (lanes > 8) {
     return hn::Compress(values, mask);
   } else {
-    std::uint8_t bits[8];
-    hn::StoreMaskBits(tag, mask, bits);
-    const auto order = hn::LoadU(hn::Rebind<std::uint8_t, Ints>(), selected_lanes.of[bits[0]]);
+    const auto order =
+        hn::LoadU(hn::Rebind<std::uint8_t, Ints>(), selected_lanes.of[bits_of(tag, mask)]);
     return hn::TableLookupLanes(values, hn::IndicesFromVec(tag, hn::PromoteTo(ints, order)));
   }
 }

@@ -4,14 +4,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace nearstone::simd::HWY_NAMESPACE {
 
-using Doubles = hn::Repartition<double, Floats>;
-inline constexpr Doubles doubles;
-inline constexpr std::size_t double_lanes = lanes / 2;
-
 template <class Value, class Tag>
 HWY_INLINE hn::Vec<Tag> load_wide(Tag tag, const void* values, std::size_t at) {
   const auto stored = hn::LoadU(hn::Rebind<Value, Tag>(), static_cast<const Value*>(values) + at);
-  if constexpr (std::is_same_v<Value, float>) {
+  if constexpr (std::is_same_v<Value, double>) {
+    return stored;
+  } else if constexpr (std::is_same_v<Value, float>) {
     return hn::PromoteTo(tag, stored);
   } else {
     using Middle = std::conditional_t<sizeof(Value) == 1, std::int32_t, float>;

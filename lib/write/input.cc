@@ -5,7 +5,7 @@
 
 #include <limits>
 
-#include "lib/query/ids.h"
+#include "lib/write/settings.h"
 #include "storage/sorter.h"
 
 namespace nearstone::write {
@@ -48,26 +48,6 @@ std::optional<std::string> fault_of(const Id& id, IdType type) {
 
 }  // namespace
 
-void check_settings(const Settings& settings, std::size_t memory) {
-  const std::size_t dimensions = settings.dimensions.value_or(1);
-  if (dimensions < 1 || dimensions > max_dimensions) {
-    throw Error(Errc::invalid_argument, fmt::format("vectors must have 1 to {} dimensions, not {}",
-                                                    max_dimensions, dimensions));
-  }
-  if (settings.type == ValueType::float64) {
-    throw Error(Errc::invalid_argument,
-                "an lsh index cannot store float64; leave the type out, and the values are rounded "
-                "to float32");
-  }
-  // A number cast to one of these enums would be stored, and the index would never open.
-  name_of(settings.metric);
-  name_of(settings.type.value_or(ValueType::float32));
-  name_of(settings.id_type.value_or(IdType::uint64));
-  name_of(settings.kind.value_or(Kind::lsh));
-  name_of(settings.family.value_or(Family::learned));
-  storage::require_memory(memory, Plan::least_memory(lsh::padded_dimensions(dimensions)));
-}
-
 Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory,
              std::size_t threads)
     : settings_(std::move(settings)),
@@ -79,8 +59,11 @@ Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory
 Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
   Settings settings = settings_;
   if (!settings.dimensions) settings.dimensions = rows.dimensions;
-  if (!settings.type)
-    settings.type = rows.type == ValueType::float64 ? ValueType::float32 : rows.type;
+  if (!settings.kind) settings.kind = kind_of(settings);
+  if (!settings.type) {
+    const bool rounds = settings.kind == Kind::lsh && rows.type == ValueType::float64;
+    settings.type = rounds ? ValueType::float32 : rows.type;
+  }
   if (!settings.id_type && rows.rows > 0)
     settings.id_type = ids.empty() ? IdType::uint64 : ids[0].type();
   return settings;
@@ -96,9 +79,9 @@ void Input::check(Matrix rows, std::span<const Id> ids, const std::function<void
   }
   check_ids(rows.rows, ids, settings.id_type.value_or(IdType::uint64));
   metric::Converter converter(*settings.type, settings.metric);
-  for (std::size_t i = 0; i < rows.rows; ++i) {
-    if (i % rows_per_tick == rows_per_tick - 1) tick();
-    converter.convert(rows.row(i), rows_ + i);
+  for (std::size_t i = 0; i < rows.rows; i += rows_per_tick) {
+    if (i > 0) tick();
+    converter.check(rows.slice(i, std::min(rows_per_tick, rows.rows - i)), rows_ + i);
   }
 }
 
@@ -130,13 +113,21 @@ void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()
   const std::size_t value_bytes = rows.dimensions * size_of(*settings_.type);
   touch(records_.room_for(rows.rows * value_bytes), workers_);
   for (std::size_t i = 0; i < rows.rows; ++i) {
-    const Id id = ids.empty() ? Id(highest_id_ ? *highest_id_ + 1 : 0) : ids[i];
-    highest_id_ = std::max(highest_id_.value_or(0), id.number());
-    std::string key = query::key_of(id);
-    const auto* value = static_cast<const char*>(converter.convert_again(rows.row(i)).data);
-    records_.append({value, value_bytes}, key);
-    ascending_ = ascending_ && key > last_key_;
-    last_key_ = std::move(key);
+    const std::uint64_t number = !ids.empty()  ? ids[i].number()
+                                 : highest_id_ ? *highest_id_ + 1
+                                               : 0;
+    const storage::BigEndian digits(number);
+    const Bytes key = settings_.id_type == IdType::string ? ids[i].text() : digits.bytes();
+    if (settings_.id_type == IdType::string) {
+      ascending_ = ascending_ && key > last_text_;
+      last_text_ = key;
+    } else {
+      ascending_ = ascending_ && number > highest_id_;
+      highest_id_ = std::max(highest_id_.value_or(0), number);
+    }
+    longest_id_ = std::max(longest_id_, key.size());
+    records_.append({static_cast<const char*>(converter.convert(rows.row(i)).data), value_bytes},
+                    key);
     if (++rows_ % rows_per_tick == 0) tick();
   }
 }
@@ -147,8 +138,13 @@ storage::Meta Input::meta() const {
                 "there are no rows to tell the dimensions from; add some, or give the dimensions");
   }
   storage::Meta meta;
+  meta.kind = kind_of(settings_);
+  meta.split_rule = settings_.split_rule.value_or(meta.split_rule);
   meta.metric = settings_.metric;
-  meta.value_type = settings_.type.value_or(ValueType::float32);
+  meta.p = settings_.p.value_or(0);
+  meta.longest_id = longest_id_;
+  meta.value_type =
+      settings_.type.value_or(meta.kind == Kind::lsh ? ValueType::float32 : ValueType::float64);
   meta.id_type = settings_.id_type.value_or(IdType::uint64);
   meta.dimensions = *settings_.dimensions;
   meta.padded_dimensions = lsh::padded_dimensions(meta.dimensions);
@@ -167,16 +163,17 @@ Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
   std::uint64_t row = 0;
   for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next();
        tick_at(++row)) {
-    by_id.add(record->bytes().substr(value_bytes), row);
+    by_id.add(record->bytes().substr(value_bytes), storage::BigEndian(row).bytes());
   }
 
   storage::Sorter replaced(folder_, plan.sorter);
   bool any_replaced = false;
   std::string last_key;
-  by_id.drain([&](Bytes key, std::uint64_t number) {
+  by_id.drain([&](Bytes key, Bytes digits) {
+    const auto number = storage::from_big_endian<std::uint64_t>(digits);
     tick_at(number);
     if (key == last_key) {
-      replaced.add({}, row);
+      replaced.add(storage::BigEndian(row).bytes(), {});
       any_replaced = true;
     }
     last_key = key;
@@ -192,8 +189,8 @@ Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
   const auto keep_until = [&](std::uint64_t end) {
     for (; row < end; tick_at(++row)) kept.append(reader.next()->bytes());
   };
-  replaced.drain([&](Bytes /*key*/, std::uint64_t number) {
-    keep_until(number);
+  replaced.drain([&](Bytes digits, Bytes /*value*/) {
+    keep_until(storage::from_big_endian<std::uint64_t>(digits));
     reader.next();
     ++row;
   });

@@ -15,9 +15,6 @@
 
 namespace nearstone::write {
 
-// Throws unless the settings and the memory can make an index.
-void check_settings(const Settings& settings, std::size_t memory);
-
 class Input {
  public:
   Input(Settings settings, std::filesystem::path folder, std::size_t memory, std::size_t threads);
@@ -44,8 +41,9 @@ class Input {
   storage::Spool records_;
   std::uint64_t rows_ = 0;
   std::optional<std::uint64_t> highest_id_;
+  std::size_t longest_id_ = 0;
   // While ids ascend, none is repeated.
-  std::string last_key_;
+  std::string last_text_;
   bool ascending_ = true;
 };
 

@@ -9,6 +9,12 @@
 
 namespace nearstone::write {
 
+// Roughly what an item takes in the pages that are being encoded.
+inline std::size_t page_bytes_per_item(const storage::Meta& meta) {
+  if (meta.kind == Kind::lsh) return meta.padded_dimensions;
+  return 6 * meta.point_dimensions() + meta.value_bytes() + meta.longest_id;
+}
+
 // The shares add up to nine tenths; the rest is for the allocator's waste.
 struct Plan {
   static std::size_t least_memory(std::size_t padded) { return 14 * storage::mib + 1200 * padded; }

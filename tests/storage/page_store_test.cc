@@ -74,11 +74,16 @@ TEST_CASE("a node whose child does not exist is not sound") {
   const std::vector<std::uint8_t> codes(storage::code_bytes(1, 64));
   const std::array<std::uint32_t, 1> children{5};
   const std::string page = encode(storage::NodePage{0, centre, children, factors, factors, codes});
-  CHECK(is_sound(Column::nodes, 0, page, {64, 4, 6, 100}));
-  CHECK_FALSE(is_sound(Column::nodes, 0, page, {64, 4, 5, 100}));
-  CHECK_FALSE(is_sound(Column::nodes, 0, page, {96, 4, 6, 100}));
-  CHECK_FALSE(
-      is_sound(Column::nodes, 0, storage::Bytes(page).substr(0, page.size() - 8), {64, 4, 6, 100}));
+  storage::Meta meta;
+  meta.padded_dimensions = 64;
+  meta.columns.at(index_of(Column::buckets)).pages = 6;
+  CHECK(is_sound(Column::nodes, 0, page, meta));
+  CHECK_FALSE(is_sound(Column::nodes, 0, storage::Bytes(page).substr(0, page.size() - 8), meta));
+  meta.padded_dimensions = 96;
+  CHECK_FALSE(is_sound(Column::nodes, 0, page, meta));
+  meta.padded_dimensions = 64;
+  meta.columns.at(index_of(Column::buckets)).pages = 5;
+  CHECK_FALSE(is_sound(Column::nodes, 0, page, meta));
 }
 
 }  // namespace

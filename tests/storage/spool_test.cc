@@ -38,19 +38,19 @@ TEST_CASE("a spool gives back its records in order, from memory or from disk") {
   CHECK(std::filesystem::is_empty(folder.path()));
 }
 
-TEST_CASE("a sorter orders by key and then by number, whatever its memory") {
+TEST_CASE("a sorter orders by key and then by value, whatever its memory") {
   const TempFolder folder;
   storage::Sorter sorter(folder.path(), GENERATE(600, 20'000, 1U << 22));
   Random random(1);
-  std::multiset<std::pair<std::string, std::uint64_t>> expected;
+  std::multiset<std::pair<std::string, std::string>> expected;
   for (int i = 0; i < 20'000; ++i) {
     std::string key(random() % 12, '\0');
     for (char& byte : key) byte = static_cast<char>(random() % 3 * 127);
-    const auto pair = expected.emplace(key, random() % 50);
+    const auto pair = expected.emplace(key, std::to_string(random() % 50));
     sorter.add(pair->first, pair->second);
   }
-  std::vector<std::pair<std::string, std::uint64_t>> sorted;
-  sorter.drain([&](Bytes key, std::uint64_t number) { sorted.emplace_back(key, number); });
+  std::vector<std::pair<std::string, std::string>> sorted;
+  sorter.drain([&](Bytes key, Bytes value) { sorted.emplace_back(key, value); });
   CHECK(std::ranges::equal(sorted, expected));
 }
 

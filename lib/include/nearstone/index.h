@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "nearstone/options.h"
+#include "nearstone/results.h"
 #include "nearstone/values.h"
 
 namespace nearstone {
@@ -20,13 +21,17 @@ namespace nearstone {
 struct Info {
   std::uint64_t count = 0;
   Kind kind = Kind::lsh;
-  Family family = Family::learned;
+  std::optional<Family> family;         // Of lsh.
+  std::optional<SplitRule> split_rule;  // Of a kdtree.
   Metric metric = Metric::euclidean;
+  std::optional<double> p;  // Of minkowski.
   std::size_t dimensions = 0;
   ValueType type = ValueType::float32;
   IdType id_type = IdType::uint64;
-  std::uint64_t bytes = 0;  // Size on disk.
-  std::uint64_t buckets = 0;
+  std::uint64_t bytes = 0;    // Size on disk.
+  std::uint64_t buckets = 0;  // Of lsh.
+  std::uint64_t leaves = 0;   // Of a kdtree.
+  std::uint32_t depth = 0;  // Of a kdtree: the most nodes above a leaf, each of up to 16 children.
   std::uint32_t format = 0;
   std::string mapping;     // From Settings.
   std::string simd;        // The instruction set that the kernels use on this CPU.
@@ -53,9 +58,6 @@ struct RecallMeasurement {
   double queries_per_second = 0;
 };
 
-// Receives the hits of each query of a batch, in the order of the queries, on the calling thread.
-using HitsCallback = std::function<void(std::size_t query, std::span<const Hit> hits)>;
-
 // Any number of threads may use one handle at once. It sees the index as it was when opened.
 class Index {
  public:
@@ -67,12 +69,35 @@ class Index {
   // Hits come nearest first, equal distances by id, each with its exact distance.
   [[nodiscard]] std::vector<Hit> search(Vector query, const SearchOptions& options = {}) const;
   // A batch uses the handle's threads. If any query is refused, none is searched.
-  [[nodiscard]] std::vector<std::vector<Hit>> search(Matrix queries,
-                                                     const SearchOptions& options = {}) const;
-  // The same, without holding all the results at once.
-  void search(Matrix queries, const SearchOptions& options, const HitsCallback& receive) const;
+  [[nodiscard]] Results search(Matrix queries, const SearchOptions& options = {}) const;
   // The neighbours of a stored item, without itself. Throws Errc::not_found if it is absent.
   [[nodiscard]] std::vector<Hit> search_like(const Id& id, const SearchOptions& options = {}) const;
+
+  // The items from `min` to `max` inclusive in every dimension, by id. An infinite bound opens its
+  // side. Under haversine, a longitude of `min` above that of `max` crosses the antimeridian.
+  // Bounds are first rounded to the stored type, if that is float32 or float16.
+  [[nodiscard]] std::vector<Item> box(Vector min, Vector max,
+                                      const ProgressCallback& progress = {}) const;
+  // One box for each row.
+  [[nodiscard]] Results box(Matrix min, Matrix max, const ProgressCallback& progress = {}) const;
+
+  // The same answers in parts, within the handle's memory however large they are. One that does not
+  // fit is sorted in the system's folder for temporary files.
+  void search(Matrix queries, const SearchOptions& options, const ResultsCallback& receive) const;
+  void search_like(const Id& id, const SearchOptions& options,
+                   const ResultsCallback& receive) const;
+  void box(Matrix min, Matrix max, const ResultsCallback& receive,
+           const ProgressCallback& progress = {}) const;
+
+  // The sizes of those answers, without holding them. `options` needs a radius or a similarity.
+  [[nodiscard]] std::uint64_t count(Vector query, const SearchOptions& options) const;
+  [[nodiscard]] std::vector<std::uint64_t> count(Matrix queries,
+                                                 const SearchOptions& options) const;
+  [[nodiscard]] std::uint64_t count_like(const Id& id, const SearchOptions& options) const;
+  [[nodiscard]] std::uint64_t count_box(Vector min, Vector max,
+                                        const ProgressCallback& progress = {}) const;
+  [[nodiscard]] std::vector<std::uint64_t> count_box(Matrix min, Matrix max,
+                                                     const ProgressCallback& progress = {}) const;
 
   // Empty if no item has this id.
   [[nodiscard]] std::optional<Item> get(const Id& id) const;

@@ -5,4 +5,5 @@
 #include "nearstone/error.h"
 #include "nearstone/index.h"
 #include "nearstone/options.h"
+#include "nearstone/results.h"
 #include "nearstone/values.h"

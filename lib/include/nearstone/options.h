@@ -13,19 +13,43 @@
 namespace nearstone {
 
 // The numbers of these enums are stored on disk: never renumber.
-enum class Metric : std::uint8_t { euclidean = 1, cosine = 2, angular = 3, dot = 4 };
-enum class Kind : std::uint8_t { lsh = 1 };
+enum class Metric : std::uint8_t {
+  euclidean = 1,
+  cosine = 2,
+  angular = 3,
+  dot = 4,
+  manhattan = 5,
+  chebyshev = 6,
+  minkowski = 7,  // With Settings::p.
+  haversine = 8,  // Kilometres between pairs of latitude and longitude, in degrees.
+};
+enum class Kind : std::uint8_t { lsh = 1, kdtree = 2 };
 enum class Family : std::uint8_t { learned = 1 };
+// Where a kdtree cuts a set of points in two. Only speed depends on it.
+enum class SplitRule : std::uint8_t {
+  widest = 1,     // At the median of the dimension in which they spread most.
+  median = 2,     // At the median of each dimension in turn.
+  mean = 3,       // At the mean of the widest dimension.
+  random = 4,     // At a random point, in the widest dimension.
+  direction = 5,  // At the median along a random direction.
+};
+
+// Up to so many dimensions an index is a kdtree by default, and it can be one up to the second.
+inline constexpr std::size_t default_kdtree_dimensions = 16;
+inline constexpr std::size_t max_kdtree_dimensions = 1024;
 
 // Fixed when an index is built. Whatever is left out is taken from the first rows.
 struct Settings {
   std::optional<std::size_t> dimensions{};
   Metric metric = Metric::euclidean;
-  // The stored type. By default that of the first rows, with float64 rounded to float32.
+  std::optional<double> p{};  // The exponent of minkowski, above 0.
+  // The stored type. By default that of the first rows, but lsh rounds float64 to float32.
   std::optional<ValueType> type{};
   std::optional<IdType> id_type{};
+  // By default kdtree for few dimensions, unless the metric is dot, and else lsh.
   std::optional<Kind> kind{};
-  std::optional<Family> family{};
+  std::optional<Family> family{};         // Implies lsh.
+  std::optional<SplitRule> split_rule{};  // Implies kdtree.
   // The same rows, seed and memory give the same index on one kind of CPU.
   std::uint64_t seed = 1;
   // Kept for the caller and returned by info(). The command line keeps its column mapping here.
@@ -74,10 +98,11 @@ struct SearchOptions {
   std::optional<double> radius{};
   // Under cosine, stands for the radius 1 - similarity.
   std::optional<double> similarity{};
-  // The average share of the true neighbours to find, above 0 and at most 1.
+  // The average share of the true neighbours to find, above 0 and at most 1. Left out, it is
+  // default_recall for lsh, and a kdtree is searched exactly.
   std::optional<double> recall{};
   bool exact = false;
-  // An expert's override of `recall`: scan this many buckets.
+  // An expert's override of `recall`, for lsh: scan this many buckets.
   std::optional<std::size_t> probes{};
   ProgressCallback progress{};
 };
@@ -86,10 +111,11 @@ struct SearchOptions {
 std::string_view name_of(Metric metric);
 std::string_view name_of(Kind kind);
 std::string_view name_of(Family family);
+std::string_view name_of(SplitRule rule);
 std::string_view name_of(ValueType type);
 std::string_view name_of(IdType type);
 
-// The reverse, for those five enums, in any letter case. The error lists the known names.
+// The reverse, for those enums, in any letter case. The error lists the known names.
 template <class Enum>
 Enum parse(std::string_view name);
 

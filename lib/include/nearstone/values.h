@@ -106,6 +106,7 @@ struct Matrix {
   template <Numbers Range>
   Matrix(const Range& values, std::size_t length) : Matrix(Vector(values), length) {}
   Matrix(Vector values, std::size_t length);
+  explicit Matrix(Vector one_row) : Matrix(one_row.data, one_row.type, 1, one_row.dimensions) {}
 
   [[nodiscard]] Vector row(std::size_t index) const {
     return {slice(index, 1).data, type, dimensions};
@@ -125,6 +126,8 @@ struct Matrix {
 struct Item {
   Id id;
   std::vector<double> vector;
+
+  friend bool operator==(const Item&, const Item&) = default;
 };
 
 struct Hit {

@@ -5,20 +5,35 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <vector>
 
 #include "storage/meta.h"
 
-namespace nearstone::lsh {
+namespace nearstone::query {
 
 inline constexpr std::array<std::uint32_t, 3> calibrated_ks{1, 10, 100};
+inline constexpr std::size_t k_count = calibrated_ks.size();
 
 struct Effort {
-  float margin;              // For the StopRule.
+  float margin;  // For the StopRule of lsh, or the `box_share` of a kdtree, which needs no more.
   float sketch_deviations;   // An item is dropped if its estimate is this many standard errors
   float refined_deviations;  // beyond the bound.
   double loss = 0;           // The share of the neighbours that may be missed.
   std::size_t probes = std::numeric_limits<std::size_t>::max();
 };
+
+struct TrueNeighbour {
+  storage::Row row;
+  double distance;
+};
+
+// The least effort with which a search finds one true neighbour.
+struct Need {
+  float margin;
+  float deviations;
+};
+// For each calibrated k, those of a query's k neighbours. Empty if the query is of no use.
+using Needs = std::array<std::vector<Need>, k_count>;
 
 // A normal variable exceeds this many standard deviations with the given chance.
 float deviations_for(double chance);
@@ -33,4 +48,4 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
 // Scans so many buckets, and misses next to nothing in them.
 Effort effort_of_probes(std::size_t probes);
 
-}  // namespace nearstone::lsh
+}  // namespace nearstone::query

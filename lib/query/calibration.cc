@@ -1,12 +1,13 @@
-#include "lib/lsh/calibration.h"
+#include "lib/query/calibration.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "lib/kdtree/tracer.h"
 #include "lib/lsh/tracer.h"
 #include "lib/query/sample.h"
 
-namespace nearstone::lsh {
+namespace nearstone::query {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -19,8 +20,9 @@ constexpr std::size_t max_queries = 4000;
 constexpr std::size_t truth_depth = calibrated_ks.back() + 20;
 
 // Follows the queries of a batch, and adds the needs of those that are of use.
-void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<Needs>& all,
-                 const ProgressCallback& progress) {
+template <class Tracer>
+void trace_with(Engine& engine, const Batch& batch, std::vector<Needs>& all,
+                const ProgressCallback& progress) {
   const storage::Meta& meta = engine.meta();
   std::vector<std::optional<Tracer>> tracers(engine.workers().count());
   const auto for_each_query = [&](const auto& follow) {
@@ -28,12 +30,12 @@ void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<N
         batch.queries.rows,
         [&](std::size_t query, std::size_t worker) {
           if (!tracers[worker]) tracers[worker].emplace(meta);
-          const auto context = engine.lease();
-          follow(query, *tracers[worker], context->reader,
-                 context->converter.convert_again(batch.queries.row(query)));
+          metric::Converter converter(metric::query_type(meta.value_type), meta.metric);
+          follow(query, *tracers[worker], engine.lease()->reader,
+                 converter.convert(batch.queries.row(query)));
         },
         [&](std::size_t query) {
-          query::report(progress, {"calibrating", query, batch.queries.rows});
+          report(progress, {"calibrating", query, batch.queries.rows});
         });
   };
 
@@ -46,19 +48,19 @@ void trace_batch(query::Engine& engine, const query::Batch& batch, std::vector<N
 
   std::vector<std::vector<TrueNeighbour>> truths(batch.queries.rows);
   std::vector<std::vector<storage::Row>> left_out(truths.size());
-  engine.search_exactly(
-      {batch.queries, batch.left_out, radii}, {.k = truth_depth},
-      [&](std::size_t query, query::Collector& collector) {
+  engine.search(
+      {{batch.queries, batch.left_out, radii}, {.k = truth_depth}},
+      [&](std::size_t query, std::size_t /*worker*/, Collector& collector) {
         // A stored item must not find itself or its copies, which a new query would not have.
         const auto own_row = batch.left_out_of(query);
         const auto* value = static_cast<const char*>(batch.queries.row(query).data);
         const double own_distance = own_row ? collector.measure({value, meta.value_bytes()}) : NAN;
         if (own_row) left_out[query].push_back(*own_row);
-        for (const auto& [hit, row] : collector.finish()) {
+        for (const Neighbour& hit : collector.sorted()) {
           if (hit.distance == own_distance) {
-            left_out[query].push_back(row);
+            left_out[query].push_back(hit.row);
           } else {
-            truths[query].push_back({row, hit.distance});
+            truths[query].push_back({hit.row, hit.distance});
           }
         }
       },
@@ -152,9 +154,11 @@ class NeedTable {
 
 }  // namespace
 
-storage::Calibration calibrate(query::Engine& engine, const std::optional<Matrix>& queries,
+storage::Calibration calibrate(Engine& engine, const std::optional<Matrix>& queries,
                                const ProgressCallback& progress) {
-  if (engine.is_small()) return {};
+  if (!engine.approximates()) return {};
+  const auto trace_batch =
+      engine.meta().kind == Kind::lsh ? trace_with<lsh::Tracer> : trace_with<kdtree::Tracer>;
   std::vector<Needs> needs;
   if (queries) {
     // Runs spread over the whole input, which may be sorted.
@@ -162,10 +166,10 @@ storage::Calibration calibrate(query::Engine& engine, const std::optional<Matrix
     const std::size_t runs = (std::min(queries->rows, max_queries) + run - 1) / run;
     const std::size_t stride = std::max(run, queries->rows / runs);
     for (std::size_t i = 0; i < runs; ++i) {
-      trace_batch(engine, query::Batch{*queries}.slice(i * stride, run), needs, progress);
+      trace_batch(engine, Batch{*queries}.slice(i * stride, run), needs, progress);
     }
   } else {
-    query::Sample(engine, engine.meta().seed).for_each_part([&](const query::Batch& part) {
+    Sample(engine, engine.meta().seed).for_each_part([&](const Batch& part) {
       trace_batch(engine, part, needs, progress);
     });
   }
@@ -179,4 +183,4 @@ storage::Calibration calibrate(query::Engine& engine, const std::optional<Matrix
   return calibration;
 }
 
-}  // namespace nearstone::lsh
+}  // namespace nearstone::query

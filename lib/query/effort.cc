@@ -1,9 +1,9 @@
-#include "lib/lsh/effort.h"
+#include "lib/query/effort.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace nearstone::lsh {
+namespace nearstone::query {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -53,4 +53,4 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
 
 Effort effort_of_probes(std::size_t probes) { return {infinity, 3, 3, 0, probes}; }
 
-}  // namespace nearstone::lsh
+}  // namespace nearstone::query

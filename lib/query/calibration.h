@@ -6,12 +6,12 @@
 
 #include "lib/query/engine.h"
 
-namespace nearstone::lsh {
+namespace nearstone::query {
 
 inline constexpr std::size_t least_calibration_queries = 100;
 
 // Without queries it samples stored items. Empty if too few of them are of use.
-storage::Calibration calibrate(query::Engine& engine, const std::optional<Matrix>& queries,
+storage::Calibration calibrate(Engine& engine, const std::optional<Matrix>& queries,
                                const ProgressCallback& progress);
 
-}  // namespace nearstone::lsh
+}  // namespace nearstone::query

@@ -1,0 +1,157 @@
+#include "lib/kdtree/branch.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "lib/metric/elements.h"
+#include "lib/simd/tree.h"
+#include "storage/budget.h"
+
+namespace nearstone::kdtree {
+namespace {
+
+using storage::box_stride;
+using storage::Child;
+using storage::node_width;
+
+// Nodes become a page once they fill so much, which in few dimensions takes two levels of them.
+constexpr std::size_t least_page_bytes = 8 * storage::kib;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr Interval empty{infinity, -infinity};
+
+Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+bool is_one_value(std::span<const Interval> extent) {
+  return std::ranges::all_of(extent, [](Interval one) { return one.low == one.high; });
+}
+
+// The boxes and extents of a page's nodes.
+struct Bounds {
+  void add_node(const storage::Meta& meta) {
+    boxes.resize(boxes.size() + box_stride * meta.point_dimensions());
+    extents.resize(extents.size() + box_stride * meta.dimensions);
+    box = &boxes[boxes.size() - box_stride * meta.point_dimensions()];
+    extent = &extents[extents.size() - box_stride * meta.dimensions];
+  }
+  // These set one dimension of an entry of the last node.
+  void set_box(std::size_t entry, std::size_t d, Interval ends, double origin) const {
+    box[d * box_stride + entry] = simd::frame_coordinate(ends.low, origin);
+    box[d * box_stride + entry + node_width] = simd::frame_coordinate(ends.high, origin);
+  }
+  void set_extent(std::size_t entry, std::size_t d, Interval ends) const {
+    extent[d * box_stride + entry] = ends.low;
+    extent[d * box_stride + entry + node_width] = ends.high;
+  }
+
+  std::vector<float> boxes;
+  std::vector<double> extents;
+  float* box = nullptr;
+  double* extent = nullptr;
+};
+
+}  // namespace
+
+std::size_t leaf_size(const storage::Meta& meta) {
+  const std::size_t block_bytes = node_width * (4 * meta.point_dimensions() + meta.value_bytes());
+  return node_width * std::clamp<std::size_t>(256 * storage::kib / block_bytes, 1, node_width);
+}
+
+EncodedLeaf encode_leaf(const storage::Meta& meta, std::span<const Filed> items,
+                        storage::Row first_row) {
+  const std::size_t dimensions = meta.point_dimensions();
+  const double* origin = items[items.size() / 2].point;
+  Branch leaf{.box{dimensions, empty},
+              .extent{meta.dimensions, empty},
+              .origin{origin, origin + dimensions},
+              .count = items.size()};
+  Bounds bounds;
+  bounds.add_node(meta);
+  std::vector<float> points(storage::round_up(items.size(), node_width) * dimensions);
+  storage::Packer packer;
+  packer.reserve(items.size(), items.size() * items[0].item.size());
+  for (const Filed& one : items) packer.add(one.item);
+
+  for (std::size_t first = 0; first < items.size(); first += node_width) {
+    const auto block = items.subspan(first, std::min(node_width, items.size() - first));
+    for (std::size_t d = 0; d < dimensions; ++d) {
+      Interval ends = empty;
+      for (float* out = &points[first * dimensions + d * node_width]; const Filed& one : block) {
+        *out++ = simd::frame_coordinate(one.point[d], origin[d]);
+        ends = hull(ends, {one.point[d], one.point[d]});
+      }
+      bounds.set_box(first / node_width, d, ends, origin[d]);
+      leaf.box[d] = hull(leaf.box[d], ends);
+    }
+    metric::visit_type(meta.value_type, [&]<class Value>(Value /*zero*/) {
+      for (std::size_t d = 0; d < meta.dimensions; ++d) {
+        Interval ends = empty;
+        for (const Filed& one : block) {
+          const double value = metric::element<Value>(one.item.data(), d);
+          ends = hull(ends, {value, value});
+        }
+        bounds.set_extent(first / node_width, d, ends);
+        leaf.extent[d] = hull(leaf.extent[d], ends);
+      }
+    });
+  }
+  std::string page = encode(storage::LeafPage{first_row, is_one_value(leaf.extent), leaf.origin,
+                                              bounds.boxes, points, packer.view(), bounds.extents});
+  return {std::move(page), std::move(leaf)};
+}
+
+Branch Joiner::join(std::vector<Branch> children, bool in_id_order) const {
+  Branch node{.box = children[0].box,
+              .extent = children[0].extent,
+              .origin = children[children.size() / 2].origin,
+              .nodes = 1};
+  for (const Branch& child : children) {
+    std::ranges::transform(node.box, child.box, node.box.begin(), hull);
+    std::ranges::transform(node.extent, child.extent, node.extent.begin(), hull);
+    node.count += child.count;
+    node.depth = std::max(node.depth, child.depth + 1);
+    node.nodes += child.nodes;
+  }
+  node.all_equal = in_id_order && is_one_value(node.extent);
+  node.children = std::move(children);
+  const std::size_t node_bytes = box_stride * (4 + 4 * node.box.size() + 8 * node.extent.size());
+  if (node.nodes * node_bytes >= least_page_bytes) store(node);
+  return node;
+}
+
+std::uint32_t Joiner::finish(Branch root) const {
+  if (root.stored.kind() == Child::leaf) root = join({root}, false);
+  if (root.nodes > 0) store(root);
+  return root.depth;
+}
+
+void Joiner::store(Branch& top) const {
+  Bounds bounds;
+  std::vector<Child> children(top.nodes * node_width);
+  std::vector<std::uint32_t> counts(children.size());
+  std::vector<std::uint8_t> all_equal;
+  std::vector<const Branch*> nodes{&top};
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    bounds.add_node(*meta_);
+    all_equal.push_back(nodes[node]->all_equal ? 1 : 0);
+    for (std::size_t entry = 0; entry < nodes[node]->children.size(); ++entry) {
+      const Branch& child = nodes[node]->children[entry];
+      for (std::size_t d = 0; d < child.box.size(); ++d) {
+        bounds.set_box(entry, d, child.box[d], top.origin[d]);
+      }
+      for (std::size_t d = 0; d < child.extent.size(); ++d)
+        bounds.set_extent(entry, d, child.extent[d]);
+      counts[node * node_width + entry] = child.count;
+      children[node * node_width + entry] =
+          child.nodes == 0 ? child.stored : Child(Child::node, nodes.size());
+      if (child.nodes > 0) nodes.push_back(&child);
+    }
+  }
+  top.stored = {Child::subtree,
+                store_(encode(storage::SubtreePage{top.origin, children, counts, all_equal,
+                                                   bounds.boxes, bounds.extents}))};
+  top.children = {};
+  top.nodes = 0;
+}
+
+}  // namespace nearstone::kdtree

@@ -1,0 +1,45 @@
+// Maps values to the points that a kdtree files, and distances to the keys that it compares.
+#pragma once
+
+#include <span>
+
+#include "lib/simd/tree.h"
+#include "storage/meta.h"
+#include "storage/spool.h"
+
+namespace nearstone::kdtree {
+
+// Sets the scale so that typical points lie about 1 apart, in the middle of float32's range.
+void train_space(storage::Meta& meta, std::span<const storage::Record> sample);
+
+// Under cosine, angular and haversine, points are unit vectors, and distance grows with the chord.
+class Space {
+ public:
+  explicit Space(const storage::Meta& meta);
+
+  [[nodiscard]] const storage::Meta& meta() const { return *meta_; }
+  [[nodiscard]] std::size_t dimensions() const { return meta_->point_dimensions(); }
+  [[nodiscard]] simd::Gauge gauge() const { return gauge_; }
+
+  void to_point(const void* value, ValueType type, double* point) const;
+  void to_point(const void* stored, double* point) const {
+    to_point(stored, meta_->value_type, point);
+  }
+
+  // Sets what the kernels need to know of the metric and of this point.
+  void prepare(simd::TreeWalk& walk, const double* point) const;
+  // Right to well within the walk's allowance for error.
+  [[nodiscard]] float key_of(double distance) const;
+
+ private:
+  [[nodiscard]] float key_of_gap(double gap) const;
+
+  const storage::Meta* meta_;
+  simd::Gauge gauge_ = simd::Gauge::squares;
+  bool on_sphere_;
+  float growth_;
+  float far_;
+  double least_error_;
+};
+
+}  // namespace nearstone::kdtree

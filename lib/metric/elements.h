@@ -1,0 +1,31 @@
+// Reads the elements of a value, whatever their type and alignment.
+#pragma once
+
+#include <Eigen/Core>
+#include <cstring>
+
+#include "nearstone/values.h"
+
+namespace nearstone::metric {
+
+// Calls `visitor` with a zero of the C++ type.
+template <class Visitor>
+auto visit_type(ValueType type, Visitor visitor) {
+  switch (type) {
+    case ValueType::float32: return visitor(float{});
+    case ValueType::float16: return visitor(Eigen::half{});
+    case ValueType::uint8: return visitor(std::uint8_t{});
+    case ValueType::int8: return visitor(std::int8_t{});
+    default: return visitor(double{});
+  }
+}
+
+template <class Value>
+double element(const void* values, std::size_t index) {
+  Value value;
+  std::memcpy(static_cast<void*>(&value), static_cast<const char*>(values) + index * sizeof value,
+              sizeof value);
+  return static_cast<double>(value);
+}
+
+}  // namespace nearstone::metric

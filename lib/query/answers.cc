@@ -1,0 +1,142 @@
+#include "lib/query/answers.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "storage/budget.h"
+#include "storage/region.h"
+
+namespace nearstone::query {
+namespace {
+
+// All the numeric columns lie in one block. A large one gets huge pages: with small ones, its page
+// faults take a good part of a kdtree's time.
+struct Memory {
+  explicit Memory(std::size_t bytes) {
+    if (bytes >= 4 * storage::mib) {
+      large = storage::Region(bytes);
+    } else {
+      small = std::make_unique_for_overwrite<char[]>(bytes);
+    }
+  }
+  [[nodiscard]] char* data() const { return small ? small.get() : large.data(); }
+
+  std::unique_ptr<char[]> small;
+  storage::Region large;
+  std::vector<std::string> texts;
+};
+
+std::size_t hits_in(const Results& results) {
+  return results.numbers.size() + results.texts.size();
+}
+
+// Calls `visit` with a pointer to each column of hits that is in use, and its elements for each
+// hit.
+template <class Visitor>
+void for_each_column(const Results& results, Visitor visit) {
+  const std::size_t hits = hits_in(results);
+  const auto if_used = [&](auto column) {
+    if (!(results.*column).empty()) visit(column, (results.*column).size() / hits);
+  };
+  if_used(&Results::numbers);
+  if_used(&Results::texts);
+  if_used(&Results::distances);
+  if_used(&Results::vectors);
+}
+
+}  // namespace
+
+Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries,
+                     std::size_t hits) {
+  const std::size_t numbers = meta.id_type == IdType::uint64 ? hits : 0;
+  const std::size_t reals = in_box ? hits * meta.dimensions : hits;
+  auto memory = std::make_shared<Memory>(8 * (queries + 1 + numbers + reals));
+  memory->texts.resize(hits - numbers);
+  Results results;
+  results.offsets = {reinterpret_cast<std::uint64_t*>(memory->data()), queries + 1};
+  results.offsets[0] = 0;
+  results.numbers = {results.offsets.data() + queries + 1, numbers};
+  results.texts = memory->texts;
+  (in_box ? results.vectors : results.distances) = {
+      reinterpret_cast<double*>(results.numbers.data() + numbers), reals};
+  results.memory = std::move(memory);
+  return results;
+}
+
+void shorten(Results& results, std::size_t count) {
+  for_each_column(results, [&](auto column, std::size_t width) {
+    results.*column = (results.*column).first(count * width);
+  });
+}
+
+Answers::Answers(const storage::Meta& meta, const Batch& batch, const Request& request,
+                 const Workers& workers)
+    : meta_(&meta),
+      workers_(&workers),
+      in_box_(batch.maxima.has_value()),
+      queries_(batch.queries.rows) {
+  if (queries_ == 1) return;
+  if (in_box_ || request.has_radius() || meta.count == 0) {
+    stores_.resize(workers.count());
+    places_.resize(queries_);
+  } else {
+    width_ = std::min<std::uint64_t>(request.k, meta.count);
+  }
+  results_ = make_results(meta, in_box_, queries_, queries_ * width_);
+}
+
+Answers::Place Answers::make_place(Store& store, std::size_t count) const {
+  if (store.chunks.empty() || store.used + count > store.room) {
+    const std::size_t most = 32 * storage::mib / neighbour_memory(*meta_, in_box_);
+    store.room =
+        std::max(count, std::clamp<std::size_t>(store.room + store.room / 2, 16, most + 16));
+    store.chunks.push_back(std::make_unique<Results>(make_results(*meta_, in_box_, 0, store.room)));
+    store.used = 0;
+  }
+  return {store.chunks.back().get(), std::exchange(store.used, store.used + count)};
+}
+
+void Answers::add(std::size_t query, std::size_t worker, Collector& collector) {
+  const std::span<const Neighbour> hits = collector.sorted();
+  if (queries_ == 1) results_ = make_results(*meta_, in_box_, 1, width_ = hits.size());
+  results_.offsets[query + 1] = hits.size();
+  const auto [to, first] = places_.empty()
+                               ? Place{&results_, query * width_}
+                               : places_[query] = make_place(stores_[worker], hits.size());
+  const auto fill = [&, first = first](auto column, auto field) {
+    std::ranges::transform(hits, column.data() + first, field);
+  };
+  if (meta_->id_type == IdType::uint64) {
+    fill(to->numbers, &Neighbour::number);
+  } else {
+    fill(to->texts, [&](const Neighbour& hit) { return collector.text_of(hit); });
+  }
+  if (!in_box_) return fill(to->distances, &Neighbour::distance);
+  double* out = to->vectors.data() + first * meta_->dimensions;
+  for (const Neighbour& hit : hits) {
+    for (const double value : collector.value_of(hit)) *out++ = value;
+  }
+}
+
+Results Answers::finish() {
+  const std::span<std::uint64_t> offsets = results_.offsets;
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  if (offsets.back() == queries_ * width_) return std::move(results_);
+
+  Results gathered = make_results(*meta_, in_box_, queries_, offsets.back());
+  std::ranges::copy(offsets, gathered.offsets.begin());
+  workers_->run_ranges(queries_, 4096, [&](std::size_t first, std::size_t end) {
+    for_each_column(gathered, [&](auto column, std::size_t width) {
+      for (std::size_t query = first; query < end; ++query) {
+        const Place from = places_.empty() ? Place{&results_, query * width_} : places_[query];
+        std::ranges::move(
+            (from.chunk->*column)
+                .subspan(from.first * width, (offsets[query + 1] - offsets[query]) * width),
+            (gathered.*column).data() + offsets[query] * width);
+      }
+    });
+  });
+  return gathered;
+}
+
+}  // namespace nearstone::query

@@ -1,0 +1,53 @@
+// Gathers the hits of a batch, which come in any order and from many threads, into Results.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "lib/query/collector.h"
+#include "lib/query/workers.h"
+#include "nearstone/results.h"
+
+namespace nearstone::query {
+
+// Results with room for so many hits, whose columns are yet to be filled.
+Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries, std::size_t hits);
+// Cuts off the hits from `count` on.
+void shorten(Results& results, std::size_t count);
+
+class Answers {
+ public:
+  Answers(const storage::Meta& meta, const Batch& batch, const Request& request,
+          const Workers& workers);
+
+  void add(std::size_t query, std::size_t worker, Collector& collector);
+  // Once every query has been added.
+  Results finish();
+
+ private:
+  // A worker's hits, in the order in which it found them.
+  struct alignas(64) Store {
+    std::vector<std::unique_ptr<Results>> chunks;
+    std::size_t used = 0;  // Of the last chunk.
+    std::size_t room = 0;
+  };
+  struct Place {
+    Results* chunk;
+    std::size_t first;
+  };
+
+  Place make_place(Store& store, std::size_t count) const;
+
+  const storage::Meta* meta_;
+  const Workers* workers_;
+  bool in_box_;
+  std::size_t queries_;
+  // If each answer should have so many hits, they go straight to their rows of `results_`. Until
+  // finish(), its offsets hold the counts.
+  std::size_t width_ = 0;
+  Results results_;
+  std::vector<Store> stores_;
+  std::vector<Place> places_;
+};
+
+}  // namespace nearstone::query

@@ -1,0 +1,49 @@
+// What is asked of an index.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+
+#include "nearstone/values.h"
+#include "storage/keys.h"
+
+namespace nearstone::query {
+
+class Collector;
+
+// The k nearest items within the radius, or all within a box.
+struct Request {
+  [[nodiscard]] bool has_radius() const {
+    return radius != std::numeric_limits<double>::infinity();
+  }
+
+  std::size_t k = std::numeric_limits<std::size_t>::max();
+  double radius = std::numeric_limits<double>::infinity();
+  bool count_only = false;  // Of all within the radius or box, whatever k is.
+  // Called as an answer grows large, with the hits gained since the last call. It may take them
+  // away, or throw. No page is held meanwhile.
+  const std::function<void(Collector&, std::size_t gained)>* on_growth = nullptr;
+};
+
+// Queries, each of which may have a row that it is not to find, and a radius of its own.
+struct Batch {
+  [[nodiscard]] Batch slice(std::size_t first, std::size_t count) const {
+    count = std::min(count, queries.rows - first);
+    const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, count); };
+    return {queries.slice(first, count), part(left_out), part(radii),
+            maxima ? std::optional(maxima->slice(first, count)) : std::nullopt};
+  }
+  [[nodiscard]] std::optional<storage::Row> left_out_of(std::size_t query) const {
+    return left_out.empty() ? std::nullopt : std::optional(left_out[query]);
+  }
+
+  Matrix queries;
+  std::span<const storage::Row> left_out{};
+  std::span<const double> radii{};
+  std::optional<Matrix> maxima{};  // If given, each query is a box from `queries` up to here.
+};
+
+}  // namespace nearstone::query

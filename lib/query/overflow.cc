@@ -1,0 +1,78 @@
+#include "lib/query/overflow.h"
+
+#include "lib/query/answers.h"
+#include "storage/file.h"
+
+namespace nearstone::query {
+namespace {
+
+using storage::BigEndian;
+using storage::Bytes;
+
+// The index's own folder may be read-only.
+std::filesystem::path temporary_folder() {
+  std::error_code error;
+  std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  if (error) storage::throw_io_error("sort a large answer in", "$TMPDIR", error);
+  return folder;
+}
+
+}  // namespace
+
+Overflow::Overflow(const storage::Meta& meta, const Collector& collector, std::size_t memory)
+    : meta_(&meta),
+      in_box_(collector.box() != nullptr),
+      k_(collector.request().k),
+      sorter_(temporary_folder(), memory) {}
+
+// The key is the distance, if there is one, and the id. The value is the distance or the vector.
+void Overflow::take(Collector& collector) {
+  const std::span<const Neighbour> hits = collector.sorted();
+  std::string key;
+  for (const Neighbour& hit : hits) {
+    key.clear();
+    if (!in_box_) key += BigEndian(storage::ordered_bits(hit.distance)).bytes();
+    key +=
+        meta_->id_type == IdType::string ? collector.text_of(hit) : BigEndian(hit.number).bytes();
+    const auto reals = in_box_ ? collector.value_of(hit) : std::span(&hit.distance, 1);
+    sorter_.add(key, storage::bytes_of(reals.data(), reals.size()));
+  }
+  if (k_ < meta_->count && !hits.empty()) {
+    runs_.emplace(hits.back().distance, hits.size());
+    for (in_runs_ += hits.size(); in_runs_ - runs_.rbegin()->second >= k_;) {
+      in_runs_ -= runs_.extract(std::prev(runs_.end())).mapped();
+    }
+    if (in_runs_ >= k_) collector.lower_bound_to(runs_.rbegin()->first);
+  }
+  collector.clear();
+}
+
+std::uint64_t Overflow::drain(std::size_t size, const std::function<void(const Results&)>& receive,
+                              const ProgressCallback& progress) {
+  std::uint64_t total = 0;
+  Results part;
+  const auto hand_on = [&] {
+    shorten(part, part.offsets[1]);
+    report(progress, {"sorting", 0, 0});
+    receive(std::exchange(part, {}));
+  };
+  sorter_.drain([&](Bytes key, Bytes value) {
+    if (total == k_) return;
+    const std::size_t hit = total++ % size;
+    if (hit == 0) part = make_results(*meta_, in_box_, 1, size);
+    if (!in_box_) key.remove_prefix(sizeof(double));
+    if (part.texts.empty()) {
+      part.numbers[hit] = storage::from_big_endian<std::uint64_t>(key);
+    } else {
+      part.texts[hit] = key;
+    }
+    double* reals = (in_box_ ? part.vectors : part.distances).data();
+    std::memcpy(reals + hit * value.size() / sizeof(double), value.data(), value.size());
+    part.offsets[1] = hit + 1;
+    if (hit + 1 == size) hand_on();
+  });
+  if (part.size() > 0) hand_on();
+  return total;
+}
+
+}  // namespace nearstone::query

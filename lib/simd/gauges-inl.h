@@ -1,0 +1,190 @@
+// Computes the keys of a kdtree's points and boxes, as tree.h describes. Part of kernels.cc.
+
+HWY_BEFORE_NAMESPACE();
+namespace nearstone::simd::HWY_NAMESPACE {
+
+using storage::box_stride;
+using storage::node_width;
+
+// Each of these gives the gaps in one dimension, for the entries of one vector.
+
+struct PointGaps {
+  HWY_INLINE FloatVector operator()(std::size_t d) const {
+    return hn::Sub(hn::LoadU(floats, points + d * node_width), hn::Set(floats, query[d]));
+  }
+  const float* query;
+  const float* points;
+};
+
+struct BoxGaps {
+  HWY_INLINE FloatVector operator()(std::size_t d) const {
+    const auto at = hn::Set(floats, query[d]);
+    const float* low = boxes + d * box_stride;
+    return hn::Sub(
+        at, hn::Min(hn::Max(at, hn::LoadU(floats, low)), hn::LoadU(floats, low + node_width)));
+  }
+  const float* query;
+  const float* boxes;
+};
+
+// To the farthest corner.
+struct CornerGaps {
+  HWY_INLINE FloatVector operator()(std::size_t d) const {
+    const auto at = hn::Set(floats, query[d]);
+    const float* low = boxes + d * box_stride;
+    return hn::Max(hn::Sub(at, hn::LoadU(floats, low)),
+                   hn::Sub(hn::LoadU(floats, low + node_width), at));
+  }
+  const float* query;
+  const float* boxes;
+};
+
+template <Gauge gauge>
+HWY_INLINE FloatVector add_gap(FloatVector key, FloatVector gap) {
+  if constexpr (gauge == Gauge::squares) return hn::MulAdd(gap, gap, key);
+  return gauge == Gauge::sum ? hn::Add(key, hn::Abs(gap)) : hn::Max(key, hn::Abs(gap));
+}
+
+// Of a base that is not negative. One too small for the logarithm is within `least_error` of 0.
+HWY_INLINE FloatVector raise(FloatVector base, float exponent) {
+  const auto least = hn::Set(floats, 1e-37F);
+  const auto logarithm = hn::Mul(hn::Log(floats, hn::Max(base, least)), hn::Set(floats, exponent));
+  return hn::IfThenElseZero(hn::Ge(base, least), hn::Exp(floats, logarithm));
+}
+
+template <Gauge gauge, class Gaps>
+HWY_INLINE FloatVector key_of(std::size_t dimensions, float p, const Gaps& gaps) {
+  auto key = hn::Zero(floats);
+  if constexpr (gauge == Gauge::power) {
+    // Large powers would overflow, so they are taken of shares of the largest gap.
+    const auto one = hn::Set(floats, 1);
+    const auto unit =
+        p > 1 ? hn::Max(key_of<Gauge::largest>(dimensions, p, gaps), hn::Set(floats, 1e-30F)) : one;
+    for (std::size_t d = 0; d < dimensions; ++d) {
+      key = hn::Add(key, raise(hn::Div(hn::Abs(gaps(d)), unit), p));
+    }
+    return p > 1 ? hn::Mul(unit, raise(key, 1 / p)) : key;
+  } else {
+    auto other = key;
+    for (std::size_t d = 1; d < dimensions; d += 2) {
+      key = add_gap<gauge>(key, gaps(d - 1));
+      other = add_gap<gauge>(other, gaps(d));
+    }
+    if (dimensions % 2 == 1) key = add_gap<gauge>(key, gaps(dimensions - 1));
+    return gauge == Gauge::largest ? hn::Max(key, other) : hn::Add(key, other);
+  }
+}
+
+// The query as one page sees it. `Fixed` is the number of dimensions, or 0 for any.
+//
+// Rounding moves a gap by at most a few ulps of itself, which `growth` covers, and two of the
+// query's distance from the origin, which `slack_` covers. Cutting coordinates only ever shortens a
+// gap.
+template <Gauge gauge, std::size_t fixed>
+class Measure {
+ public:
+  template <class Page>
+  HWY_INLINE Measure(TreeWalk& walk, const Page& page)
+      : walk_(walk), boxes_(page.boxes.data()), shrink_(1 / walk.growth) {
+    float largest = 0;
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      const float coordinate = frame_coordinate(walk.point[d], page.origin[d]);
+      (fixed > 0 ? near_ : walk.framed)[d] = coordinate;
+      largest = std::max(largest, std::abs(coordinate));
+    }
+    const float error = 0x1.8p-23F * largest + walk.least_error;
+    const auto count = static_cast<float>(dimensions());
+    if constexpr (gauge == Gauge::squares) {
+      // (a + e)^2 is at most (1 + t) a^2 + (1 + 1/t) e^2, for any t.
+      slack_ = error * error * count / square_share;
+    } else {
+      slack_ = 2 * count * (gauge == Gauge::power && walk.p < 1 ? std::pow(error, walk.p) : error);
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE std::size_t dimensions() const {
+    return fixed > 0 ? fixed : walk_.dimensions;
+  }
+  [[nodiscard]] HWY_INLINE FloatVector lowest(FloatVector key) const {
+    return hn::MulSub(key, hn::Set(floats, shrink_), hn::Set(floats, slack_));
+  }
+  [[nodiscard]] HWY_INLINE FloatVector highest(FloatVector key) const {
+    return hn::MulAdd(key, hn::Set(floats, walk_.growth), hn::Set(floats, slack_));
+  }
+
+  // In these, `entry` is the first of a vector's.
+  [[nodiscard]] HWY_INLINE FloatVector of_points(const float* block, std::size_t entry) const {
+    return key_of<gauge>(dimensions(), walk_.p, PointGaps{query(), block + entry});
+  }
+  [[nodiscard]] HWY_INLINE FloatVector of_boxes(std::size_t node, std::size_t entry) const {
+    return lowest(key_of<gauge>(dimensions(), walk_.p, BoxGaps{query(), boxes(node) + entry}));
+  }
+  [[nodiscard]] HWY_INLINE hn::Mask<Floats> covers(std::size_t node, std::size_t entry) const {
+    const auto key = key_of<gauge>(dimensions(), walk_.p, CornerGaps{query(), boxes(node) + entry});
+    return hn::Lt(highest(key), hn::Set(floats, walk_.covers));
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE const float* query() const { return fixed > 0 ? near_ : walk_.framed; }
+  [[nodiscard]] HWY_INLINE const float* boxes(std::size_t node) const {
+    return boxes_ + node * dimensions() * box_stride;
+  }
+
+  const TreeWalk& walk_;
+  const float* boxes_;
+  float shrink_;
+  float slack_;
+  float near_[fixed + 1];  // In registers.
+};
+
+// A box is compared with the exact values, so nothing is rounded.
+template <>
+class Measure<Gauge::extents, 0> {
+ public:
+  template <class Page>
+  HWY_INLINE Measure(TreeWalk& walk, const Page& page)
+      : walk_(walk), extents_(page.extents.data()) {}
+
+  [[nodiscard]] HWY_INLINE std::size_t dimensions() const { return walk_.dimensions; }
+  [[nodiscard]] static HWY_INLINE FloatVector lowest(FloatVector key) { return key; }
+  [[nodiscard]] static HWY_INLINE FloatVector highest(FloatVector key) { return key; }
+
+  // The collector looks at each item of a block that the box touches.
+  [[nodiscard]] static HWY_INLINE FloatVector of_points(const float* /*block*/,
+                                                        std::size_t /*entry*/) {
+    return hn::Zero(floats);
+  }
+  [[nodiscard]] HWY_INLINE FloatVector of_boxes(std::size_t node, std::size_t entry) const {
+    return hn::IfThenZeroElse(compare(node, entry + node_width, entry), hn::Set(floats, 1));
+  }
+  [[nodiscard]] HWY_INLINE hn::Mask<Floats> covers(std::size_t node, std::size_t entry) const {
+    return compare(node, entry, entry + node_width);
+  }
+
+ private:
+  // Where the ends at `above` are at least the box's least values, and those at `below` at most its
+  // greatest.
+  [[nodiscard]] HWY_INLINE hn::Mask<Floats> compare(std::size_t node, std::size_t above,
+                                                    std::size_t below) const {
+    std::uint32_t bits = 0;
+    for (std::size_t half = 0; half < lanes; half += double_lanes) {
+      const double* ends = extents_ + node * dimensions() * box_stride + half;
+      auto all = hn::FirstN(doubles, double_lanes);
+      for (std::size_t d = 0; d < dimensions(); ++d, ends += box_stride) {
+        const auto up = hn::Ge(hn::LoadU(doubles, ends + above), hn::Set(doubles, walk_.point[d]));
+        const auto down = hn::Le(hn::LoadU(doubles, ends + below), hn::Set(doubles, walk_.max[d]));
+        all = hn::And(all,
+                      walk_.wraps && d + 1 == dimensions() ? hn::Or(up, down) : hn::And(up, down));
+      }
+      bits |= bits_of(doubles, all) << half;
+    }
+    const std::uint64_t bytes = bits;
+    return hn::LoadMaskBits(floats, reinterpret_cast<const std::uint8_t*>(&bytes));
+  }
+
+  const TreeWalk& walk_;
+  const double* extents_;
+};
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

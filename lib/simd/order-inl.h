@@ -1,0 +1,119 @@
+// Kernels that find the ranks of values. Part of kernels.cc.
+
+HWY_BEFORE_NAMESPACE();
+namespace nearstone::simd::HWY_NAMESPACE {
+
+// Copies the values that lie below the pivot, or above it. `out` may be `values`.
+template <bool below>
+HWY_INLINE void keep_side(const float* values, std::size_t count, float pivot, float* out) {
+  std::size_t i = 0;
+  for (const auto middle = hn::Set(floats, pivot); i + lanes <= count; i += lanes) {
+    const auto some = hn::LoadU(floats, values + i);
+    const auto kept = below ? hn::Lt(some, middle) : hn::Gt(some, middle);
+    hn::StoreU(compress(floats, some, kept), floats, out);
+    out += hn::CountTrue(floats, kept);
+  }
+  for (; i < count; ++i) {
+    const float value = values[i];
+    *out = value;
+    out += (below ? value < pivot : value > pivot) ? 1 : 0;
+  }
+}
+
+// The one of `few` evenly spaced values that should lie nearest to the rank.
+HWY_INLINE float pivot_for(const float* values, std::size_t count, std::size_t rank) {
+  const std::size_t size = std::min(count, few);
+  float sample[few];
+  float sorted[few];
+  // Odd steps, since a power of two would be in phase with a grid.
+  const std::size_t step = (std::max<std::size_t>(count / few, 1) - 1) | 1;
+  for (std::size_t i = 0; i < size; ++i) sample[i] = values[i * step];
+  std::fill_n(sorted, few, std::numeric_limits<float>::infinity());
+  insert_each(sorted, sample, size);
+  return sorted[rank * size / count];
+}
+
+inline Ranked value_at_rank(const float* values, std::size_t count, std::size_t rank,
+                            float* scratch) {
+  for (std::size_t passed = 0;; values = scratch) {
+    const float pivot = pivot_for(values, count, rank);
+    std::size_t below = 0;
+    std::size_t above = 0;
+    std::size_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const auto some = hn::LoadU(floats, values + i);
+      below += hn::CountTrue(floats, hn::Lt(some, hn::Set(floats, pivot)));
+      above += hn::CountTrue(floats, hn::Gt(some, hn::Set(floats, pivot)));
+    }
+    for (; i < count; ++i) {
+      below += values[i] < pivot ? 1 : 0;
+      above += values[i] > pivot ? 1 : 0;
+    }
+    if (rank < below) {
+      keep_side<true>(values, count, pivot, scratch);
+      count = below;
+    } else if (rank >= count - above) {
+      keep_side<false>(values, count, pivot, scratch);
+      passed += count - above;
+      rank -= count - above;
+      count = above;
+    } else {
+      return {pivot, passed + below};
+    }
+  }
+}
+
+inline void cut_at_rank(const float* keys, std::uint32_t* order, std::size_t count,
+                        std::size_t rank, Ranked cut, std::uint32_t* scratch) {
+  std::size_t ties = rank - cut.below;  // Those that are yet to go in front.
+  std::size_t front = 0;
+  std::size_t back = 0;
+  const auto middle = hn::Set(floats, cut.value);
+  for (std::size_t i = 0; i < count;) {
+    if (i + lanes <= count) {
+      const auto some = hn::LoadU(floats, keys + i);
+      const std::size_t tied = ties == 0 ? 0 : hn::CountTrue(floats, hn::Eq(some, middle));
+      if (tied <= ties) {
+        const auto first =
+            hn::RebindMask(words, tied == 0 ? hn::Lt(some, middle) : hn::Le(some, middle));
+        const auto numbers = hn::LoadU(words, order + i);
+        hn::StoreU(compress(words, numbers, first), words, order + front);
+        hn::StoreU(compress(words, numbers, hn::Not(first)), words, scratch + back);
+        i += lanes;
+        front += hn::CountTrue(words, first);
+        back = i - front;
+        ties -= tied;
+        continue;
+      }
+    }
+    const bool tie = keys[i] == cut.value && ties > 0;
+    ties -= tie ? 1 : 0;
+    order[front] = scratch[back] = order[i];
+    front += tie || keys[i] < cut.value ? 1 : 0;
+    back = ++i - front;
+  }
+  std::copy_n(scratch, back, order + front);
+}
+
+// Counting, for each pair, those before it has no branch to mispredict.
+inline void rank_pairs(const double* first, const std::uint64_t* second, std::size_t count,
+                       std::int64_t* ranks) {
+  const hn::RebindToSigned<Doubles> longs;
+  const hn::RebindToUnsigned<Doubles> numbers;
+  for (std::size_t i = 0; i < count; i += double_lanes) {
+    const auto firsts = hn::LoadU(doubles, first + i);
+    const auto seconds = hn::LoadU(numbers, second + i);
+    auto rank = hn::Zero(longs);
+    for (std::size_t other = 0; other < count; ++other) {
+      const auto value = hn::Set(doubles, first[other]);
+      const auto wins_tie =
+          hn::RebindMask(doubles, hn::Lt(hn::Set(numbers, second[other]), seconds));
+      const auto before = hn::Or(hn::Lt(value, firsts), hn::And(hn::Eq(value, firsts), wins_tie));
+      rank = hn::Sub(rank, hn::VecFromMask(longs, hn::RebindMask(longs, before)));
+    }
+    hn::StoreU(rank, longs, ranks + i);
+  }
+}
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,162 @@
+// Walks a kdtree depth first, and in each node nearest first. Part of kernels.cc.
+
+HWY_BEFORE_NAMESPACE();
+namespace nearstone::simd::HWY_NAMESPACE {
+
+using Frame = TreeWalk::Frame;
+inline constexpr std::int32_t entry_bits = Frame::entry_bits;
+
+HWY_INLINE hn::Mask<Floats> entries_below(std::size_t count, std::size_t entry) {
+  return hn::RebindMask(floats, hn::Lt(hn::Iota(ints, static_cast<std::int32_t>(entry)),
+                                       hn::Set(ints, static_cast<std::int32_t>(count))));
+}
+
+HWY_INLINE void store_keys(Frame& frame, std::size_t entry, FloatVector keys,
+                           hn::Mask<Floats> open) {
+  const auto bits = hn::Max(hn::BitCast(ints, keys), hn::Zero(ints));
+  const auto tagged = hn::Or(hn::AndNot(hn::Set(ints, entry_bits), bits),
+                             hn::Iota(ints, static_cast<std::int32_t>(entry)));
+  hn::Store(hn::IfThenElse(hn::RebindMask(ints, open), tagged, hn::Set(ints, Frame::closed)), ints,
+            &frame.keys[entry]);
+}
+
+// Closes the entry with the least key and returns that, or `closed` if it is above `most`.
+HWY_INLINE std::int32_t take_nearest(Frame& frame, std::int32_t most) {
+  auto least = hn::Load(ints, frame.keys.data());
+  for (std::size_t i = lanes; i < node_width; i += lanes) {
+    least = hn::Min(least, hn::Load(ints, &frame.keys[i]));
+  }
+
+  if (hn::AllTrue(ints, hn::Gt(least, hn::Set(ints, most)))) return Frame::closed;
+  least = hn::MinOfLanes(ints, least);
+  for (std::size_t i = 0; i < node_width; i += lanes) {
+    const auto keys = hn::Load(ints, &frame.keys[i]);
+    hn::Store(hn::IfThenElse(hn::Eq(keys, least), hn::Set(ints, Frame::closed), keys), ints,
+              &frame.keys[i]);
+  }
+  return hn::GetLane(least);
+}
+
+HWY_INLINE Step next_step(TreeWalk& walk) {
+  for (const std::int32_t most = walk.last_open_key(); walk.depth > 0; --walk.depth) {
+    Frame& frame = walk.frames[walk.depth - 1];
+    const std::int32_t key = take_nearest(frame, most);
+    if (key != Frame::closed) {
+      return {frame.children[key & entry_bits], walk.pages[walk.depth - 1],
+              std::bit_cast<float>(key & ~entry_bits)};
+    }
+  }
+  return {};
+}
+
+inline Step next(TreeWalk& walk) { return next_step(walk); }
+
+// Gives keys to the entries that have items and are not counted at once.
+template <class Measure>
+HWY_INLINE void open_node(TreeWalk& walk, const Measure& measure, std::size_t node,
+                          const std::uint32_t* counts, Frame& frame) {
+  for (std::size_t entry = 0; entry < node_width; entry += lanes) {
+    const auto sizes = hn::LoadU(words, counts + entry);
+    auto open = hn::RebindMask(floats, hn::Ne(sizes, hn::Zero(words)));
+    if (walk.covers > 0) {
+      const auto covered = measure.covers(node, entry);
+      walk.covered += total(words, hn::IfThenElseZero(hn::RebindMask(words, covered), sizes));
+      open = hn::AndNot(covered, open);
+    }
+    store_keys(frame, entry, measure.of_boxes(node, entry), open);
+  }
+}
+
+// Of equal items, those with the k lowest ids come first.
+inline void close_needless(Frame& frame, const std::uint32_t* counts, std::size_t k) {
+  std::uint64_t before = 0;
+  for (std::size_t entry = 0; entry < node_width; before += counts[entry++]) {
+    if (before >= k) frame.keys[entry] = Frame::closed;
+  }
+}
+
+template <class Measure>
+Step descend(TreeWalk& walk, const storage::SubtreePage& subtree, std::uint32_t page,
+             std::uint32_t node) {
+  const Measure measure(walk, subtree);
+  while (walk.depth < max_tree_depth) {
+    walk.pages[walk.depth] = page;
+    Frame& frame = walk.frames[walk.depth++];
+    const std::uint32_t* counts = &subtree.counts[node * node_width];
+    std::memcpy(frame.children.data(), &subtree.children[node * node_width], sizeof frame.children);
+    open_node(walk, measure, node, counts, frame);
+    if (subtree.all_equal[node] != 0) close_needless(frame, counts, walk.k);
+    const Step step = next_step(walk);
+    if (step.child.kind() != storage::Child::node || step.page != page) return step;
+    node = step.child.number();
+  }
+  walk.too_deep = true;
+  return {};
+}
+
+template <class Measure>
+HWY_INLINE void open_leaf(TreeWalk& walk, const Measure& measure, const storage::LeafPage& leaf,
+                          Frame& frame) {
+  alignas(64) std::uint32_t counts[node_width];
+  for (std::size_t entry = 0; entry < node_width; entry += lanes) {
+    const auto left = hn::Sub(hn::Set(ints, leaf.items.size()),
+                              hn::ShiftLeft<4>(hn::Iota(ints, static_cast<std::int32_t>(entry))));
+    const auto sizes = hn::Min(hn::Max(left, hn::Zero(ints)), hn::Set(ints, node_width));
+    hn::Store(hn::BitCast(words, sizes), words, counts + entry);
+  }
+  open_node(walk, measure, 0, counts, frame);
+  if (leaf.all_equal) close_needless(frame, counts, walk.k);
+}
+
+template <class Measure>
+void measure_blocks(TreeWalk& walk, const storage::LeafPage& leaf, Frame& frame) {
+  open_leaf(walk, Measure(walk, leaf), leaf, frame);
+}
+
+template <class Measure>
+void scan(TreeWalk& walk, const storage::LeafPage& leaf, std::int32_t first) {
+  const Measure measure(walk, leaf);
+  Frame frame;
+  open_leaf(walk, measure, leaf, frame);
+  for (std::int32_t key = 0; (key = take_nearest(frame, walk.last_open_key())) != Frame::closed;) {
+    const std::size_t start = (key & entry_bits) * node_width;
+    const float* block = &leaf.points[start * measure.dimensions()];
+    const std::size_t before = walk.candidates;
+    std::size_t count = before;
+    for (std::size_t entry = 0; entry < node_width; entry += lanes) {
+      const auto keys = measure.of_points(block, entry);
+      const auto passes = hn::And(hn::Le(measure.lowest(keys), hn::Set(floats, walk.limit)),
+                                  entries_below(leaf.items.size(), start + entry));
+      const auto passed = compress(floats, keys, passes);
+      const auto places = hn::Iota(ints, first + static_cast<std::int32_t>(start + entry));
+      hn::StoreU(measure.lowest(passed), floats, walk.lowest + count);
+      hn::StoreU(measure.highest(passed), floats, walk.highest + count);
+      hn::StoreU(compress(ints, places, hn::RebindMask(ints, passes)), ints, walk.places + count);
+      count += hn::CountTrue(floats, passes);
+    }
+    walk.candidates = count;
+    if (walk.k <= few && count > before) {
+      insert_each(walk.nearest.data(), walk.highest + before, count - before);
+      walk.lower_limit(walk.nearest[walk.k - 1]);
+    }
+  }
+}
+
+template <Gauge gauge, std::size_t fixed = 0>
+constexpr TreeKernels tree_kernels{descend<Measure<gauge, fixed>>, scan<Measure<gauge, fixed>>,
+                                   next, measure_blocks<Measure<gauge, fixed>>};
+
+inline const TreeKernels* tree(Gauge gauge, std::size_t dimensions) {
+  switch (gauge) {
+    case Gauge::squares:
+      if (dimensions == 2) return &tree_kernels<Gauge::squares, 2>;
+      return dimensions == 3 ? &tree_kernels<Gauge::squares, 3> : &tree_kernels<Gauge::squares>;
+    case Gauge::sum: return &tree_kernels<Gauge::sum>;
+    case Gauge::largest: return &tree_kernels<Gauge::largest>;
+    case Gauge::power: return &tree_kernels<Gauge::power>;
+    default: return &tree_kernels<Gauge::extents>;
+  }
+}
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,139 @@
+// The bulk load of an lsh index.
+#include <algorithm>
+
+#include "lib/lsh/encoding.h"
+#include "lib/write/load.h"
+
+namespace nearstone::write {
+namespace {
+
+using storage::Column;
+using storage::Record;
+using storage::Spool;
+using Cells = std::span<const lsh::Cell>;
+
+constexpr std::size_t usual_bucket = 256;
+constexpr std::size_t usual_node = 96;
+
+// Long vectors get fewer entries, so that no page is too large for a small budget.
+std::size_t entries_within(std::size_t usual, std::size_t padded) {
+  return std::clamp<std::size_t>(usual * 1536 / padded, 16, usual);
+}
+
+void add_child(Spool& children, const lsh::EncodedPage& encoded, std::uint32_t page) {
+  const lsh::Child child{encoded.radius, page};
+  children.append(storage::bytes_of(encoded.centre.data(), encoded.centre.size()),
+                  storage::bytes_of(&child, 1));
+}
+
+class ByKMeans final : public Method {
+ public:
+  ByKMeans(const Load& load, const storage::Meta& meta, std::size_t cell_size,
+           std::function<void(Cells)> receive)
+      : workers_(&load.workers),
+        space_(meta),
+        options_{cell_size, load.plan.fan_out, load.meta.seed, [&load] { load.tick(); }},
+        receive_(std::move(receive)) {}
+
+  [[nodiscard]] std::size_t memory_for(std::uint64_t count) const override {
+    return lsh::clustering_memory(count, space_.padded(), options_.cell_size);
+  }
+  [[nodiscard]] std::size_t most_parts() const override {
+    return std::min<std::size_t>(options_.fan_out, 64);
+  }
+
+  Labeller train(Records sample, std::size_t parts, Random& random) override {
+    std::vector<lsh::Assigner> assigners(workers_->count(), lsh::Assigner(space_));
+    const std::vector<lsh::Point> centres = assigners[0].train(sample, parts, random);
+    for (lsh::Assigner& assigner : assigners) assigner.set_centres(centres);
+    return
+        [this, assigners = std::move(assigners)](Records records, std::uint32_t* labels) mutable {
+          lsh::assign_in_parallel(*workers_, assigners, records, labels, options_.tick);
+        };
+  }
+
+  void finish(std::span<Record> records) override {
+    receive_(lsh::cluster(space_, records, options_, *workers_));
+  }
+
+ private:
+  const query::Workers* workers_;
+  lsh::Space space_;
+  lsh::ClusterOptions options_;
+  std::function<void(Cells)> receive_;
+};
+
+// Returns the buckets as entries of the router.
+Spool write_buckets(Load& load, Spool records) {
+  const lsh::Space space(load.meta);
+  storage::TableWriter items(load.database, Column::items, load.plan.table);
+  storage::TableWriter buckets(load.database, Column::buckets, load.plan.table);
+  storage::TableWriter refinements(load.database, Column::refinements, load.plan.table);
+  Spool children(load.database.path(), load.plan.centres);
+
+  ByKMeans method(load, load.meta, entries_within(usual_bucket, space.padded()), [&](Cells cells) {
+    const auto write_items = [&](std::size_t cell, lsh::EncodedPage& /*encoded*/) {
+      const std::span<const Record> all = cells[cell].records;
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        lsh::prefetch_value(space, all[std::min(i + 2, all.size() - 1)]);
+        items.append(all[i].bytes());
+        load.add_id(all[i].bytes());
+      }
+    };
+    const auto write_pages = [&](std::size_t /*cell*/, lsh::EncodedPage& encoded) {
+      add_child(children, encoded, buckets.append(encoded.page));
+      if (lsh::has_refinements(load.meta)) refinements.append(encoded.refinements);
+    };
+    load.write_cells<lsh::EncodedPage>(
+        cells.size(), [&](std::size_t cell) { return cells[cell].records.size(); },
+        [&](std::size_t cell, storage::Row row) {
+          return lsh::encode_bucket(space, cells[cell], row);
+        },
+        {write_items, write_pages});
+  });
+  load.partition(method, std::move(records));
+  load.finish({[&] { load.finish_table(Column::items, items); },
+               [&] {
+                 load.finish_table(Column::buckets, buckets);
+                 load.finish_table(Column::refinements, refinements);
+               }});
+  return children;
+}
+
+// The centres of each level are clustered as the items were, until one node can hold them all.
+void write_router(Load& load, Spool children) {
+  const std::size_t padded = load.meta.padded_dimensions;
+  storage::Meta centres;
+  centres.dimensions = centres.padded_dimensions = padded;
+  centres.origin.resize(padded);
+  const std::size_t node_size = entries_within(usual_node, padded);
+  const std::size_t root_size =
+      std::clamp<std::size_t>(storage::mib / padded, 2 * node_size, storage::max_page_entries);
+
+  storage::TableWriter nodes(load.database, Column::nodes, load.plan.table);
+  for (std::uint32_t level = 0; children.count() > 0; ++level) {
+    Spool entries = std::exchange(children, Spool(load.database.path(), load.plan.centres));
+    if (entries.count() <= root_size) {
+      nodes.append(lsh::encode_node(load.meta, entries.load(), level).page);
+      break;
+    }
+    ByKMeans method(load, centres, node_size, [&](Cells cells) {
+      for (const auto& cell : cells) {
+        const lsh::EncodedPage encoded = lsh::encode_node(load.meta, cell.records, level);
+        add_child(children, encoded, nodes.append(encoded.page));
+      }
+    });
+    load.partition(method, std::move(entries));
+  }
+  load.finish_table(Column::nodes, nodes);
+}
+
+}  // namespace
+
+void load_buckets(Load& load, Spool items) {
+  Random random(load.meta.seed);
+  lsh::train_space(load.meta, items.sample(lsh::space_sample_size(load.meta), random).load());
+  write_router(load, write_buckets(load, std::move(items)));
+}
+
+}  // namespace nearstone::write

@@ -1,0 +1,153 @@
+// The bulk load of a kdtree.
+#include <algorithm>
+#include <memory>
+
+#include "lib/kdtree/branch.h"
+#include "lib/kdtree/cutter.h"
+#include "lib/kdtree/divider.h"
+#include "lib/kdtree/space.h"
+#include "lib/write/load.h"
+
+namespace nearstone::write {
+namespace {
+
+using kdtree::Branch;
+using kdtree::Cutter;
+using storage::Column;
+using storage::node_width;
+using storage::Record;
+
+// A split on disk makes one node, and a part that fits in memory makes a subtree of full pages.
+class ByCuts final : public Method {
+ public:
+  explicit ByCuts(Load& load)
+      : load_(&load),
+        space_(load.meta),
+        leaf_size_(kdtree::leaf_size(load.meta)),
+        leaves_(load.database, Column::leaves, load.plan.table),
+        nodes_(load.database, Column::nodes, load.plan.table),
+        joiner_(load.meta, [this](storage::Bytes page) { return nodes_.append(page); }) {}
+
+  [[nodiscard]] std::size_t memory_for(std::uint64_t count) const override {
+    return count * (sizeof(Record) + Cutter::memory_for(space_.dimensions()));
+  }
+  [[nodiscard]] std::size_t most_parts() const override { return node_width; }
+
+  Labeller train(Records sample, std::size_t parts, Random& /*random*/) override {
+    const kdtree::Divider divider(cutter_of(sample), parts);
+    return
+        [this, divider, seen = std::uint64_t{0}](Records records, std::uint32_t* labels) mutable {
+          load_->workers.run_ranges(records.size(), 4096, [&](std::size_t first, std::size_t end) {
+            std::vector<double> point(space_.dimensions());
+            for (std::size_t i = first; i < end; ++i) {
+              space_.to_point(records[i].data(), point.data());
+              labels[i] = divider.part_of(point.data(), seen + i);
+            }
+          });
+          seen += records.size();
+        };
+  }
+
+  void finish(std::span<Record> records) override {
+    const Cutter cutter = cutter_of(records);
+    std::vector<std::size_t> units{node_width, leaf_size_};
+    while (units.back() < records.size()) units.push_back(units.back() * node_width);
+    const auto key_of = [&](std::uint32_t i) {
+      return records[i].bytes().substr(load_->meta.value_bytes());
+    };
+    cutter.arrange(
+        units, load_->workers,
+        [&](std::span<std::uint32_t> equal) {
+          if (!std::ranges::is_sorted(equal, {}, key_of)) std::ranges::sort(equal, {}, key_of);
+        },
+        [&] { load_->tick(); });
+    write_leaves(records, cutter);
+  }
+
+  void join(std::size_t parts) override {
+    if (parts > 1) join_last(parts, /*in_id_order=*/false);
+  }
+
+  void close() {
+    if (!open_.empty()) load_->meta.depth = joiner_.finish(std::move(open_.back()));
+    load_->finish({[&] {
+      load_->finish_table(Column::leaves, leaves_);
+      load_->finish_table(Column::nodes, nodes_);
+    }});
+  }
+
+ private:
+  [[nodiscard]] Cutter cutter_of(Records records) const {
+    Cutter cutter(records.size(), space_.dimensions(), load_->meta.split_rule,
+                  load_->meta.seed + records.size());
+    cutter.fill(load_->workers,
+                [&](std::size_t i, double* point) { space_.to_point(records[i].data(), point); });
+    return cutter;
+  }
+
+  void write_leaves(Records records, const Cutter& cutter) {
+    const auto members = [&](std::size_t leaf) {
+      const auto rest = cutter.order().subspan(leaf * leaf_size_);
+      return rest.first(std::min(rest.size(), leaf_size_));
+    };
+    const auto encode = [&](std::size_t leaf, storage::Row first_row) {
+      std::array<kdtree::Filed, storage::max_leaf_items> items;
+      const auto numbers = members(leaf);
+      // In loops of their own, so that the cache misses overlap.
+      for (const std::uint32_t i : numbers) __builtin_prefetch(&records[i]);
+      for (const std::uint32_t i : numbers) {
+        __builtin_prefetch(records[i].data());
+        __builtin_prefetch(cutter.point(i));
+      }
+      std::ranges::transform(numbers, items.begin(), [&](std::uint32_t i) {
+        return kdtree::Filed{records[i].bytes(), cutter.point(i)};
+      });
+      return kdtree::encode_leaf(load_->meta, {items.data(), numbers.size()}, first_row);
+    };
+    const std::size_t count = (records.size() + leaf_size_ - 1) / leaf_size_;
+    const auto write_ids = [&](std::size_t /*leaf*/, kdtree::EncodedLeaf& encoded) {
+      const storage::Packed items = storage::view_leaf(encoded.page.data()).items;
+      for (std::size_t i = 0; i < items.size(); ++i) load_->add_id(items[i]);
+    };
+    const auto write_page = [&](std::size_t leaf, kdtree::EncodedLeaf& encoded) {
+      encoded.branch.stored = {storage::Child::leaf, leaves_.append(encoded.page)};
+      open_.push_back(std::move(encoded.branch));
+      // The cuts fell at whole units, so each 16 branches of a level make a node, as do the last.
+      for (std::size_t level = count, number = leaf;
+           level > 1 && (number % node_width == node_width - 1 || number == level - 1);
+           level = (level + node_width - 1) / node_width, number /= node_width) {
+        if (number % node_width > 0) join_last(number % node_width + 1, /*in_id_order=*/true);
+      }
+    };
+    load_->write_cells<kdtree::EncodedLeaf>(count,
+                                            [&](std::size_t leaf) { return members(leaf).size(); },
+                                            encode, {write_ids, write_page});
+  }
+
+  void join_last(std::size_t count, bool in_id_order) {
+    const auto first = std::make_move_iterator(open_.end() - static_cast<std::ptrdiff_t>(count));
+    Branch node = joiner_.join({first, std::make_move_iterator(open_.end())}, in_id_order);
+    open_.resize(open_.size() - count);
+    open_.push_back(std::move(node));
+  }
+
+  Load* load_;
+  kdtree::Space space_;
+  std::size_t leaf_size_;
+  storage::TableWriter leaves_;
+  storage::TableWriter nodes_;
+  kdtree::Joiner joiner_;
+  std::vector<Branch> open_;  // Those that have no parent yet.
+};
+
+}  // namespace
+
+void load_tree(Load& load, storage::Spool items) {
+  Random random(load.meta.seed);
+  kdtree::train_space(load.meta, items.sample(128, random).load());
+  ByCuts method(load);
+  load.partition(method, std::move(items));
+  method.close();
+}
+
+}  // namespace nearstone::write

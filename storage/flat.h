@@ -1,0 +1,46 @@
+// Moves arrays into and out of FlatBuffers, for the files that own a page format.
+#pragma once
+
+#include <flatbuffers/flatbuffers.h>
+
+#include <span>
+#include <string>
+
+#include "storage/keys.h"
+
+namespace nearstone::storage {
+
+using flatbuffers::FlatBufferBuilder;
+
+template <class T>
+auto put(FlatBufferBuilder& builder, std::span<const T> values) {
+  return builder.CreateVector(values.data(), values.size());
+}
+
+inline auto put(FlatBufferBuilder& builder, Bytes bytes) {
+  return builder.CreateVector(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+}
+
+template <class T>
+std::span<const T> view(const flatbuffers::Vector<T>* values) {
+  if (values == nullptr) return {};
+  return {values->data(), values->size()};
+}
+
+inline Bytes view_bytes(const flatbuffers::Vector<std::uint8_t>* values) {
+  return bytes_of(view(values).data(), view(values).size());
+}
+
+template <class Table>
+std::string finish(FlatBufferBuilder& builder, flatbuffers::Offset<Table> root) {
+  builder.Finish(root);
+  return std::string(bytes_of(builder.GetBufferPointer(), builder.GetSize()));
+}
+
+template <class Table>
+bool verifies(Bytes page) {
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(page.data()), page.size());
+  return verifier.VerifyBuffer<Table>(nullptr);
+}
+
+}  // namespace nearstone::storage

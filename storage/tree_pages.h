@@ -1,0 +1,62 @@
+// Encodes, checks and views the pages that tree_pages.fbs describes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "storage/meta.h"
+#include "storage/packed.h"
+
+namespace nearstone::storage {
+
+// The entries of a node, and the items of a block.
+inline constexpr std::size_t node_width = 16;
+inline constexpr std::size_t max_leaf_items = node_width * node_width;
+// The numbers that a node has for each dimension of its boxes or extents.
+inline constexpr std::size_t box_stride = 2 * node_width;
+
+struct Child {
+  enum Kind : std::uint32_t { node, subtree, leaf, none };
+
+  Child() = default;
+  Child(Kind kind, std::uint32_t number) : bits(kind << 30 | number) {}
+  [[nodiscard]] Kind kind() const { return static_cast<Kind>(bits >> 30); }
+  [[nodiscard]] std::uint32_t number() const { return bits & ~(3U << 30); }
+
+  std::uint32_t bits = none << 30;
+};
+
+struct SubtreePage {
+  std::span<const double> origin;
+  std::span<const Child> children;
+  std::span<const std::uint32_t> counts;
+  std::span<const std::uint8_t> all_equal;
+  std::span<const float> boxes;
+  std::span<const double> extents;
+};
+
+struct LeafPage {
+  [[nodiscard]] std::size_t blocks() const { return (items.size() + node_width - 1) / node_width; }
+
+  Row first_row;
+  bool all_equal;
+  std::span<const double> origin;
+  std::span<const float> boxes;
+  std::span<const float> points;
+  Packed items;
+  std::span<const double> extents;
+};
+
+// Boxes and points are aligned to a cache line wherever the page's end is.
+std::string encode(const SubtreePage& page);
+std::string encode(const LeafPage& page);
+
+// Whether the views below can be used on these bytes, which must be aligned to 8.
+bool is_sound_subtree(std::uint32_t number, Bytes page, const Meta& meta);
+bool is_sound_leaf(Bytes page, const Meta& meta);
+
+SubtreePage view_subtree(const char* page);
+LeafPage view_leaf(const char* page);
+
+}  // namespace nearstone::storage
