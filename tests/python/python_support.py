@@ -9,6 +9,8 @@ import pytest
 
 import nearstone
 
+each_kind = pytest.mark.parametrize("kind", ["lsh", "kdtree"])
+
 
 def clustered(count, dimensions=24, seed=1):
     """The centres are the same for every seed, so one seed gives items and another queries."""
@@ -18,11 +20,24 @@ def clustered(count, dimensions=24, seed=1):
     return (centres[random.integers(30, size=count)] + noise).astype(np.float32)
 
 
-def brute_force(items, query, metric="euclidean"):
+def places(count, seed=1):
+    """Latitudes and longitudes, evenly over the sphere."""
+    random = np.random.default_rng(seed)
+    latitudes = np.degrees(np.arcsin(random.uniform(-1, 1, count)))
+    return np.column_stack([latitudes, random.uniform(-180, 180, count)])
+
+
+def brute_force(items, query, metric="euclidean", p=None):
     """The distance from `query` to each item."""
     items, query = items.astype(np.float64), query.astype(np.float64)
-    if metric == "euclidean":
-        return np.linalg.norm(items - query, axis=1)
+    exponents = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf, "minkowski": p}
+    if metric in exponents:
+        return np.linalg.norm(items - query, exponents[metric], axis=1)
+    if metric == "haversine":
+        items, query = np.radians(items), np.radians(query)
+        north, east = (np.sin((items - query) / 2) ** 2).T
+        chord = north + np.cos(items[:, 0]) * np.cos(query[0]) * east
+        return 2 * 6371.0088 * np.arcsin(np.sqrt(chord))
     if metric == "dot":
         return -items @ query
     cosines = items @ query / (np.linalg.norm(items, axis=1) * np.linalg.norm(query))

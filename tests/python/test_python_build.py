@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nearstone
-from python_support import build_items, clustered, hits, refused
+from python_support import build_items, clustered, each_kind, hits, refused
 
 ROWS = np.array([[1, 2, 3], [4, 5, 6]], np.float32)
 
@@ -33,9 +33,9 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
-def test_every_layout_gives_the_same_items_and_results(tmp_path, layout):
-    with nearstone.build(tmp_path / "index", layout()) as index:
-        assert index.info()["type"] == "float32"
+@each_kind
+def test_every_layout_gives_the_same_items_and_results(tmp_path, layout, kind):
+    with nearstone.build(tmp_path / "index", layout(), kind=kind) as index:
         assert index.get([0, 1]).tolist() == ROWS.tolist()
         found = index.search(layout(), k=2)
         assert found.ids.tolist() == [[0, 1], [1, 0]]
@@ -45,8 +45,9 @@ def test_every_layout_gives_the_same_items_and_results(tmp_path, layout):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "uint8", "int8"])
-def test_vectors_keep_the_type_that_they_arrive_in(tmp_path, dtype):
-    with nearstone.build(tmp_path / "index", ROWS.astype(dtype)) as index:
+@each_kind
+def test_vectors_keep_the_type_that_they_arrive_in(tmp_path, dtype, kind):
+    with nearstone.build(tmp_path / "index", ROWS.astype(dtype), kind=kind) as index:
         assert index.info()["type"] == index.get(1).dtype == index.get([1]).dtype == dtype
         assert index.get(1).tolist() == [4, 5, 6]
         assert hits(index.search([1, 2, 3.5], k=1)) == [(0, 0.5)]
@@ -58,12 +59,47 @@ def test_a_value_outside_the_chosen_type_is_refused(tmp_path):
 
 
 def test_get_returns_what_was_stored_and_never_rescales(tmp_path):
-    with build_items(tmp_path, {1: (3, 4), 2: (0.1, 7)}, metric="cosine") as index:
+    with build_items(tmp_path, {1: (3, 4), 2: (0.1, 7)}, metric="cosine", kind="lsh") as index:
         assert index.get([2, 1]).tolist() == [[float(np.float32(0.1)), 7], [3, 4]]
         assert index.get([]).shape == (0, 2)
         assert index.get(3) is None
         with refused("not_found", "id 3"):
             index.get([1, 3])
+
+
+@pytest.mark.parametrize("form", [list, np.array, iter])
+@pytest.mark.parametrize("row", [[0.1, 16777217], [2**53, 16777217]])
+def test_a_kdtree_keeps_every_bit_of_floats_and_integers(tmp_path, form, row):
+    with nearstone.build(tmp_path / "index", form([row])) as index:
+        assert index.get(0).tolist() == row
+        assert index.search(form([row]), radius=0).distances.tolist() == [0]
+        assert index.box(form([row]), form([row])).vectors.tolist() == [row]
+
+
+@pytest.mark.parametrize(
+    ("dimensions", "options", "structure"),
+    [
+        (16, {}, {"kind": "kdtree", "split_rule": "widest", "type": "float64"}),
+        (17, {}, {"kind": "lsh", "family": "learned", "type": "float32"}),
+        (2, {"metric": "dot"}, {"kind": "lsh"}),
+        (2, {"family": "learned"}, {"kind": "lsh"}),
+        (17, {"split_rule": "mean"}, {"kind": "kdtree", "split_rule": "mean"}),
+        (2, {"metric": "minkowski", "p": 0.5}, {"kind": "kdtree", "p": 0.5}),
+    ],
+)
+def test_info_has_the_structure_that_was_chosen(tmp_path, dimensions, options, structure):
+    with nearstone.build(tmp_path / "index", np.eye(dimensions), **options) as index:
+        info = index.info()
+    assert info.items() >= structure.items()
+    own = {"lsh": {"family", "buckets"}, "kdtree": {"split_rule", "leaves", "depth"}}
+    assert info.keys() & (own["lsh"] | own["kdtree"]) == own[structure["kind"]]
+    assert ("p" in info) == ("p" in options)
+
+
+def test_an_array_of_ids_stays_in_step_with_many_rows(tmp_path):
+    ids = np.arange(20_000)[::-1]
+    with nearstone.build(tmp_path / "index", ids[:, None], ids=ids) as index:
+        assert index.get(range(20_000)).ravel().tolist() == list(range(20_000))
 
 
 def test_membership_is_false_for_whatever_is_no_stored_id(tmp_path):
@@ -86,16 +122,20 @@ def test_ids_come_beside_the_values_or_paired_with_them(tmp_path, ids):
             assert index.search(ROWS[0]).ids.tolist() == list(ids)
 
 
-def test_the_last_row_with_an_id_wins(tmp_path):
-    with nearstone.build(tmp_path / "index", [(1, 1), (2, 2), (5, 5)], ids=[8, 9, 8]) as index:
+@each_kind
+def test_the_last_row_with_an_id_wins(tmp_path, kind):
+    with nearstone.build(
+        tmp_path / "index", [(1, 1), (2, 2), (5, 5)], ids=[8, 9, 8], kind=kind
+    ) as index:
         assert (len(index), index.replaced) == (2, 1)
         assert index.get(8).tolist() == [5, 5]
         assert hits(index.search([1, 1], radius=1)) == []
 
 
-def test_ids_use_all_64_bits(tmp_path):
+@each_kind
+def test_ids_use_all_64_bits(tmp_path, kind):
     ids = [2**64 - 1, 0, 2**63]
-    with nearstone.build(tmp_path / "index", np.ones((3, 2)), ids=ids) as index:
+    with nearstone.build(tmp_path / "index", np.ones((3, 2)), ids=ids, kind=kind) as index:
         assert index.search([1, 1], k=3).ids.tolist() == sorted(ids)
 
 
@@ -166,6 +206,9 @@ def test_complex_and_masked_values_are_not_silently_altered(tmp_path):
     ("options", "code", "cause"),
     [
         ({"metric": "nearest"}, "invalid_argument", "cosine"),
+        ({"metric": "minkowski"}, "invalid_argument", r"\bp\b"),
+        ({"metric": "dot", "kind": "kdtree"}, "invalid_argument", "dot"),
+        ({"split_rule": "best"}, "invalid_argument", "widest"),
         ({"memory": "lots"}, "invalid_argument", "lots"),
         ({"memory": "1KiB"}, "memory_too_small", "MiB"),
         ({"threads": -1}, "invalid_argument", "threads"),

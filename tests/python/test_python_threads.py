@@ -51,6 +51,28 @@ except KeyboardInterrupt:
     assert run_script(OPENING + script, folder) == "True 5"
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "search(points, radius=0.5, count=True)",
+        "box(points - 0.5, points + 0.5, count=True)",
+        "search(points, radius=0.5, receive=slice)",  # It runs no Python that would see the signal.
+    ],
+)
+def test_a_kdtree_stops_at_ctrl_c(tmp_path, call):
+    nearstone.build(tmp_path / "index", clustered(300_000, 8) / 5).close()
+    script = f"""
+points = np.tile(queries, (2000, 1))  # Many minutes of work.
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+try:
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    index.{call}
+except KeyboardInterrupt:
+    print(index.search(queries[5]).ids[0])
+"""
+    assert run_script(OPENING + script, tmp_path / "index") == "5"
+
+
 def test_python_exits_cleanly_while_a_daemon_thread_searches(folder):
     script = """
 started = threading.Event()

@@ -3,11 +3,28 @@
 
 #include <string>
 
-#include "arrays.h"
-#include "errors.h"
 #include "nearstone/options.h"
 
 namespace nearstone::python {
+namespace {
+
+// A list or tuple of plain numbers, which is how most people write a point, as an array.
+// Null for anything else.
+nb::object plain_vector(nb::handle source) {
+  if (!PyList_CheckExact(source.ptr()) && !PyTuple_CheckExact(source.ptr())) return {};
+  const std::span<PyObject*> numbers(PySequence_Fast_ITEMS(source.ptr()),
+                                     PySequence_Fast_GET_SIZE(source.ptr()));
+  const auto is_plain = [](PyObject* item) {
+    return PyFloat_Check(item) || PyLong_CheckExact(item);
+  };
+  if (!std::ranges::all_of(numbers, is_plain)) return {};
+  nb::object array = array_of<double>(numbers, PyFloat_AsDouble);
+  if (!PyErr_Occurred()) return array;
+  PyErr_Clear();  // An integer beyond float64, which _input.py explains.
+  return {};
+}
+
+}  // namespace
 
 Id to_id(nb::handle object) {
   if (nb::isinstance<nb::str>(object)) {
@@ -50,12 +67,12 @@ std::optional<std::size_t> to_count(std::string_view name, std::optional<std::in
 
 std::size_t to_bytes(nb::handle memory) { return parse_size(nb::str(memory).c_str()); }
 
-WholeQueries::WholeQueries(nb::handle queries) {
-  if (queries.is_none()) return;
-  array_ = view_in_place(queries)
-               ? nb::borrow(queries)
-               : nb::module_::import_("nearstone._input").attr("whole_queries")(queries);
-  rows_ = view_prepared(array_).rows;
+Queries::Queries(nb::handle source, const char* converter)
+    : prepared_(nb::borrow(source)), view_(view_in_place(source)) {
+  if (view_) return;
+  prepared_ = plain_vector(source);
+  if (!prepared_) prepared_ = nb::module_::import_("nearstone._input").attr(converter)(source);
+  view_ = view_in_place(prepared_);
 }
 
 }  // namespace nearstone::python

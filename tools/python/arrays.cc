@@ -4,6 +4,8 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <array>
+
 namespace nearstone::python {
 namespace {
 
@@ -32,6 +34,8 @@ void import_numpy() {
 
 std::optional<ArrayView> view_in_place(nb::handle object) {
   if (!PyArray_Check(object.ptr())) return std::nullopt;
+  // The values under a mask are not to be searched for.
+  if (!PyArray_CheckExact(object.ptr()) && nb::hasattr(object, "mask")) return std::nullopt;
   auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
   const int rank = PyArray_NDIM(array);
   const auto type = value_type_for(PyArray_TYPE(array));
@@ -56,6 +60,24 @@ NewArray<Element>::NewArray(std::size_t length) {
   void* data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
   values = {static_cast<Element*>(data), length};
 }
+
+template <class Element>
+nb::object array_over(std::span<Element> values, std::optional<std::size_t> width,
+                      nb::handle owner) {
+  const std::array<npy_intp, 2> shape{static_cast<npy_intp>(values.size() / width.value_or(1)),
+                                      static_cast<npy_intp>(width.value_or(1))};
+  nb::object array = nb::steal(PyArray_SimpleNewFromData(
+      width ? 2 : 1, shape.data(), numpy_type_of(values.data()), values.data()));
+  if (!array.is_valid() || PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()),
+                                                 owner.inc_ref().ptr()) < 0) {
+    throw nb::python_error();
+  }
+  return array;
+}
+
+template nb::object array_over(std::span<double>, std::optional<std::size_t>, nb::handle);
+template nb::object array_over(std::span<std::int64_t>, std::optional<std::size_t>, nb::handle);
+template nb::object array_over(std::span<std::uint64_t>, std::optional<std::size_t>, nb::handle);
 
 template struct NewArray<double>;
 template struct NewArray<std::int64_t>;

@@ -4,8 +4,10 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -37,5 +39,17 @@ struct NewArray {
   nb::object array;
   std::span<Element> values;
 };
+
+template <class Element, class Range, class Projection = std::identity>
+nb::object array_of(const Range& range, Projection projection = {}) {
+  NewArray<Element> made(range.size());
+  std::ranges::transform(range, made.values.begin(), projection);
+  return std::move(made.array);
+}
+
+// An array over `values`, flat or in rows of `width`, which keeps `owner` alive.
+template <class Element>
+nb::object array_over(std::span<Element> values, std::optional<std::size_t> width,
+                      nb::handle owner);
 
 }  // namespace nearstone::python

@@ -14,17 +14,6 @@ using Clock = std::chrono::steady_clock;
 // Taking the GIL can mean waiting for another thread, so it is not taken for every report.
 constexpr auto signal_check_interval = std::chrono::milliseconds(50);
 
-// For callbacks, which the library makes on the thread that released the GIL.
-template <class Work>
-auto with_gil(const Work& work) {
-  struct Held {
-    Held() { take_gil(PyGILState_GetThisThreadState()); }
-    ~Held() { PyEval_SaveThread(); }
-  } const held;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  return work();
-}
-
 }  // namespace
 
 void take_gil(PyThreadState* thread) noexcept {
@@ -40,9 +29,12 @@ void take_gil(PyThreadState* thread) noexcept {
 ProgressCallback watch(nb::handle progress) {
   // Neither closure outgrows std::function's own storage, so a single search allocates nothing.
   if (progress.is_none()) {
-    return [checked = Clock::now()](const Progress& /*state*/) mutable {
-      if (Clock::now() - checked < signal_check_interval) return true;
-      checked = Clock::now();
+    // The clock starts at the first report, which a quick search never makes.
+    return [checked = Clock::time_point()](const Progress& /*state*/) mutable {
+      const auto now = Clock::now();
+      if (checked == Clock::time_point()) checked = now;
+      if (now - checked < signal_check_interval) return true;
+      checked = now;
       return with_gil([] { return true; });
     };
   }

@@ -24,6 +24,17 @@ auto without_gil(const Work& work) {
   return work();
 }
 
+// For callbacks, which the library makes on the thread that released the GIL.
+template <class Work>
+auto with_gil(const Work& work) {
+  struct Held {
+    Held() { take_gil(PyGILState_GetThisThreadState()); }
+    ~Held() { PyEval_SaveThread(); }
+  } const held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  return work();
+}
+
 // Lets Ctrl-C interrupt a long call, and reports to `progress` unless that is None.
 // `progress` is borrowed, so it must outlive the call.
 ProgressCallback watch(nb::handle progress);

@@ -7,104 +7,14 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
-#include <memory>
-
 #include "arguments.h"
 #include "arrays.h"
-#include "errors.h"
-#include "gil.h"
-#include "nearstone/index.h"
-#include "result.h"
+#include "searching.h"
 
 namespace nearstone::python {
 namespace {
 
 using namespace nb::literals;
-
-class Handle {
- public:
-  Handle(const std::filesystem::path& folder, const OpenOptions& options) {
-    without_gil([&] {
-      index_ = std::make_shared<const Index>(Index::open(folder, options));
-      id_type_ = index_->info().id_type;
-    });
-  }
-
-  // Calls that are under way keep the index open, and the last of them closes it.
-  void close() {
-    auto closing = std::move(index_);
-    without_gil([&] { closing.reset(); });
-  }
-
-  // Runs `work(index)` without the GIL. The GIL guards `index_` itself.
-  template <class Work>
-  auto use(const Work& work) const {
-    const std::shared_ptr<const Index> index = index_;
-    if (!index) throw Error(Errc::invalid_argument, "the index is closed; open it again");
-    return without_gil([&] { return work(*index); });
-  }
-
-  Result search(nb::handle queries, nb::handle like, const SearchOptions& options) const {
-    if (queries.is_none() == like.is_none()) {
-      throw Error(Errc::invalid_argument, "search takes either queries or like=ID");
-    }
-    if (!like.is_none()) {
-      const Id id = to_id(like);
-      return {id_type_, use([&](const Index& index) { return index.search_like(id, options); })};
-    }
-    const auto view = view_in_place(queries);
-    if (view && view->single) return search_one(view->rows.row(0), options);
-    if (view) return search_batch(nb::make_tuple(queries), options);
-
-    const nb::object prepared = nb::module_::import_("nearstone._input").attr("queries")(queries);
-    if (const auto one = view_in_place(prepared)) return search_one(one->rows.row(0), options);
-    return search_batch(prepared, options);
-  }
-
- private:
-  Result search_one(Vector query, const SearchOptions& options) const {
-    return {id_type_, use([&](const Index& index) { return index.search(query, options); })};
-  }
-
-  Result search_batch(nb::handle pieces, const SearchOptions& options) const {
-    std::optional<std::size_t> width;
-    if (!options.radius && !options.similarity) {
-      width = std::min<std::size_t>(options.k.value_or(default_k), use(std::mem_fn(&Index::size)));
-    }
-    Result result(id_type_, width);
-    const auto receive = [&](std::size_t, std::span<const Hit> hits) { result.add_query(hits); };
-    std::uint64_t first_row = 0;
-    for (const nb::handle piece : pieces) {
-      const Matrix rows = view_prepared(piece).rows;
-      try {
-        use([&](const Index& index) { index.search(rows, options, receive); });
-      } catch (const Error& error) {
-        if (!error.row()) throw;
-        throw at_row(error, first_row + *error.row());
-      }
-      first_row += rows.rows;
-    }
-    return result;
-  }
-
-  std::shared_ptr<const Index> index_;
-  IdType id_type_ = IdType::uint64;
-};
-
-Result search(const Handle& handle, nb::handle queries, std::optional<std::int64_t> k,
-              std::optional<double> radius, std::optional<double> similarity,
-              std::optional<double> recall, bool exact, std::optional<std::int64_t> probes,
-              nb::handle like, nb::handle progress) {
-  return handle.search(queries, like,
-                       {.k = to_count("k", k),
-                        .radius = radius,
-                        .similarity = similarity,
-                        .recall = recall,
-                        .exact = exact,
-                        .probes = to_count("probes", probes),
-                        .progress = watch(progress)});
-}
 
 bool contains(const Handle& handle, nb::handle object) {
   Id id;
@@ -119,10 +29,7 @@ bool contains(const Handle& handle, nb::handle object) {
 nb::object stored_vector(const Handle& handle, nb::handle object) {
   const Id id = to_id(object);
   const auto item = handle.use([&](const Index& index) { return index.get(id); });
-  if (!item) return nb::none();
-  const NewArray<double> vector(item->vector.size());
-  std::ranges::copy(item->vector, vector.values.begin());
-  return vector.array;
+  return item ? array_of<double>(item->vector) : nb::none();
 }
 
 template <class... Fields>
@@ -132,12 +39,22 @@ nb::object record(Fields&&... fields) {
 
 nb::object describe(const Handle& handle) {
   const Info info = handle.use(std::mem_fn(&Index::info));
-  return record("count"_a = info.count, "kind"_a = name_of(info.kind),
-                "family"_a = name_of(info.family), "metric"_a = name_of(info.metric),
-                "dimensions"_a = info.dimensions, "type"_a = name_of(info.type),
-                "id_type"_a = name_of(info.id_type), "bytes"_a = info.bytes,
-                "buckets"_a = info.buckets, "format"_a = info.format, "simd"_a = info.simd,
-                "direct_io"_a = info.direct_io);
+  nb::object facts = record("count"_a = info.count, "kind"_a = name_of(info.kind),
+                            "metric"_a = name_of(info.metric), "dimensions"_a = info.dimensions,
+                            "type"_a = name_of(info.type), "id_type"_a = name_of(info.id_type),
+                            "bytes"_a = info.bytes, "format"_a = info.format, "simd"_a = info.simd,
+                            "direct_io"_a = info.direct_io);
+  if (info.p) facts["p"] = *info.p;
+  if (info.family) {
+    facts["family"] = name_of(*info.family);
+    facts["buckets"] = info.buckets;
+  }
+  if (info.split_rule) {
+    facts["split_rule"] = name_of(*info.split_rule);
+    facts["leaves"] = info.leaves;
+    facts["depth"] = info.depth;
+  }
+  return facts;
 }
 
 nb::object totals(const Handle& handle) {
@@ -148,7 +65,7 @@ nb::object totals(const Handle& handle) {
 
 nb::list measure_recall(const Handle& handle, nb::handle queries, std::int64_t k,
                         std::vector<double> targets, nb::handle progress) {
-  const WholeQueries whole(queries);
+  const OptionalQueries whole(queries);
   const RecallOptions options{to_count("k", k), std::move(targets), watch(progress)};
   const auto measure = [&](const Index& index) { return index.recall(whole.rows(), options); };
   nb::list rows;
@@ -172,14 +89,22 @@ bool dump(const Handle& handle, nb::handle file) {
 
 }  // namespace
 
+Handle::Handle(const std::filesystem::path& folder, const OpenOptions& options) {
+  without_gil([&] {
+    index_ = std::make_shared<const Index>(Index::open(folder, options));
+    id_type_ = index_->info().id_type;
+  });
+}
+
+void Handle::close() {
+  auto closing = std::move(index_);
+  without_gil([&] { closing.reset(); });
+}
+
 void bind_handle(nb::module_& module) {
-  nb::class_<Handle>(module, "Handle")
-      .def(nb::init<const std::filesystem::path&, const OpenOptions&>())
-      .def("search", &search, "queries"_a = nb::none(), "k"_a = nb::none(), nb::kw_only(),
-           "radius"_a = nb::none(), "similarity"_a = nb::none(), "recall"_a = nb::none(),
-           "exact"_a = false, "probes"_a = nb::none(), "like"_a = nb::none(),
-           "progress"_a = nb::none(),
-           "The neighbours of one vector, of each row of a matrix, or of the item `like`.")
+  nb::class_<Handle> type(module, "Handle");
+  bind_searching(type);
+  type.def(nb::init<const std::filesystem::path&, const OpenOptions&>())
       .def("info", &describe, "The settings and the size of the index.")
       .def("stats", &totals, "Totals since the index was opened.")
       .def("recall", &measure_recall, "queries"_a = nb::none(), nb::kw_only(), "k"_a = default_k,

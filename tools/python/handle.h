@@ -3,8 +3,36 @@
 
 #include <nanobind/nanobind.h>
 
+#include <filesystem>
+#include <memory>
+
+#include "gil.h"
+#include "nearstone/index.h"
+
 namespace nearstone::python {
 
-void bind_handle(nanobind::module_& module);
+class Handle {
+ public:
+  Handle(const std::filesystem::path& folder, const OpenOptions& options);
+
+  // Calls that are under way keep the index open, and the last of them closes it.
+  void close();
+
+  // Runs `work(index)` without the GIL. The GIL guards `index_` itself.
+  template <class Work>
+  auto use(const Work& work) const {
+    const std::shared_ptr<const Index> index = index_;
+    if (!index) throw Error(Errc::invalid_argument, "the index is closed; open it again");
+    return without_gil([&] { return work(*index); });
+  }
+
+  [[nodiscard]] IdType id_type() const { return id_type_; }
+
+ private:
+  std::shared_ptr<const Index> index_;
+  IdType id_type_ = IdType::uint64;
+};
+
+void bind_handle(nb::module_& module);
 
 }  // namespace nearstone::python

@@ -24,14 +24,17 @@ std::optional<Enum> parse_if_given(Name name) {
   return parse<Enum>(*name);
 }
 
-Settings make_settings(std::optional<std::int64_t> dimensions, std::string_view metric, Name type,
-                       Name id_type, Name kind, Name family, std::uint64_t seed) {
+Settings make_settings(std::optional<std::int64_t> dimensions, std::string_view metric,
+                       std::optional<double> p, Name type, Name id_type, Name kind, Name family,
+                       Name split_rule, std::uint64_t seed) {
   return {.dimensions = to_count("dimensions", dimensions),
           .metric = parse<Metric>(metric),
+          .p = p,
           .type = parse_if_given<ValueType>(type),
           .id_type = parse_if_given<IdType>(id_type),
           .kind = parse_if_given<Kind>(kind),
           .family = parse_if_given<Family>(family),
+          .split_rule = parse_if_given<SplitRule>(split_rule),
           .seed = seed};
 }
 
@@ -60,7 +63,7 @@ std::uint64_t build(const std::filesystem::path& folder, nb::handle pieces,
 
 void calibrate_folder(const std::filesystem::path& folder, nb::handle queries,
                       const OpenOptions& options, nb::handle progress) {
-  const WholeQueries whole(queries);
+  const OptionalQueries whole(queries);
   const ProgressCallback watcher = watch(progress);
   without_gil([&] { calibrate(folder, whole.rows(), options, watcher); });
 }
@@ -78,7 +81,7 @@ void bind(nb::module_& module) {
              "progress"_a.none());
   module.def("calibrate", &calibrate_folder, "folder"_a, "queries"_a.none(), "options"_a,
              "progress"_a.none());
-  Result::bind(module);
+  bind_results(module);
   bind_handle(module);
 }
 

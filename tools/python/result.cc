@@ -1,72 +1,139 @@
-// The hits of a search, which become NumPy arrays when first asked for.
+// The answers to searches and boxes, which become NumPy arrays when first asked for.
 #include "result.h"
 
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <string>
 
 #include "arrays.h"
 
 namespace nearstone::python {
 namespace {
 
-template <class Element, class Range, class Projection>
-nb::object array_of(const Range& range, Projection projection) {
-  NewArray<Element> made(range.size());
-  std::ranges::transform(range, made.values.begin(), projection);
-  return std::move(made.array);
+PyObject* new_string(std::string_view text) { return nb::cast(text).release().ptr(); }
+
+template <class Element>
+std::vector<Element> concatenated(std::span<const Results> pieces,
+                                  std::span<Element> Results::*column) {
+  std::size_t length = 0;
+  for (const Results& piece : pieces) length += (piece.*column).size();
+  std::vector<Element> all;
+  all.reserve(length);
+  for (const Results& piece : pieces) {
+    all.insert(all.end(), (piece.*column).begin(), (piece.*column).end());
+  }
+  return all;
 }
 
 }  // namespace
 
-void Result::add_query(std::span<const Hit> hits) {
-  hits_.insert(hits_.end(), hits.begin(), hits.end());
-  offsets_.push_back(hits_.size());
+Results joined(std::span<const Results> pieces) {
+  if (pieces.size() == 1) return pieces.front();
+  struct Columns {
+    std::vector<std::uint64_t> offsets, numbers;
+    std::vector<std::string> texts;
+    std::vector<double> distances;
+  };
+  const auto all = std::make_shared<Columns>(Columns{{0},
+                                                     concatenated(pieces, &Results::numbers),
+                                                     concatenated(pieces, &Results::texts),
+                                                     concatenated(pieces, &Results::distances)});
+  for (const Results& piece : pieces) {
+    const std::uint64_t earlier_hits = all->offsets.back();
+    for (std::size_t query = 0; query < piece.size(); ++query) {
+      all->offsets.push_back(earlier_hits + piece.offsets[query + 1]);
+    }
+  }
+  return {all->offsets, all->numbers, all->texts, all->distances, {}, all};
 }
 
-nb::object Result::ids() {
-  if (made_.ids) return made_.ids;
+template <class Element>
+nb::object Answers::view(std::span<Element> column, std::optional<std::size_t> width) {
+  // Not this object itself, which would make a cycle with the arrays that it remembers.
+  if (!made_.owner) {
+    using Memory = std::shared_ptr<void>;
+    made_.owner = nb::capsule(new Memory(columns_.memory),
+                              [](void* memory) noexcept { delete static_cast<Memory*>(memory); });
+  }
+  return array_over(column, width, made_.owner);
+}
+
+nb::object Answers::flat_ids() {
   if (id_type_ == IdType::string) {
-    const auto text = [](const Hit& hit) { return nb::cast(hit.id.text()).release().ptr(); };
-    return made_.ids = shaped(array_of<PyObject*>(hits_, text), nb::none());
+    const auto text = [](const Hit& hit) { return new_string(hit.id.text()); };
+    return hits_ ? array_of<PyObject*>(*hits_, text)
+                 : array_of<PyObject*>(columns_.texts, new_string);
   }
   const auto number = [](const Hit& hit) { return hit.id.number(); };
-  return made_.ids = shaped(array_of<std::uint64_t>(hits_, number), nb::int_(0));
+  return hits_ ? array_of<std::uint64_t>(*hits_, number) : view(columns_.numbers);
 }
 
-nb::object Result::distances() {
-  if (made_.distances) return made_.distances;
-  const nb::float_ infinity(std::numeric_limits<double>::infinity());
-  return made_.distances = shaped(array_of<double>(hits_, &Hit::distance), infinity);
-}
-
-nb::object Result::counts() {
+nb::object Answers::counts() {
   if (!made_.counts) made_.counts = nb::module_::import_("numpy").attr("diff")(offsets());
   return made_.counts;
 }
 
-nb::object Result::offsets() {
-  if (offsets_.empty()) offsets_ = {0, hits_.size()};
-  if (!made_.offsets) made_.offsets = array_of<std::int64_t>(offsets_, std::identity());
-  return made_.offsets;
+nb::object Answers::offsets() {
+  if (made_.offsets) return made_.offsets;
+  if (hits_) return made_.offsets = array_of<std::int64_t>(std::array{0UL, hits_->size()});
+  if (columns_.offsets.empty()) return made_.offsets = array_of<std::int64_t>(std::array{0});
+  // Signed, since NumPy makes floats of sums that mix uint64 with other integers.
+  auto* start = reinterpret_cast<std::int64_t*>(columns_.offsets.data());
+  return made_.offsets = view(std::span(start, columns_.offsets.size()));
+}
+
+nb::object Result::ids() {
+  if (made_.ids) return made_.ids;
+  const nb::object padding = id_type_ == IdType::string ? nb::none() : nb::cast(0);
+  return made_.ids = shaped(flat_ids(), padding);
+}
+
+nb::object Result::distances() {
+  if (made_.values) return made_.values;
+  if (hits_) return made_.values = array_of<double>(*hits_, &Hit::distance);
+  const nb::float_ infinity(std::numeric_limits<double>::infinity());
+  return made_.values = shaped(view(columns_.distances), infinity);
 }
 
 nb::object Result::shaped(nb::object flat, nb::handle padding) {
   if (!width_) return flat;
+  if (columns_.distances.size() == columns_.size() * *width_) {
+    return flat.attr("reshape")(columns_.size(), *width_);
+  }
   const nb::object into_rows = nb::module_::import_("nearstone._rows").attr("into_rows");
   return into_rows(flat, counts(), *width_, padding);
 }
 
-void Result::bind(nb::module_& module) {
-  nb::class_<Result>(module, "Result", "The hits of a search, nearest first.")
-      .def_prop_ro("ids", &Result::ids, "uint64, or Python strings.")
+nb::object BoxResult::ids() {
+  if (!made_.ids) made_.ids = flat_ids();
+  return made_.ids;
+}
+
+nb::object BoxResult::vectors() {
+  if (!made_.values) made_.values = view(columns_.vectors, dimensions_);
+  return made_.values;
+}
+
+void bind_results(nb::module_& module) {
+  constexpr const char* ids_help = "uint64, or Python strings.";
+  nb::class_<Answers>(module, "Answers")
+      .def_prop_ro("counts", &Answers::counts, "The number of hits of each query.")
+      .def_prop_ro("offsets", &Answers::offsets, "Where each query's hits start in flat arrays.");
+  nb::class_<Result, Answers>(module, "Result", "The hits of a search, nearest first.")
+      .def_prop_ro("ids", &Result::ids, ids_help)
       .def_prop_ro("distances", &Result::distances, "The exact distances, as float64.")
-      .def_prop_ro("counts", &Result::counts, "The number of hits of each query.")
-      .def_prop_ro("offsets", &Result::offsets, "Where each query's hits start in flat arrays.")
       .def("__repr__", [](Result& result) {
         return nb::str("Result(ids={!r}, distances={!r})").format(result.ids(), result.distances());
+      });
+  nb::class_<BoxResult, Answers>(module, "BoxResult", "The items in boxes, by id within each.")
+      .def_prop_ro("ids", &BoxResult::ids, ids_help)
+      .def_prop_ro("vectors", &BoxResult::vectors, "A row of float64 for each item.")
+      .def("__repr__", [](BoxResult& result) {
+        return nb::str("BoxResult(ids={!r}, vectors={!r})").format(result.ids(), result.vectors());
       });
 }
 

@@ -7,11 +7,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _core, _input
-from ._core import Result
+from ._core import BoxResult, Result
 from ._error import Error
 from ._index import Id, Index
 
-__all__ = ["Error", "Index", "Result", "build", "calibrate", "open"]
+__all__ = ["BoxResult", "Error", "Index", "Result", "build", "calibrate", "open"]
 __version__ = _core.version
 
 # Takes the stage, the work done and its total (0 while unknown). Returning False cancels.
@@ -24,11 +24,13 @@ def build(
     *,
     ids: Iterable[Id] | None = None,
     metric: str = "euclidean",
+    p: float | None = None,
     dimensions: int | None = None,
     type: str | None = None,
     id_type: str | None = None,
     kind: str | None = None,
     family: str | None = None,
+    split_rule: str | None = None,
     seed: int = 1,
     memory: int | str = _core.default_memory,
     threads: int = 0,
@@ -41,7 +43,7 @@ def build(
     `values` is a 2-D array, or an iterable of rows, of arrays or of `(ids, values)`.
     Rows without ids are numbered from 0. `force` replaces an index that is already there.
     """
-    settings = _core.Settings(dimensions, metric, type, id_type, kind, family, seed)
+    settings = _core.Settings(dimensions, metric, p, type, id_type, kind, family, split_rule, seed)
     options = _core.OpenOptions(memory, threads, direct_io, False)
     replaced = _core.build(folder, _input.pieces(values, ids), settings, options, force, progress)
     index = Index(folder, options)

@@ -1,8 +1,8 @@
 """The types of the native module."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
-from typing import Any, TypedDict, type_check_only
+from typing import Any, Literal, NotRequired, TypedDict, Unpack, overload, type_check_only
 
 import numpy as np
 from _typeshed import SupportsWrite
@@ -19,13 +19,17 @@ default_memory: int
 class Info(TypedDict):
     count: int
     kind: str
-    family: str
+    family: NotRequired[str]
+    split_rule: NotRequired[str]
     metric: str
+    p: NotRequired[float]
     dimensions: int
     type: str
     id_type: str
     bytes: int
-    buckets: int
+    buckets: NotRequired[int]
+    leaves: NotRequired[int]
+    depth: NotRequired[int]
     format: int
     simd: str
     direct_io: bool
@@ -43,15 +47,27 @@ class RecallMeasurement(TypedDict):
     recall: float
     queries_per_second: float
 
+@type_check_only
+class SearchOptions(TypedDict, total=False):
+    radius: float | None
+    similarity: float | None
+    recall: float | None
+    exact: bool
+    probes: int | None
+    like: Id | None
+    progress: Progress | None
+
 class Settings:
     def __init__(
         self,
         dimensions: int | None,
         metric: str,
+        p: float | None,
         type: str | None,
         id_type: str | None,
         kind: str | None,
         family: str | None,
+        split_rule: str | None,
         seed: int,
         /,
     ) -> None: ...
@@ -61,31 +77,82 @@ class OpenOptions:
         self, memory: int | str, threads: int, direct_io: bool, preload: bool, /
     ) -> None: ...
 
-class Result:
-    @property
-    def ids(self) -> NDArray[Any]: ...
-    @property
-    def distances(self) -> NDArray[np.float64]: ...
+class Answers:
     @property
     def counts(self) -> NDArray[np.int64]: ...
     @property
     def offsets(self) -> NDArray[np.int64]: ...
 
+class Result(Answers):
+    @property
+    def ids(self) -> NDArray[Any]: ...
+    @property
+    def distances(self) -> NDArray[np.float64]: ...
+
+class BoxResult(Answers):
+    @property
+    def ids(self) -> NDArray[Any]: ...
+    @property
+    def vectors(self) -> NDArray[np.float64]: ...
+
 class Handle:
     def __init__(self, folder: str | PathLike[str], options: OpenOptions, /) -> None: ...
+    @overload
     def search(
         self,
         queries: ArrayLike | Iterable[ArrayLike] | None = None,
         k: int | None = None,
         *,
-        radius: float | None = None,
-        similarity: float | None = None,
-        recall: float | None = None,
-        exact: bool = False,
-        probes: int | None = None,
-        like: Id | None = None,
-        progress: Progress | None = None,
+        count: Literal[False] = False,
+        receive: None = None,
+        **options: Unpack[SearchOptions],
     ) -> Result: ...
+    @overload
+    def search(
+        self,
+        queries: ArrayLike | Iterable[ArrayLike] | None = None,
+        k: int | None = None,
+        *,
+        count: Literal[True],
+        **options: Unpack[SearchOptions],
+    ) -> int | NDArray[np.int64]: ...
+    @overload
+    def search(
+        self,
+        queries: ArrayLike | Iterable[ArrayLike] | None = None,
+        k: int | None = None,
+        *,
+        receive: Callable[[int, Result], object],
+        **options: Unpack[SearchOptions],
+    ) -> None: ...
+    @overload
+    def box(
+        self,
+        min: ArrayLike,
+        max: ArrayLike,
+        *,
+        count: Literal[False] = False,
+        receive: None = None,
+        progress: Progress | None = None,
+    ) -> BoxResult: ...
+    @overload
+    def box(
+        self,
+        min: ArrayLike,
+        max: ArrayLike,
+        *,
+        count: Literal[True],
+        progress: Progress | None = None,
+    ) -> int | NDArray[np.int64]: ...
+    @overload
+    def box(
+        self,
+        min: ArrayLike,
+        max: ArrayLike,
+        *,
+        receive: Callable[[int, BoxResult], object],
+        progress: Progress | None = None,
+    ) -> None: ...
     def info(self) -> Info: ...
     def stats(self) -> Stats: ...
     def recall(

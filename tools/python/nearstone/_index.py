@@ -1,4 +1,4 @@
-"""The handle on a stored index. `search` is inherited as native code, so a call runs no Python."""
+"""The handle on a stored index. `search` and `box` are inherited, so that they run no Python."""
 
 from collections.abc import Iterable
 from functools import cached_property

@@ -61,7 +61,7 @@ def whole_queries(source: Any) -> Array:
     try:
         return np.concatenate(list(prepared))
     except ValueError as error:
-        raise _refusal(f"the queries do not form a matrix: {error}") from None
+        raise _refusal(f"the rows do not form a matrix: {error}") from None
 
 
 def _refusal(message: str) -> Error:
@@ -149,10 +149,18 @@ def _without_ids(piece: Piece) -> Array:
     return rows
 
 
+def _each_id(ids: Iterable[Any]) -> Iterator[Any]:
+    if not (isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype.kind in "iu"):
+        return iter(ids)
+    # Making a NumPy scalar of each would cost about as much as indexing a short vector.
+    starts = range(0, len(ids), PIECE_ROWS)
+    return chain.from_iterable(ids[start : start + PIECE_ROWS].tolist() for start in starts)
+
+
 def _with_ids(unnamed: Iterator[Piece], ids: Iterable[Any]) -> Iterator[Piece]:
     if isinstance(ids, str | bytes | set) or not isinstance(ids, Iterable):
         raise _refusal(f"ids must hold one id for each row, in order, but got {ids!r:.40}")
-    remaining, used = iter(ids), 0
+    remaining, used = _each_id(ids), 0
     for rows in map(_without_ids, unnamed):
         taken = list(islice(remaining, len(rows)))
         used += len(taken)

@@ -1,4 +1,4 @@
-"""Lays out the hits of a batch as one row for each query."""
+"""Lays out the hits of a batch as one row for each query, when some rows are short."""
 
 from typing import Any
 
@@ -10,10 +10,7 @@ def into_rows(
     flat: NDArray[Any], counts: NDArray[np.int64], width: int, padding: object
 ) -> NDArray[Any]:
     """Short rows are masked, since no id is free to stand for "nothing"."""
-    shape = (len(counts), width)
-    if flat.size == len(counts) * width:
-        return flat.reshape(shape)
     filled = np.arange(width) < counts[:, None]
-    rows = np.full(shape, padding, flat.dtype)
+    rows = np.full(filled.shape, padding, flat.dtype)
     rows[filled] = flat
     return np.ma.MaskedArray(rows, ~filled)

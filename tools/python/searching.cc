@@ -1,0 +1,166 @@
+// The queries of an open index: `search` and `box`.
+#include "searching.h"
+
+#include <nanobind/stl/optional.h>
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "arguments.h"
+#include "arrays.h"
+#include "result.h"
+
+namespace nearstone::python {
+namespace {
+
+using namespace nb::literals;
+
+// How the caller wants the answer.
+struct Reply {
+  Reply(bool count_only, nb::handle receiver) : count(count_only), receive(receiver) {
+    if (count && streamed()) throw Error(Errc::invalid_argument, "give count or receive, not both");
+  }
+
+  [[nodiscard]] bool streamed() const { return !receive.is_none(); }
+
+  // Hands each part to `receive` as a `Kind` of result, made with `more`.
+  template <class Kind, class... More>
+  [[nodiscard]] ResultsCallback stream(const Handle& handle, std::uint64_t first_row,
+                                       More... more) const {
+    return [=, this, id_type = handle.id_type()](std::size_t first_query, const Results& part) {
+      with_gil([&] { receive(first_row + first_query, Kind(id_type, part, more...)); });
+    };
+  }
+
+  bool count;
+  nb::handle receive;
+};
+
+nb::object search_like(const Handle& handle, const Id& id, const SearchOptions& options,
+                       const Reply& reply) {
+  if (reply.count) {
+    return nb::int_(handle.use([&](const Index& index) { return index.count_like(id, options); }));
+  }
+  if (reply.streamed()) {
+    const ResultsCallback receive = reply.stream<Result>(handle, 0);
+    handle.use([&](const Index& index) { index.search_like(id, options, receive); });
+    return nb::none();
+  }
+  const auto find = [&](const Index& index) { return index.search_like(id, options); };
+  return nb::cast(Result(handle.id_type(), handle.use(find)));
+}
+
+nb::object search_one(const Handle& handle, Vector query, const SearchOptions& options,
+                      bool count) {
+  if (count) {
+    return nb::int_(handle.use([&](const Index& index) { return index.count(query, options); }));
+  }
+  const auto find = [&](const Index& index) { return index.search(query, options); };
+  return nb::cast(Result(handle.id_type(), handle.use(find)));
+}
+
+nb::object search_batch(const Handle& handle, const Queries& queries,
+                        const SearchOptions& options) {
+  std::vector<Results> pieces;
+  queries.for_each_piece([&](Matrix rows, std::uint64_t /*first_row*/) {
+    pieces.push_back(handle.use([&](const Index& index) { return index.search(rows, options); }));
+  });
+  std::optional<std::size_t> width;
+  if (!options.radius && !options.similarity) {
+    width = std::min(options.k.value_or(default_k), handle.use(std::mem_fn(&Index::size)));
+  }
+  return nb::cast(Result(handle.id_type(), joined(pieces), width));
+}
+
+nb::object count_batch(const Handle& handle, const Queries& queries, const SearchOptions& options) {
+  std::vector<std::uint64_t> all;
+  queries.for_each_piece([&](Matrix rows, std::uint64_t /*first_row*/) {
+    const auto counts = handle.use([&](const Index& index) { return index.count(rows, options); });
+    all.insert(all.end(), counts.begin(), counts.end());
+  });
+  return array_of<std::int64_t>(all);
+}
+
+nb::object stream_batch(const Handle& handle, const Queries& queries, const SearchOptions& options,
+                        const Reply& reply) {
+  queries.for_each_piece([&](Matrix rows, std::uint64_t first_row) {
+    const ResultsCallback parts = reply.stream<Result>(handle, first_row);
+    handle.use([&](const Index& index) { index.search(rows, options, parts); });
+  });
+  return nb::none();
+}
+
+nb::object search(const Handle& handle, nb::handle source, std::optional<std::int64_t> k,
+                  std::optional<double> radius, std::optional<double> similarity,
+                  std::optional<double> recall, bool exact, std::optional<std::int64_t> probes,
+                  nb::handle like, bool count, nb::handle receive, nb::handle progress) {
+  if (source.is_none() == like.is_none()) {
+    throw Error(Errc::invalid_argument, "search takes either queries or like=ID");
+  }
+  const SearchOptions options{.k = to_count("k", k),
+                              .radius = radius,
+                              .similarity = similarity,
+                              .recall = recall,
+                              .exact = exact,
+                              .probes = to_count("probes", probes),
+                              .progress = watch(progress)};
+  const Reply reply(count, receive);
+  if (!like.is_none()) return search_like(handle, to_id(like), options, reply);
+
+  const Queries queries = Queries::in_pieces(source);
+  if (queries.single() && !reply.streamed()) {
+    return search_one(handle, queries.rows().row(0), options, count);
+  }
+  const Handle kept = handle;  // So that close() lets all the pieces finish.
+  if (reply.streamed()) return stream_batch(kept, queries, options, reply);
+  return count ? count_batch(kept, queries, options) : search_batch(kept, queries, options);
+}
+
+nb::object search_boxes(const Handle& handle, Matrix min, Matrix max, bool single,
+                        const Reply& reply, const ProgressCallback& progress) {
+  if (reply.count) {
+    const auto counts =
+        handle.use([&](const Index& index) { return index.count_box(min, max, progress); });
+    return single ? nb::cast(counts.front()) : array_of<std::int64_t>(counts);
+  }
+  if (reply.streamed()) {
+    const ResultsCallback parts = reply.stream<BoxResult>(handle, 0, min.dimensions);
+    handle.use([&](const Index& index) { index.box(min, max, parts, progress); });
+    return nb::none();
+  }
+  // Columns even for one box, since the library's items each allocate their vector.
+  const auto find = [&](const Index& index) { return index.box(min, max, progress); };
+  return nb::cast(BoxResult(handle.id_type(), handle.use(find), min.dimensions));
+}
+
+nb::object box(const Handle& handle, nb::handle min_source, nb::handle max_source, bool count,
+               nb::handle receive, nb::handle progress) {
+  const Queries min = Queries::whole(min_source);
+  const Queries max = Queries::whole(max_source);
+  if (min.single() != max.single()) {
+    throw Error(Errc::invalid_argument,
+                "min and max must both be one vector, or both have a row for each box");
+  }
+  nb::object answer;
+  min.for_each_piece([&](Matrix rows, std::uint64_t /*first_row*/) {
+    answer =
+        search_boxes(handle, rows, max.rows(), min.single(), {count, receive}, watch(progress));
+  });
+  return answer;
+}
+
+}  // namespace
+
+void bind_searching(nb::class_<Handle>& type) {
+  type.def("search", &search, "queries"_a = nb::none(), "k"_a = nb::none(), nb::kw_only(),
+           "radius"_a = nb::none(), "similarity"_a = nb::none(), "recall"_a = nb::none(),
+           "exact"_a = false, "probes"_a = nb::none(), "like"_a = nb::none(), "count"_a = false,
+           "receive"_a = nb::none(), "progress"_a = nb::none(),
+           "The neighbours of one vector, of each row of a matrix, or of the item `like`.")
+      .def("box", &box, "min"_a, "max"_a, nb::kw_only(), "count"_a = false,
+           "receive"_a = nb::none(), "progress"_a = nb::none(),
+           "The items from `min` to `max` inclusive: one box, or one for each row.");
+}
+
+}  // namespace nearstone::python

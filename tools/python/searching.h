@@ -1,0 +1,10 @@
+// The queries of an open index: `search` and `box`.
+#pragma once
+
+#include "handle.h"
+
+namespace nearstone::python {
+
+void bind_searching(nb::class_<Handle>& type);
+
+}  // namespace nearstone::python
