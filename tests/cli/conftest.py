@@ -14,6 +14,7 @@ class Command:
 
     def __init__(self, path):
         self.path = path
+        self.build_options = []
 
     def line(self, *arguments):
         return [self.path, *map(str, arguments)]
@@ -41,7 +42,7 @@ class Command:
 
     def build(self, *arguments, **options):
         """Returns the summary."""
-        return self.run("build", "index", *arguments, **options).stderr
+        return self.run("build", "index", *arguments, *self.build_options, **options).stderr
 
     def build_items(self, items, *arguments):
         """From a dict, or from pairs, of id and vector."""
@@ -74,6 +75,11 @@ def nearstone(tmp_path, monkeypatch):
     command = Command(Path(os.environ["NEARSTONE_COMMAND"]).resolve())
     monkeypatch.chdir(tmp_path)
     return command
+
+
+@pytest.fixture(params=["lsh", "kdtree"])
+def each_kind(nearstone, request):
+    nearstone.build_options = ["--kind", request.param]
 
 
 @pytest.fixture

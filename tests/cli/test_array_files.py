@@ -52,8 +52,8 @@ def test_every_npy_layout_gives_the_same_items_and_results(
     nearstone.build(file)
     assert nearstone.items() == ITEMS
     assert nearstone.hits(file, "-k", 1) == [(0, 0), (1, 0)]
-    kept = {"f2": "float16", "u1": "uint8", "i1": "int8"}
-    assert nearstone.info()["type"] == kept.get(type_, "float32")
+    kept = {"f2": "float16", "f4": "float32", "u1": "uint8", "i1": "int8"}
+    assert nearstone.info()["type"] == kept.get(type_, "float64")
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
@@ -91,9 +91,9 @@ def test_every_format_is_read_plain_or_gzipped_from_a_file_or_a_pipe(
     ],
 )
 def test_a_pipe_of_many_batches_keeps_its_rows_in_order(nearstone, clustered, name, encode):
-    rows = clustered(20_000, 5)
+    rows = clustered(140_000, 5)
     nearstone.build("-", "--input-format", name, stdin=encode(rows))
-    ids = [0, 8191, 8192, 16384, 19_999]
+    ids = [0, 65_535, 65_536, 131_072, 139_999]
     stored = [row["vector"] for row in nearstone.rows("get", "index", *ids)]
     assert np.array_equal(np.float32(stored), rows[ids])
 
@@ -144,10 +144,11 @@ def test_a_bad_file_is_refused_with_its_cause(nearstone, write, name, content, c
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 1e39])
 def test_a_value_that_cannot_be_stored_is_named_by_its_file_and_row(nearstone, write, value):
-    rows = np.ones((9000, 3))
-    rows[8500, 1] = value
-    message = nearstone.error("build", "index", write("a.npy", ROWS), write("b.npy", rows))
-    assert "b.npy, row 8500 (counting from 0): " in message
+    rows = np.ones((70_000, 3))
+    rows[68_500, 1] = value
+    files = [write("a.npy", ROWS), write("b.npy", rows)]
+    message = nearstone.error("build", "index", *files, "--type", "float32")
+    assert "b.npy, row 68500 (counting from 0): " in message
 
 
 @pytest.mark.parametrize(

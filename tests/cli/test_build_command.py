@@ -12,6 +12,7 @@ import pytest
 MIB = 1 << 20
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_the_last_row_with_an_id_wins(nearstone):
     summary = nearstone.build_items([(8, (1, 1)), (9, (2, 2)), (8, (5, 5))])
     assert "Replaced: 1 row" in summary
@@ -19,15 +20,39 @@ def test_the_last_row_with_an_id_wins(nearstone):
     assert nearstone.near((1, 1), "--radius", 0) == []
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_nothing_remains_of_a_replaced_string_id(nearstone):
     nearstone.build_items([("k", (0, 0)), ("k", (30, 40))])
     assert nearstone.near((0, 0), "-k", 5) == [("k", 50)]
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_vectors_are_stored_without_rescaling(nearstone):
     nearstone.build_items({1: (3, 4), 2: (0.1, 7)}, "--metric", "cosine")
     printed = nearstone.run("get", "index", 1, 2).stdout
     assert printed == '{"id":1,"vector":[3,4]}\n{"id":2,"vector":[0.1,7]}\n'
+
+
+def test_a_kdtree_keeps_every_bit_of_what_it_reads(nearstone, write):
+    nearstone.build(write("a.csv", "x,y\n0.1,16777217\n"))
+    assert nearstone.run("get", "index", 0).stdout == '{"id":0,"vector":[0.1,16777217]}\n'
+    assert nearstone.near((0.1, 16777217), "--radius", 0) == [(0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("dimensions", "options", "structure"),
+    [
+        (16, "", "kdtree, split rule widest, storing float64"),
+        (17, "", "lsh, family learned, storing float32"),
+        (17, "--split-rule Mean", "kdtree, split rule mean, storing float64"),
+        (2, "--metric dot", "lsh, family learned, storing float32"),
+    ],
+)
+def test_the_summary_says_which_structure_was_taken(
+    nearstone, write, dimensions, options, structure
+):
+    summary = nearstone.build(write("a.npy", np.eye(dimensions)), *options.split())
+    assert f"\nKind: {structure}\n" in summary
 
 
 @pytest.mark.parametrize(("type_", "value"), [("uint8", 256), ("int8", 0.5), ("float16", 1e5)])
@@ -133,3 +158,15 @@ def test_the_whole_process_stays_within_the_budget(nearstone, write, clustered, 
     for call in [["build", "index", name], ["search", "index", queries]]:
         assert peak_bytes(nearstone.line(*call, "--memory", "16MiB")) <= (16 + 32) * MIB
     assert nearstone.info()["bytes"] > 64 * MIB
+
+
+def test_vast_answers_stay_within_the_budget(nearstone, write, clustered):
+    rows = clustered(3_000_000, 2)
+    ids = write("ids.txt", "\n".join(map(str, range(len(rows), 0, -1))))
+    for call in [
+        ["build", "index", write("a.npy", rows), "--ids", ids],
+        ["search", "index", "--vector", "0,0", "--radius", "inf"],
+        ["search", "index", write("q.npy", rows[:3000]), "-k", 1000],
+        ["box", "index", "--min", "-inf,-inf", "--max", "inf,inf"],
+    ]:
+        assert peak_bytes(nearstone.line(*call, "--memory", "16MiB")) <= (16 + 32) * MIB

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["build", "search", "get", "info", "recall", "dump"]
+COMMANDS = ["build", "search", "box", "get", "info", "recall", "dump"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example(nearstone, command):
-    assert f"  nearstone {command} photos.ns" in nearstone.run(command, "--help").stdout
+    assert f"Examples:\n  nearstone {command} " in nearstone.run(command, "--help").stdout
     assert command in nearstone.run("--help").stdout
 
 
@@ -30,6 +30,13 @@ def test_help_has_an_example(nearstone, command):
         ("build new - --input-format csv --encoding klingon", "'klingon' is unknown"),
         ("build new - --input-format npy --columns x", "need a table"),
         ("build new a.csv --metric taxi", "euclidean"),
+        ("build new a.csv --split-rule best", "widest"),
+        ("build new a.csv --latitude y", "--latitude requires --longitude"),
+        ("build new - --input-format csv --latitude y --longitude x", "need the metric haversine"),
+        ("box index --min 1", "--max is required"),
+        ("box index --min nan --max 1", "--min: "),
+        ("box index --min 2 --max 1", "--min and --max: "),
+        ("search index --vector 1 --probes 2", "probes"),
         ("info index --memory lots", "--memory"),
         ("info index --format xml", "table, csv or jsonl"),
         ("info index --colour", "--colour"),
@@ -49,7 +56,9 @@ def test_a_wrong_call_exits_with_2(nearstone, call, cause):
     assert cause in nearstone.error(*call.split(), status=2)
 
 
-@pytest.mark.parametrize("call", ["info", "dump", "recall", "get 1", "search --like 1"])
+@pytest.mark.parametrize(
+    "call", ["info", "dump", "recall", "get 1", "search --like 1", "box --min 1 --max 2"]
+)
 def test_a_missing_index_exits_with_1(nearstone, call):
     command, *rest = call.split()
     assert "absent.ns" in nearstone.error(command, "absent.ns", *rest)
@@ -76,6 +85,7 @@ def test_every_format_has_the_same_fields(nearstone, format_, expected):
 
 
 @pytest.mark.parametrize("source", ["csv", "jsonl", "ids"])
+@pytest.mark.usefixtures("each_kind")
 def test_the_largest_ids_keep_every_digit(nearstone, write, source):
     ids = [2**64 - 1, 0, 2**63]
     if source == "jsonl":
@@ -91,6 +101,7 @@ def test_the_largest_ids_keep_every_digit(nearstone, write, source):
         assert [int(row.split(separator)[2]) for row in printed.splitlines()[1:]] == sorted(ids)
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_an_id_cannot_drive_a_terminal(nearstone, write):
     hostile = "\x1b[2J\x9b\u202e\r"
     nearstone.build_items({hostile: [1]})
@@ -112,11 +123,26 @@ def test_an_id_cannot_become_a_formula(nearstone):
     assert ids == ["'" + id_ for id_ in formulas] + plain
 
 
-def test_info_describes_the_index(nearstone, write):
-    nearstone.build(write("a.csv", "id,x,y\na,1,2\nb,3,4\n"), "--metric", "cosine")
+@pytest.mark.parametrize(
+    ("options", "facts", "absent"),
+    [
+        (
+            "--kind lsh",
+            {"kind": "lsh", "family": "learned", "buckets": 1},
+            {"p", "split_rule", "leaves", "depth"},
+        ),
+        (
+            "--metric minkowski --p 1.5",
+            {"kind": "kdtree", "split_rule": "widest", "leaves": 1, "p": 1.5},
+            {"family", "buckets"},
+        ),
+    ],
+)
+def test_info_describes_the_index(nearstone, write, options, facts, absent):
+    nearstone.build(write("a.csv", "id,x,y\na,1,2\nb,3,4\n"), *options.split())
     info = nearstone.info()
-    expected = {"count": 2, "kind": "lsh", "metric": "cosine", "dimensions": 2, "id_type": "string"}
-    assert expected.items() <= info.items()
+    assert (facts | {"count": 2, "dimensions": 2, "id_type": "string"}).items() <= info.items()
+    assert not absent & info.keys()
     assert info["bytes"] > 0
     assert json.loads(info["mapping"]) == {"id": "id", "x": "value", "y": "value"}
     table = nearstone.run("info", "index", "--format", "table").stdout
@@ -125,6 +151,7 @@ def test_info_describes_the_index(nearstone, write):
     assert fields["mapping"] == "id from id; vector from x, y"
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_dump_is_stable_and_fails_on_damage(nearstone, write, clustered):
     nearstone.build(write("a.npy", clustered(2000, 64)))
     assert nearstone.run("dump", "index").stdout == nearstone.run("dump", "index").stdout != ""
@@ -135,6 +162,7 @@ def test_dump_is_stable_and_fails_on_damage(nearstone, write, clustered):
     assert "damaged" in nearstone.error("dump", "index")
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_stats_are_the_last_line_even_when_quiet(nearstone, write, clustered):
     assert nearstone.build(write("a.npy", clustered(300, 8)), "--quiet") == ""
     done = nearstone.run("search", "index", "a.npy", "--stats", "--quiet", "--threads", 1)
@@ -144,6 +172,7 @@ def test_stats_are_the_last_line_even_when_quiet(nearstone, write, clustered):
     assert min(stats.values()) > 0
 
 
+@pytest.mark.usefixtures("each_kind")
 def test_direct_io_gives_the_same_results(nearstone, write, clustered):
     nearstone.build(write("a.npy", clustered(3000, 16)), "--direct-io")
     assert nearstone.hits("--like", 5, "--direct-io") == nearstone.hits("--like", 5) != []

@@ -58,8 +58,9 @@ def test_a_bad_line_is_refused_with_its_number_and_cause(nearstone, write, line,
     assert cause in message
 
 
-@pytest.mark.parametrize("type_", ["float32", "float16", "uint8", "int8"])
+@pytest.mark.parametrize("type_", ["float64", "float32", "float16", "uint8", "int8"])
 def test_what_get_prints_is_read_back_unchanged(nearstone, write, type_):
+    nearstone.build_options = ["--kind", "kdtree" if type_ == "float64" else "lsh"]
     bits = np.random.default_rng(1).bytes(3 * 500 * np.dtype(type_).itemsize)
     rows = np.nan_to_num(np.frombuffer(bits, type_)).reshape(3, 500)
     ids = ["12", 'a"\\b', "\x1b[0m é"]

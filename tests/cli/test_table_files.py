@@ -179,6 +179,11 @@ def test_queries_with_other_names_are_not_matched_by_position(nearstone, write):
     assert nearstone.hits("q.csv", "--columns", "x,z", "-k", 1) == [(4, 0)]
 
 
+def test_queries_without_names_are_reordered_as_the_items_were(nearstone, write):
+    nearstone.build(write("a.csv", "1.5,2\n2,1.5\n"), "--columns", "column2,column1")
+    assert nearstone.hits("a.csv", "-k", 1) == [(0, 0), (1, 0)]
+
+
 def test_files_with_ids_and_without_do_not_mix(nearstone, write):
     files = [write("a.csv", "x,y\n1,2\n"), write("b.csv", CLEAN)]
     assert "b.csv: it has ids, but the files" in nearstone.error("build", "index", *files)

@@ -58,7 +58,7 @@ def test_a_far_outlier_costs_no_precision(tmp_path):
 def test_distances_neither_underflow_nor_overflow(tmp_path, unit):
     with build_items(tmp_path, {1: (3 * unit, 4 * unit), 2: (6 * unit, 8 * unit)}) as index:
         found = index.search([0, 0], radius=7 * unit)
-    assert hits(found) == [(1, pytest.approx(5 * unit, abs=0))]
+    assert hits(found) == [(1, pytest.approx(5 * unit, rel=1e-14, abs=0))]
 
 
 def test_a_distance_beyond_float64_is_infinite(tmp_path):

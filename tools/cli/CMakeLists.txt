@@ -7,6 +7,7 @@ nearstone_require_files(libcsv libcsv-dev csv.h csv)
 nearstone_require_files(zlib zlib1g-dev zlib.h z)
 
 add_executable(nearstone_command
+  commands/box.cc
   commands/build.cc
   commands/common.cc
   commands/dump.cc
@@ -21,6 +22,7 @@ add_executable(nearstone_command
   input/decoder.cc
   input/formats.cc
   input/formatted_number.cc
+  input/geographic.cc
   input/id_file.cc
   input/inputs.cc
   input/json_lines_reader.cc

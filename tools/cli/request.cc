@@ -87,8 +87,19 @@ void add_input_options(Command& command, InputOptions& input) {
   command.option("--id-column", "NAME", input.id_column, to_text,
                  "The column of ids (default: id)");
   command.option("--id-type", "TYPE", input.id_type, parse<IdType>, "uint64 or string");
-  command.option("--columns", "A,B,C..F", input.columns, to_names,
-                 "The columns that make up the vector");
+  auto* columns = command.option("--columns", "A,B,C..F", input.columns, to_names,
+                                 "The columns that make up the vector");
+  const auto add_axis = [&](const std::string& axis, std::size_t position) {
+    const auto take = [&input, position](std::string_view name) {
+      input.columns.resize(2);
+      input.columns[position] = name;
+      input.axes_stated = true;
+    };
+    return command.add("--" + axis, "NAME", take, "Under haversine, the column of the " + axis)
+        ->excludes(columns);
+  };
+  auto* latitude = add_axis("latitude", 0);
+  latitude->needs(add_axis("longitude", 1)->needs(latitude));
   command.option("--header", "A,B,C", input.header, to_names, "Names for a table that has none");
   command.option("--first-row", "WHAT", input.first_row, to_first_row, "names or data");
   command.option("--skip-lines", "N", input.skip_lines, to_whole,
@@ -114,16 +125,23 @@ void add_common_options(Command& command, Request& request) {
 Command declare_build(CLI::App& app, Request& request) {
   Command command(app, request, run_build, "build", "Build an index from files of vectors",
                   "  nearstone build photos.ns embeddings.npy --metric cosine --memory 512MiB\n"
-                  "  nearstone build cities.ns cities.csv --id-column name --columns x,y,z");
+                  "  nearstone build stars.ns stars.csv --id-column name --columns x,y,z\n"
+                  "  nearstone build cities.ns cities.csv --metric haversine");
   Settings& settings = request.settings;
   command.list("FILE", request.files, "The rows; each may be gzipped, and - is standard input")
       ->required();
-  command.option("--metric", "NAME", settings.metric, parse<Metric>,
-                 "euclidean (default), cosine, angular or dot");
-  command.option("--kind", "NAME", settings.kind, parse<Kind>, "lsh");
-  command.option("--family", "NAME", settings.family, parse<Family>, "learned");
+  command.option(
+      "--metric", "NAME", settings.metric, parse<Metric>,
+      "euclidean (default), manhattan, chebyshev, minkowski,\ncosine, angular, dot or haversine");
+  command.option("--p", "P", settings.p, to_real, "The exponent of minkowski, above 0");
+  command.option(
+      "--kind", "NAME", settings.kind, parse<Kind>,
+      fmt::format("kdtree (default up to {} dimensions) or lsh", default_kdtree_dimensions));
+  command.option("--family", "NAME", settings.family, parse<Family>, "For lsh: learned");
+  command.option("--split-rule", "NAME", settings.split_rule, parse<SplitRule>,
+                 "For a kdtree: widest (default), median, mean, random\nor direction");
   command.option("--type", "TYPE", settings.type, parse<ValueType>,
-                 "Store as float32, float16, uint8 or int8");
+                 "Store as float64, float32, float16, uint8 or int8");
   command.option("--dimensions", "N", settings.dimensions, to_positive,
                  "The length that every vector must have");
   command.option("--seed", "N", settings.seed, to_whole, "For the random choices (default: 1)");
@@ -143,7 +161,7 @@ void add_query_file(Command& command, Request& request, const std::string& help)
 Command declare_search(CLI::App& app, Request& request) {
   Command command(app, request, run_search, "search", "Find the nearest items",
                   "  nearstone search photos.ns queries.npy -k 5 --recall 0.99\n"
-                  "  nearstone search cities.ns --vector -1,2,3 --radius 10\n"
+                  "  nearstone search cities.ns --vector -33.86,151.21 --radius 50\n"
                   "  nearstone search photos.ns --like 42");
   SearchOptions& search = request.search;
   add_query_file(command, request, "Queries, in any format that build reads");
@@ -155,12 +173,30 @@ Command declare_search(CLI::App& app, Request& request) {
   command.option("--similarity", "S", search.similarity, to_real, "Under cosine, the radius 1 - S")
       ->excludes(radius);
   auto* recall = command.option("--recall", "SHARE", search.recall, to_real,
-                                "Of the true neighbours (default: 0.95)");
-  auto* exact = command.flag("--exact", search.exact, "Compare with every item")->excludes(recall);
-  command.option("--probes", "N", search.probes, to_positive, "Scan N buckets")
+                                "Of the true neighbours (default: 0.95; a kdtree finds all)");
+  auto* exact = command.flag("--exact", search.exact, "Find the true neighbours")->excludes(recall);
+  command.option("--probes", "N", search.probes, to_positive, "For lsh: scan N buckets")
       ->excludes(recall, exact);
   command.flag("--count", request.count, "Print only how many lie within the radius");
   add_input_options(command, request.input);
+  return command;
+}
+
+Command declare_box(CLI::App& app, Request& request) {
+  Command command(app, request, run_box, "box", "Find the items between two corners",
+                  "  nearstone box stars.ns --min -10,-inf,0 --max 10,inf,5\n"
+                  "  nearstone box cities.ns --min -25,170 --max -10,-170 --count\n"
+                  "Under haversine a corner is latitude,longitude, and a --min that lies east of\n"
+                  "--max crosses the antimeridian.");
+  command
+      .option("--min", "A,B", request.min, to_corner,
+              "The least values, inclusive; -inf opens a side")
+      ->required();
+  command
+      .option("--max", "C,D", request.max, to_corner,
+              "The greatest values, inclusive; inf opens a side")
+      ->required();
+  command.flag("--count", request.count, "Print only how many there are");
   return command;
 }
 
@@ -216,8 +252,8 @@ std::optional<Request> parse_request(std::vector<std::string> arguments) {
   CLI::App app("nearstone: similarity search in an index on disk", "nearstone");
   app.set_version_flag("--version", fmt::format("nearstone {}", version()));
   app.require_subcommand(1);
-  for (const auto declare :
-       {declare_build, declare_search, declare_get, declare_info, declare_recall, declare_dump}) {
+  for (const auto declare : {declare_build, declare_search, declare_box, declare_get, declare_info,
+                             declare_recall, declare_dump}) {
     Command command = declare(app, request);
     add_common_options(command, request);
   }

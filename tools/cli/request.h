@@ -31,7 +31,11 @@ struct Request {
   SearchOptions search;
   std::optional<std::vector<double>> vector;
   std::optional<std::string> like;
-  bool count = false;
+  bool count = false;  // For box too.
+
+  // box
+  std::vector<double> min;
+  std::vector<double> max;
 
   // get
   std::vector<std::string> ids;

@@ -30,9 +30,23 @@ void tell_roles(const Request& request, const Schema& schema) {
   } else {
     tell(request, "Ids: row numbers, from 0");
   }
+  if (schema.geographic) {
+    const bool by_column = mapping.values.size() == 2;
+    tell(request, "Vector: " + (by_column ? describe_values(mapping) : "latitude, then longitude"));
+    return;
+  }
   const std::string origin = mapping.values.empty() ? "" : " from " + listed(mapping.values);
   tell(request,
        fmt::format("Vector: {}{}", counted(schema.dimensions.value_or(0), "value"), origin));
+}
+
+// Only the finished index knows what the defaults came to.
+std::string describe_structure(const Request& request) {
+  const Info info = Index::open(request.index, request.open).info();
+  std::string text = fmt::format("Kind: {}", name_of(info.kind));
+  if (info.family) text += fmt::format(", family {}", name_of(*info.family));
+  if (info.split_rule) text += fmt::format(", split rule {}", name_of(*info.split_rule));
+  return fmt::format("{}, storing {}", text, name_of(info.type));
 }
 
 void tell_outcome(const Request& request, const Schema& schema, const BuildSummary& summary,
@@ -43,6 +57,7 @@ void tell_outcome(const Request& request, const Schema& schema, const BuildSumma
     tell(request,
          fmt::format("Replaced: {} whose id came again", counted(summary.replaced, "row")));
   }
+  tell(request, describe_structure(request));
   tell(request, fmt::format("Built {}: {}, {}, {}, in {:.1f} s", request.index,
                             counted(summary.count, "item"), name_of(request.settings.metric),
                             readable_size(summary.bytes), seconds));
@@ -66,8 +81,9 @@ Settings settings_for(const Request& request, const Inputs& inputs) {
 void run_build(const Request& request) {
   defer_interrupts();
   const Stopwatch stopwatch;
-  Inputs inputs(request.files,
-                {.options = request.input, .dimensions = request.settings.dimensions});
+  Inputs inputs(request.files, {.options = request.input,
+                                .geographic = request.settings.metric == Metric::haversine,
+                                .dimensions = request.settings.dimensions});
   const Batch* batch = inputs.next();
 
   ProgressBar bar(!request.quiet);
@@ -94,7 +110,7 @@ void run_build(const Request& request) {
   stop_if_interrupted();
   const BuildSummary summary = builder.finish();
   bar.erase();
-  tell_outcome(request, inputs.schema(), summary, stopwatch.seconds());
+  if (!request.quiet) tell_outcome(request, inputs.schema(), summary, stopwatch.seconds());
   report_stats(request, {});
 }
 

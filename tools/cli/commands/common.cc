@@ -30,6 +30,7 @@ Inputs open_queries(const Request& request, const Info& info) {
   return {request.files,
           {.options = request.input,
            .for_queries = true,
+           .geographic = info.metric == Metric::haversine,
            .dimensions = info.dimensions,
            .mapping = decode_mapping(info.mapping)}};
 }

@@ -36,6 +36,42 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+// Adds up the time spent searching, without that spent printing from within a search.
+class SearchClock {
+ public:
+  template <class Work>
+  void measure(const Work& work) {
+    const Stopwatch stopwatch;
+    work();
+    seconds_ += stopwatch.seconds();
+  }
+
+  template <class Work>
+  void leave_out(const Work& work) {
+    const Stopwatch stopwatch;
+    work();
+    seconds_ -= stopwatch.seconds();
+  }
+
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+ private:
+  double seconds_ = 0;
+};
+
+// Makes a library call on values from the command line, and names their option if they are refused.
+template <class Call>
+void with_option_named(std::string_view option, const Call& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    const bool is_about_values = error.row() || error.code() == Errc::invalid_value ||
+                                 error.code() == Errc::dimension_mismatch;
+    if (!is_about_values) throw;
+    Place{option}.fail(error.cause(), error.code());
+  }
+}
+
 // The last line on standard error, if --stats.
 void report_stats(const Request& request, const Stats& stats, double search_seconds = 0);
 

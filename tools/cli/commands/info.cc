@@ -9,27 +9,34 @@ namespace {
 
 struct Fact {
   std::string_view name;
-  std::variant<std::uint64_t, std::string_view, bool> value;
+  std::variant<std::uint64_t, double, std::string_view, bool> value;
 };
 
 std::vector<Fact> facts_of(const Info& info) {
-  return {{"count", info.count},
-          {"kind", name_of(info.kind)},
-          {"family", name_of(info.family)},
-          {"metric", name_of(info.metric)},
-          {"dimensions", info.dimensions},
-          {"type", name_of(info.type)},
-          {"id_type", name_of(info.id_type)},
-          {"bytes", info.bytes},
-          {"buckets", info.buckets},
-          {"format", std::uint64_t{info.format}},
-          {"mapping", info.mapping},
-          {"simd", info.simd},
-          {"direct_io", info.direct_io}};
+  std::vector<Fact> facts{{"count", info.count}, {"kind", name_of(info.kind)}};
+  const auto add = [&](std::initializer_list<Fact> more) { facts.insert(facts.end(), more); };
+  if (info.family) add({{"family", name_of(*info.family)}, {"buckets", info.buckets}});
+  if (info.split_rule) {
+    add({{"split_rule", name_of(*info.split_rule)},
+         {"leaves", info.leaves},
+         {"depth", std::uint64_t{info.depth}}});
+  }
+  add({{"metric", name_of(info.metric)}});
+  if (info.p) add({{"p", *info.p}});
+  add({{"dimensions", info.dimensions},
+       {"type", name_of(info.type)},
+       {"id_type", name_of(info.id_type)},
+       {"bytes", info.bytes},
+       {"format", std::uint64_t{info.format}},
+       {"mapping", info.mapping},
+       {"simd", info.simd},
+       {"direct_io", info.direct_io}});
+  return facts;
 }
 
 void write_value(ResultWriter& out, const Fact& fact) {
   if (const auto* number = std::get_if<std::uint64_t>(&fact.value)) out.integer(*number);
+  if (const auto* number = std::get_if<double>(&fact.value)) out.real(*number);
   if (const auto* text = std::get_if<std::string_view>(&fact.value)) out.text(*text);
   if (const auto* truth = std::get_if<bool>(&fact.value)) out.boolean(*truth);
 }
@@ -47,7 +54,7 @@ void run_info(const Request& request) {
 
   // One row would be too wide for a terminal, so a table has a line for each fact.
   const bool line_each = format == OutputFormat::table;
-  std::vector<std::string_view> fields{"field", "value"};
+  Fields fields{"field", "value"};
   if (!line_each) {
     fields.clear();
     for (const Fact& fact : facts) fields.push_back(fact.name);

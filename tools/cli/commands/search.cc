@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "output/progress_bar.h"
@@ -19,94 +21,115 @@ void check_call(const Request& request) {
   }
 }
 
-class HitWriter {
+// Runs the queries, and prints the answers as they come.
+class Search {
  public:
-  explicit HitWriter(const Request& request)
-      : count_only_(request.count),
-        out_(output_format(request),
-             count_only_ ? Fields{"query", "count"} : Fields{"query", "rank", "id", "distance"}) {}
+  explicit Search(const Request& request)
+      : request_(request),
+        options_(request.search),
+        index_(open_index(request)),
+        out_(output_format(request), request.count ? Fields{"query", "count"}
+                                                   : Fields{"query", "rank", "id", "distance"}) {}
 
-  void write(const Id& query, std::span<const Hit> hits) {
-    if (count_only_) {
-      out_.id(query).integer(hits.size());
-      return;
-    }
-    std::uint64_t rank = 0;
-    for (const Hit& hit : hits) out_.id(query).integer(++rank).id(hit.id).real(hit.distance);
+  void of_vector(Vector query) {
+    with_option_named("--vector", [&] { of_rows(Matrix(query), {}); });
   }
 
-  void flush() { out_.flush(); }
+  void of_item(std::string_view text) {
+    const std::optional<Id> id = typed_id(text, index_.info().id_type);
+    if (!id) {
+      throw Error(
+          Errc::not_found,
+          fmt::format("no item has the id {}; the ids of this index are numbers", in_quotes(text)));
+    }
+    clock_.measure([&] {
+      if (request_.count) {
+        const std::uint64_t count = index_.count_like(*id, options_);
+        out_.id(*id).integer(count);
+      } else {
+        index_.search_like(*id, options_, printer({&*id, 1}));
+      }
+    });
+  }
+
+  void of_file() {
+    Inputs queries = open_queries(request_, index_.info());
+    while (const Batch* batch = queries.next()) {
+      batch->with_places([&] { of_rows(batch->matrix(), batch->ids); });
+      earlier_rows_ += batch->rows();
+      bar_.erase();
+      out_.flush();
+      bar_.show({"queries", earlier_rows_, 0});
+    }
+  }
+
+  void finish() {
+    bar_.erase();
+    out_.flush();
+    report_stats(request_, index_.stats(), clock_.seconds());
+  }
 
  private:
-  using Fields = std::vector<std::string_view>;
-  bool count_only_;
-  ResultWriter out_;
-};
-
-// Each of these returns the seconds spent searching, without reading or printing.
-
-double search_vector(const Request& request, const Index& index, Vector query, HitWriter& out) {
-  const Stopwatch stopwatch;
-  try {
-    const std::vector<Hit> hits = index.search(query, request.search);
-    const double seconds = stopwatch.seconds();
-    out.write(0, hits);
-    return seconds;
-  } catch (const Error& error) {
-    if (error.code() != Errc::invalid_value && error.code() != Errc::dimension_mismatch) throw;
-    Place{"--vector"}.fail(error.cause(), error.code());
+  void of_rows(Matrix rows, std::span<const Id> ids) {
+    if (!request_.count) {
+      clock_.measure([&] { index_.search(rows, options_, printer(ids)); });
+      return;
+    }
+    std::vector<std::uint64_t> counts;
+    clock_.measure([&] { counts = index_.count(rows, options_); });
+    for (std::size_t row = 0; row < counts.size(); ++row) {
+      out_.id(label(ids, row)).integer(counts[row]);
+    }
   }
-}
 
-double search_like(const Request& request, const Index& index, std::string_view text,
-                   HitWriter& out) {
-  const std::optional<Id> id = typed_id(text, index.info().id_type);
-  if (!id) {
-    throw Error(Errc::not_found, fmt::format("no item has the id {}; the ids of this index are "
-                                             "numbers",
-                                             in_quotes(text)));
+  [[nodiscard]] Id label(std::span<const Id> ids, std::size_t row) const {
+    return ids.empty() ? Id(earlier_rows_ + row) : ids[row];
   }
-  const Stopwatch stopwatch;
-  const std::vector<Hit> hits = index.search_like(*id, request.search);
-  const double seconds = stopwatch.seconds();
-  out.write(*id, hits);
-  return seconds;
-}
 
-double search_file(const Request& request, const Index& index, HitWriter& out) {
-  Inputs queries = open_queries(request, index.info());
-  // Results that scroll by show progress themselves, and would run into the bar.
-  ProgressBar bar(!request.quiet && isatty(STDOUT_FILENO) == 0);
-  double seconds = 0;
-  std::uint64_t earlier_rows = 0;
-  while (const Batch* batch = queries.next()) {
-    const auto receive = [&](std::size_t row, std::span<const Hit> hits) {
-      const Stopwatch printing;
-      out.write(batch->ids.empty() ? Id(earlier_rows + row) : batch->ids[row], hits);
-      bar.show({"queries", earlier_rows + row + 1, 0});
-      seconds -= printing.seconds();
+  ResultsCallback printer(std::span<const Id> ids) {
+    return [this, ids](std::size_t first_row, const Results& part) {
+      clock_.leave_out([&] {
+        for (std::size_t query = 0; query < part.size(); ++query) {
+          print(part, query, label(ids, first_row + query), earlier_rows_ + first_row + query);
+        }
+        bar_.show({"queries", earlier_rows_ + first_row + part.size(), 0});
+      });
     };
-    const Stopwatch stopwatch;
-    batch->with_places([&] { index.search(batch->matrix(), request.search, receive); });
-    seconds += stopwatch.seconds();
-    earlier_rows += batch->rows();
-    bar.erase();
-    out.flush();
   }
-  return seconds;
-}
+
+  void print(const Results& part, std::size_t query, const Id& label, std::uint64_t row) {
+    // A vast answer comes in several parts, through which its ranks go on.
+    if (std::exchange(ranked_row_, row) != row) rank_ = 0;
+    for (std::size_t hit = part.offsets[query]; hit < part.offsets[query + 1]; ++hit) {
+      out_.id(label).integer(++rank_).id(part, hit).real(part.distances[hit]);
+    }
+  }
+
+  const Request& request_;
+  const SearchOptions& options_;
+  const Index index_;
+  ResultWriter out_;
+  // Results that scroll by show progress themselves, and would run into the bar.
+  ProgressBar bar_{!request_.quiet && !request_.files.empty() && isatty(STDOUT_FILENO) == 0};
+  SearchClock clock_;
+  std::uint64_t earlier_rows_ = 0;
+  std::uint64_t ranked_row_ = 0;
+  std::uint64_t rank_ = 0;
+};
 
 }  // namespace
 
 void run_search(const Request& request) {
   check_call(request);
-  const Index index = open_index(request);
-  HitWriter out(request);
-  const double seconds = request.vector ? search_vector(request, index, *request.vector, out)
-                         : request.like ? search_like(request, index, *request.like, out)
-                                        : search_file(request, index, out);
-  out.flush();
-  report_stats(request, index.stats(), seconds);
+  Search search(request);
+  if (request.vector) {
+    search.of_vector(*request.vector);
+  } else if (request.like) {
+    search.of_item(*request.like);
+  } else {
+    search.of_file();
+  }
+  search.finish();
 }
 
 }  // namespace nearstone::cli

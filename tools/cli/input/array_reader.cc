@@ -53,20 +53,23 @@ class ArrayReader : public Reader {
     const Element& element = layout_.element;
     const std::size_t widened_bytes = element.widen != nullptr ? layout_.columns * 8 : 0;
     const auto rows = std::min<std::uint64_t>(
-        {layout_.rows - next_row_, batch_rows, batch_bytes / (row_bytes_ + widened_bytes)});
+        {layout_.rows - next_row_, batch.most_rows, batch_bytes / (row_bytes_ + widened_bytes)});
     batch.type = element.type;
-    batch.packed.resize(rows * row_bytes_);
-    if (layout_.column_major) {
-      gather_columns(batch.packed, rows);
-    } else {
-      read_rows(batch.packed);
-    }
-    if (element.big_endian) swap_byte_order(batch.packed, element.size);
+    batch.dimensions = layout_.columns;
+    std::span<std::byte> elements = batch.resize(rows);
     if (element.widen != nullptr) {
-      batch.numbers.resize(rows * layout_.columns);
-      element.widen(batch.packed.data(), batch.numbers.size(), batch.numbers.data());
+      batch.packed.resize(rows * row_bytes_);
+      elements = batch.packed;
     }
-    batch.positions.resize(rows);
+    if (layout_.column_major) {
+      gather_columns(elements, rows);
+    } else {
+      read_rows(elements);
+    }
+    if (element.big_endian) swap_byte_order(elements, element.size);
+    if (element.widen != nullptr) {
+      element.widen(elements.data(), batch.numbers.size(), batch.numbers.data());
+    }
     std::iota(batch.positions.begin(), batch.positions.end(), next_row_);
     next_row_ += rows;
   }

@@ -18,7 +18,7 @@ using Widen = void (*)(const std::byte* elements, std::size_t count, double* val
 struct Element {
   std::size_t size = 0;
   ValueType type = ValueType::float64;  // What the library is given.
-  Widen widen = nullptr;                // Set if that is float64.
+  Widen widen = nullptr;                // Set unless the elements are of that type.
   bool big_endian = false;
 };
 

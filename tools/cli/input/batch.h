@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,11 @@ namespace nearstone::cli {
 
 // A batch is full at whichever comes first. Together they bound the readers' memory.
 inline constexpr std::size_t batch_bytes = std::size_t{4} << 20;
-inline constexpr std::size_t batch_rows = 4096;
+inline constexpr std::size_t batch_rows = std::size_t{1} << 16;
 
 // Rows of one file, all of one length.
 struct Batch {
+  std::size_t most_rows = batch_rows;
   ValueType type = ValueType::float64;
   std::size_t dimensions = 0;
   std::vector<double> numbers{};    // The values, if the type is float64.
@@ -32,6 +34,17 @@ struct Batch {
   [[nodiscard]] Matrix matrix() const {
     if (type == ValueType::float64) return {numbers.data(), type, rows(), dimensions};
     return {packed.data(), type, rows(), dimensions};
+  }
+
+  // Returns where the values lie.
+  std::span<std::byte> resize(std::size_t row_count) {
+    positions.resize(row_count);
+    if (type == ValueType::float64) {
+      numbers.resize(row_count * dimensions);
+      return std::as_writable_bytes(std::span(numbers));
+    }
+    packed.resize(row_count * dimensions * size_of(type));
+    return packed;
   }
 
   [[nodiscard]] Place place(std::size_t row) const {

@@ -35,11 +35,14 @@ Inputs::Inputs(std::span<const std::string> paths, Schema schema) : schema_(std:
     total_bytes_ = size && total_bytes_ ? std::optional(*total_bytes_ + *size) : std::nullopt;
     files_.push_back(identify_input(path, options.format));
   }
+  if (options.axes_stated && !schema_.geographic) {
+    throw Error(Errc::invalid_argument, "--latitude and --longitude need the metric haversine");
+  }
   const bool names_columns = options.id_column || !options.columns.empty();
   if (names_columns &&
       std::ranges::none_of(files_, [](auto& file) { return file.format->is_text; })) {
     throw Error(Errc::invalid_argument,
-                "--columns and --id-column need a table or JSON Lines; arrays take ids from --ids");
+                "options that name columns need a table or JSON Lines; arrays take ids from --ids");
   }
 }
 
@@ -75,6 +78,8 @@ bool Inputs::open_next_file() {
   const InputFile& file = files_[next_file_++];
   source_ = std::make_unique<ByteSource>(file.path, file.may_be_gzipped);
   batch_ = {};  // Frees the buffers of another format.
+  // The readers cannot count the bytes of ids that are attached later.
+  if (schema_.options.ids_file) batch_.most_rows = batch_bytes / max_id_bytes;
   batch_.file = source_->name();
   reader_ = file.format->open(*source_, schema_);
   return true;

@@ -17,13 +17,25 @@ std::string encode(const Mapping& mapping) {
     append_json_string(text, role);
   };
   if (mapping.id) add(*mapping.id, "id");
-  for (const std::string& name : mapping.values) add(name, "value");
+  if (mapping.longitude_first) {
+    if (*mapping.longitude_first) add(mapping.values[1], "longitude");
+    add(mapping.values[0], "latitude");
+    if (!*mapping.longitude_first) add(mapping.values[1], "longitude");
+  } else {
+    for (const std::string& name : mapping.values) add(name, "value");
+  }
   return text + '}';
 }
 
 std::string describe(const Mapping& mapping) {
-  return (mapping.id ? "id from " + *mapping.id + "; " : "") +
-         (mapping.values.empty() ? "vector by position" : "vector from " + listed(mapping.values));
+  return (mapping.id ? "id from " + *mapping.id + "; " : "") + describe_values(mapping);
+}
+
+std::string describe_values(const Mapping& mapping) {
+  if (mapping.longitude_first) {
+    return "latitude from " + mapping.values[0] + ", longitude from " + mapping.values[1];
+  }
+  return mapping.values.empty() ? "vector by position" : "vector from " + listed(mapping.values);
 }
 
 std::optional<Mapping> decode_mapping(std::string_view text) {
@@ -34,11 +46,18 @@ std::optional<Mapping> decode_mapping(std::string_view text) {
   try {
     for (const JsonField& field : parser.parse({padded.data(), text.size()}, {})) {
       if (field.text == "id") mapping.id = field.name;
-      if (field.text == "value") mapping.values.emplace_back(field.name);
+      if (field.text == "value" || field.text == "longitude") {
+        mapping.values.emplace_back(field.name);
+      }
+      if (field.text == "latitude") {
+        mapping.longitude_first = !mapping.values.empty();
+        mapping.values.emplace(mapping.values.begin(), field.name);
+      }
     }
   } catch (const Error&) {
     return {};
   }
+  if (mapping.longitude_first && mapping.values.size() != 2) return {};
   return mapping;
 }
 

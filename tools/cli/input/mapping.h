@@ -1,6 +1,8 @@
 // The names of the columns that gave an index its ids and values, as the index stores them:
 // one JSON object from name to role, with the values in order.
 //   {"movieId":"id","x":"value","y":"value"}
+// Under haversine the two values have roles of their own, and come in the file's order.
+//   {"lon":"longitude","lat":"latitude"}
 #pragma once
 
 #include <optional>
@@ -14,12 +16,15 @@ struct Mapping {
   std::optional<std::string> id;
   // One column of lists, or columns of numbers. None if they were taken by position.
   std::vector<std::string> values;
+  // Set if those are a latitude and a longitude: whether the file had them the other way round.
+  std::optional<bool> longitude_first;
 };
 
 std::string encode(const Mapping& mapping);
 
 // For people, and short however many columns there are.
 std::string describe(const Mapping& mapping);
+std::string describe_values(const Mapping& mapping);
 
 // Empty for text that is no mapping, which a program that built the index may have stored.
 std::optional<Mapping> decode_mapping(std::string_view text);

@@ -42,7 +42,7 @@ constexpr auto number_kinds = std::to_array<NumberKind>({
     {'f', kept(ValueType::float16)},
     {'u', kept(ValueType::uint8)},
     {'i', kept(ValueType::int8)},
-    {'f', widened<double>()},
+    {'f', kept(ValueType::float64)},
     {'f', widened<long double>()},
     {'u', widened<std::uint16_t>()},
     {'i', widened<std::int16_t>()},

@@ -131,7 +131,7 @@ std::optional<double> parse_cell(std::string_view text, NumberStyle style) {
 }
 
 [[gnu::flatten]] void read_list(std::string_view text, std::vector<double>& values,
-                                const Place& place) {
+                                const Place& place, Infinities infinities) {
   strip_brackets(text);
   const bool has_commas = text.find(',') != std::string_view::npos;
   skip_space(text);
@@ -144,7 +144,9 @@ std::optional<double> parse_cell(std::string_view text, NumberStyle style) {
     skip_space(text);
     more = !text.empty();
     const bool separated = !more || (has_commas ? text.front() == ',' : text.size() < after_number);
-    if (!taken || !std::isfinite(value) || !separated || position == max_dimensions) {
+    const bool allowed =
+        std::isfinite(value) || (infinities == Infinities::allowed && std::isinf(value));
+    if (!taken || !allowed || !separated || position == max_dimensions) {
       refuse_list(start.substr(0, start.find_first_of(has_commas ? "," : " \t\n")), position,
                   place);
     }

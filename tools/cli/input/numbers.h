@@ -34,8 +34,11 @@ std::optional<double> parse_cell(std::string_view text, NumberStyle style);
 // A finite number, or a failure at `place`.
 double read_value(std::string_view text, NumberStyle style, const Place& place);
 
+enum class Infinities : std::uint8_t { refused, allowed };
+
 // Appends the values of "[1, 2, 3]", "{1,2,3}", "(1, 2, 3)", "1,2,3" or "1 2 3".
-void read_list(std::string_view text, std::vector<double>& values, const Place& place);
+void read_list(std::string_view text, std::vector<double>& values, const Place& place,
+               Infinities infinities = Infinities::refused);
 
 // Whether the text starts like a list of numbers. One number without brackets is no list.
 bool resembles_list(std::string_view text);

@@ -20,6 +20,7 @@ struct InputOptions {
   std::optional<std::string> id_column;
   std::optional<IdType> id_type;
   std::vector<std::string> columns;  // Names, or ranges written "first..last".
+  bool axes_stated = false;  // Those are the latitude and the longitude, whatever their names.
 
   // For tables.
   std::vector<std::string> header;

@@ -10,8 +10,9 @@ void RecordReader::read(Batch& batch) {
   batch.has_lines = true;
   batch.numbers.clear();
   batch.numbers.reserve(batch_bytes / sizeof(double) + max_dimensions);
+  constexpr std::size_t id_overhead_bytes = 100;  // The Id, and the two allocations of a string.
   std::size_t id_bytes = 0;
-  while (batch.rows() < batch_rows &&
+  while (batch.rows() < batch.most_rows &&
          batch.numbers.size() * sizeof(double) + id_bytes < batch_bytes) {
     const std::optional<Record> record = next_record();
     if (!record) return;
@@ -24,7 +25,7 @@ void RecordReader::read(Batch& batch) {
       place.column = columns_[*roles_.id].name;
       const std::string_view text = record->cells[*roles_.id];
       batch.ids.push_back(schema_.to_id(text, record->id_written_as, place));
-      id_bytes += text.size();
+      id_bytes += text.size() + id_overhead_bytes;
     }
     batch.positions.push_back(record->place.line.value_or(0));
   }

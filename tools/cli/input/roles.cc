@@ -7,6 +7,7 @@
 #include <array>
 #include <numeric>
 
+#include "input/geographic.h"
 #include "input/name_finder.h"
 #include "words.h"
 
@@ -45,15 +46,14 @@ class RoleChooser {
   Roles choose() {
     Roles roles;
     if (is_bare_matrix()) {
+      refuse_unknown_order();
       roles.values.resize(columns_.size());
       std::iota(roles.values.begin(), roles.values.end(), 0);
     } else {
       roles.id = id_ = choose_id();
-      roles.values = choose_values();
+      roles.values = schema_.geographic ? choose_axes() : choose_values();
     }
-    const Column& first = columns_[roles.values.front()];
-    roles.value_is_list = roles.values.size() == 1 &&
-                          (first.content() == Content::lists || folded(first.name) == "vector");
+    roles.value_is_list = is_list(roles.values);
     roles.others = the_rest(roles);
     for (const std::size_t other : roles.others) {
       const Column& column = columns_[other];
@@ -69,7 +69,19 @@ class RoleChooser {
   // A table without names that is just as wide as the vectors leaves nothing to choose.
   [[nodiscard]] bool is_bare_matrix() const {
     return !has_header_ && schema_.dimensions == columns_.size() && !schema_.options.id_column &&
-           schema_.options.columns.empty();
+           schema_.options.columns.empty() && !has_mapped_values();
+  }
+
+  [[nodiscard]] bool has_mapped_values() const {
+    return schema_.mapping && !schema_.mapping->values.empty() &&
+           std::ranges::all_of(schema_.mapping->values,
+                               [&](auto& name) { return finder_.has(name); });
+  }
+
+  [[nodiscard]] bool is_list(const Positions& values) const {
+    const Column& first = columns_[values.front()];
+    return values.size() == 1 &&
+           (first.content() == Content::lists || folded(first.name) == "vector");
   }
 
   [[nodiscard]] std::optional<std::size_t> choose_id() const {
@@ -85,18 +97,73 @@ class RoleChooser {
     const auto vector = finder_.find("vector", file_);
     if (schema_.mapping && !schema_.mapping->values.empty()) {
       const std::vector<std::string>& names = schema_.mapping->values;
-      const bool has_all =
-          std::ranges::all_of(names, [&](auto& name) { return finder_.has(name); });
       // Coordinates that had names are never matched by position to other names.
       const bool must_match =
           has_header_ && !vector && (names.size() > 1 || schema_.dimensions == 1);
-      if (has_all || must_match) {
+      if (has_mapped_values() || must_match) {
         Positions values;
         for (const std::string& name : names) values.push_back(require(name, "the index takes"));
         return values;
       }
     }
     return vector ? Positions{*vector} : numeric_values();
+  }
+
+  // The latitude and the longitude, in that order. Swapped, most places are still valid ones and
+  // nothing later would notice, so the order of named columns is never simply trusted.
+  [[nodiscard]] Positions choose_axes() const {
+    if (schema_.options.axes_stated) return listed_values();
+    const bool is_listed = !schema_.options.columns.empty();
+    if (!is_listed && has_mapped_values()) return choose_values();
+    if (!is_listed && has_header_ && !finder_.has("vector")) return axes_by_name();
+
+    Positions values = choose_values();
+    const Axis first = axis_named(names_[values.front()]);
+    if (is_list(values)) {
+      if (first != Axis::longitude) return values;
+      Place{.file = file_.file, .column = names_[values.front()]}.fail(
+          "by its name this has the longitude first, but a list must start with the latitude; "
+          "reverse it, or split it into two columns");
+    }
+    if (values.size() != 2) ask_for_axes();
+    const Axis second = axis_named(names_[values.back()]);
+    if (seem_swapped(first, second)) return {values.back(), values.front()};
+    if (first == Axis::x && second == Axis::y) ask_for_axes();
+    if (!is_listed) refuse_unknown_order();
+    return values;
+  }
+
+  [[nodiscard]] Positions named_as(Axis axis) const {
+    Positions positions = holding(Content::numbers);
+    std::erase_if(positions, [&](std::size_t i) { return axis_named(names_[i]) != axis; });
+    return positions;
+  }
+
+  [[nodiscard]] Positions axes_by_name() const {
+    const Positions latitudes = named_as(Axis::latitude);
+    const Positions longitudes = named_as(Axis::longitude);
+    if (latitudes.size() != 1 || longitudes.size() != 1) ask_for_axes();
+    return {latitudes.front(), longitudes.front()};
+  }
+
+  [[noreturn]] void ask_for_axes() const {
+    const auto likeliest = [&](Axis axis, Axis on_a_map) -> std::string {
+      Positions positions = named_as(axis);
+      if (positions.empty()) positions = named_as(on_a_map);
+      return positions.empty() ? "NAME" : as_argument(names_[positions.front()]);
+    };
+    file_.fail(fmt::format(
+        "the names of the columns do not settle which is the latitude and which the longitude; "
+        "say so, as in --latitude {} --longitude {}. The columns are: {}",
+        likeliest(Axis::latitude, Axis::y), likeliest(Axis::longitude, Axis::x), all_names()));
+  }
+
+  // For columns that are taken by position.
+  void refuse_unknown_order() const {
+    if (!schema_.mapping || schema_.mapping->longitude_first != true) return;
+    file_.fail(
+        "the index's first file had the longitude before the latitude, and these columns have no "
+        "names; give them some, as in --header lon,lat or --header lat,lon");
   }
 
   [[nodiscard]] Positions listed_values() const {
@@ -181,6 +248,9 @@ class RoleChooser {
     if (roles.id) mapping.id = names_[*roles.id];
     if (has_header_ || !schema_.options.columns.empty()) {
       for (const std::size_t column : roles.values) mapping.values.emplace_back(names_[column]);
+      if (schema_.geographic && roles.values.size() == 2) {
+        mapping.longitude_first = roles.values[1] < roles.values[0];
+      }
     }
     return mapping;
   }

@@ -11,19 +11,6 @@ namespace {
 constexpr std::size_t fewest_rows = 100;  // What calibration needs.
 constexpr std::size_t most_rows = 2000;
 
-std::size_t row_bytes(const Batch& batch) { return batch.dimensions * size_of(batch.type); }
-
-// Returns where the values lie.
-std::byte* resize(Batch& batch, std::size_t rows) {
-  batch.positions.resize(rows);
-  if (batch.type == ValueType::float64) {
-    batch.numbers.resize(rows * batch.dimensions);
-    return std::as_writable_bytes(std::span(batch.numbers)).data();
-  }
-  batch.packed.resize(rows * row_bytes(batch));
-  return batch.packed.data();
-}
-
 }  // namespace
 
 RowSample sample_rows(Inputs& inputs) {
@@ -35,8 +22,8 @@ RowSample sample_rows(Inputs& inputs) {
     kept.dimensions = batch->dimensions;
     kept.file = batch->file;
     kept.has_lines = batch->has_lines;
-    const std::size_t size = row_bytes(kept);
-    std::byte* values = resize(kept, std::clamp(batch_bytes / size, fewest_rows, most_rows));
+    const std::size_t size = kept.dimensions * size_of(kept.type);
+    std::byte* values = kept.resize(std::clamp(batch_bytes / size, fewest_rows, most_rows)).data();
     for (std::size_t row = 0; row < batch->rows(); ++row, ++sample.rows_read) {
       const std::uint64_t slot =
           sample.rows_read < kept.rows() ? sample.rows_read : random() % (sample.rows_read + 1);
@@ -45,7 +32,7 @@ RowSample sample_rows(Inputs& inputs) {
       kept.positions[slot] = batch->positions[row];
     }
   }
-  resize(kept, std::min<std::uint64_t>(kept.rows(), sample.rows_read));
+  kept.resize(std::min<std::uint64_t>(kept.rows(), sample.rows_read));
   return sample;
 }
 

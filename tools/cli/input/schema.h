@@ -19,6 +19,7 @@ struct Schema {
   InputOptions options;
   // The ids of queries only label results, so they may be absent, or of both types.
   bool for_queries = false;
+  bool geographic = false;  // A vector is a latitude and a longitude.
   std::optional<std::size_t> dimensions{};
   std::optional<Mapping> mapping{};
   std::optional<IdType> id_type{};

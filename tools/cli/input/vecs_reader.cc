@@ -12,7 +12,7 @@ class VecsReader : public Reader {
   void read(Batch& batch) override {
     batch.type = type_;
     std::size_t filled = 0;
-    while (batch.rows() < batch_rows) {
+    while (batch.rows() < batch.most_rows) {
       const Place place{.file = source_.name(), .row = next_row_};
       std::uint32_t length = 0;
       const std::size_t count = source_.read(&length, sizeof length);

@@ -5,6 +5,8 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include <algorithm>
+
 namespace nearstone::cli {
 namespace {
 
@@ -25,6 +27,22 @@ bool is_unsafe(UChar32 code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
+// Most text is like this, and needs no look at each character in any format.
+bool is_plain(std::string_view text) {
+  return std::ranges::all_of(text,
+                             [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+}
+
+// Appends plain text as it is, and any other through `visit`, as for_each_character calls it.
+template <class Visit>
+void append_escaped(std::string& out, std::string_view text, const Visit& visit) {
+  if (is_plain(text)) {
+    out += text;
+  } else {
+    for_each_character(text, visit);
+  }
+}
+
 void append_printable(std::string& out, UChar32 code, std::string_view bytes) {
   if (!is_unsafe(code)) {
     out += bytes;
@@ -41,14 +59,14 @@ void append_printable(std::string& out, UChar32 code, std::string_view bytes) {
 
 std::string printable(std::string_view text) {
   std::string out;
-  for_each_character(text, [&](UChar32 code, auto bytes) { append_printable(out, code, bytes); });
+  append_escaped(out, text, [&](UChar32 code, auto bytes) { append_printable(out, code, bytes); });
   return out;
 }
 
 void append_json_string(std::string& out, std::string_view text) {
   constexpr UChar32 replacement = 0xFFFD;
   out += '"';
-  for_each_character(text, [&](UChar32 code, std::string_view bytes) {
+  append_escaped(out, text, [&](UChar32 code, std::string_view bytes) {
     if (code == '"' || code == '\\') out += '\\';
     if (is_unsafe(code)) {
       out += fmt::format("\\u{:04x}", code < 0 ? replacement : code);
@@ -66,7 +84,7 @@ void append_csv_cell(std::string& out, std::string_view text) {
       text.find_first_not_of(' ') != std::string_view::npos) {
     out += '\'';
   }
-  for_each_character(text, [&](UChar32 code, std::string_view bytes) {
+  append_escaped(out, text, [&](UChar32 code, std::string_view bytes) {
     if (code == '"') out += '"';
     if (code == '\n' || code == '\t') {
       out += bytes;
@@ -78,6 +96,7 @@ void append_csv_cell(std::string& out, std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (is_plain(text)) return text.size();
   std::size_t width = 0;
   for_each_character(text, [&](UChar32 code, std::string_view /*bytes*/) {
     if ((U_GET_GC_MASK(code) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) return;

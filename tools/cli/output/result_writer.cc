@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "input/numbers.h"
 #include "output/escape.h"
@@ -13,11 +14,18 @@
 namespace nearstone::cli {
 namespace {
 
+constexpr std::size_t longest_number = 32;
+
 // fmt's default is the shortest form that reads back as the same value of the same type.
 template <class Number>
+char* write_number(char* out, Number value) {
+  return fmt::format_to(out, FMT_COMPILE("{}"), value);
+}
+
+template <class Number>
 void append_number(std::string& out, Number value) {
-  std::array<char, 32> digits;
-  out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  std::array<char, longest_number> digits;
+  out.append(digits.data(), write_number(digits.data(), value));
 }
 
 // Readers take text to float64 and only then to float32. For ±7.038531e-26 that rounds to a
@@ -39,7 +47,7 @@ std::string_view take_cell(std::string_view& rows) {
 
 }  // namespace
 
-ResultWriter::ResultWriter(OutputFormat format, const std::vector<std::string_view>& fields)
+ResultWriter::ResultWriter(OutputFormat format, const Fields& fields)
     : format_(format), widths_(fields.size()) {
   for (const std::string_view field : fields) {
     const bool is_first = prefixes_.empty();
@@ -56,76 +64,90 @@ ResultWriter::ResultWriter(OutputFormat format, const std::vector<std::string_vi
   for (const std::string_view field : fields) text(field);
 }
 
-ResultWriter& ResultWriter::integer(std::uint64_t value) {
-  begin_field();
-  append_number(held_, value);
+// A search prints little but numbers, so they are written in place.
+template <class Number>
+ResultWriter& ResultWriter::number(Number value) {
+  const std::string& prefix = prefixes_[field_];
+  held_.reserve(held_.size() + prefix.size() + longest_number);
+  held_.resize(write_number(std::ranges::copy(prefix, held_.end()).out, value) - held_.data());
   return end_field();
 }
+
+ResultWriter& ResultWriter::integer(std::uint64_t value) { return number(value); }
 
 ResultWriter& ResultWriter::real(double value) {
-  begin_field();
-  append_number(held_, value == 0 ? 0.0 : value);  // Never -0.
-  return end_field();
+  // JSON has no word for infinity, but its readers round these to it.
+  if (std::isinf(value) && format_ == OutputFormat::jsonl)
+    return literal(value > 0 ? "1e999" : "-1e999");
+  return number(value == 0 ? 0.0 : value);  // Never -0.
 }
 
-ResultWriter& ResultWriter::boolean(bool value) {
-  begin_field();
-  held_ += value ? "true" : "false";
-  return end_field();
-}
+ResultWriter& ResultWriter::boolean(bool value) { return literal(value ? "true" : "false"); }
 
 ResultWriter& ResultWriter::text(std::string_view value) {
-  begin_field();
+  cell_.clear();
   switch (format_) {
-    case OutputFormat::table: held_ += printable(value); break;
-    case OutputFormat::csv: append_csv_cell(held_, value); break;
-    case OutputFormat::jsonl: append_json_string(held_, value); break;
+    case OutputFormat::table: cell_ = printable(value); break;
+    case OutputFormat::csv: append_csv_cell(cell_, value); break;
+    case OutputFormat::jsonl: append_json_string(cell_, value); break;
   }
-  return end_field();
+  return literal(cell_);
 }
 
 ResultWriter& ResultWriter::id(const Id& value) {
   return value.type() == IdType::string ? text(value.text()) : integer(value.number());
 }
 
+ResultWriter& ResultWriter::id(const Results& results, std::size_t hit) {
+  return results.texts.empty() ? integer(results.numbers[hit]) : text(results.texts[hit]);
+}
+
 ResultWriter& ResultWriter::vector(std::span<const double> values, ValueType stored_type) {
-  begin_field();
-  held_ += format_ == OutputFormat::csv ? "\"[" : "[";
+  cell_ = format_ == OutputFormat::csv ? "\"[" : "[";
   for (const double& value : values) {
-    if (&value != values.data()) held_ += ',';
+    if (&value != values.data()) cell_ += ',';
     // The smaller types too, so that they read back the same whatever --type is given.
     if (stored_type == ValueType::float64) {
-      append_number(held_, value);
+      append_number(cell_, value);
     } else {
-      append_float32(held_, value);
+      append_float32(cell_, value);
     }
   }
-  held_ += format_ == OutputFormat::csv ? "]\"" : "]";
-  return end_field();
+  cell_ += format_ == OutputFormat::csv ? "]\"" : "]";
+  return literal(cell_);
 }
 
 void ResultWriter::flush() {
-  if (format_ == OutputFormat::table) held_ = aligned();
-  write_output(held_);
+  const std::string_view rows(held_.data(), held_.size());
+  if (format_ == OutputFormat::table) {
+    write_output(aligned(rows));
+  } else {
+    write_output(rows);
+  }
   held_.clear();
 }
 
-void ResultWriter::begin_field() { held_ += prefixes_[field_]; }
+ResultWriter& ResultWriter::literal(std::string_view value) {
+  held_.append(prefixes_[field_]);
+  held_.append(value);
+  return end_field();
+}
 
 ResultWriter& ResultWriter::end_field() {
   if (++field_ < prefixes_.size()) return *this;
   field_ = 0;
-  held_ += format_ == OutputFormat::jsonl ? "}\n" : "\n";
+  if (format_ == OutputFormat::jsonl) held_.push_back('}');
+  held_.push_back('\n');
   if (held_.size() >= write_bytes) flush();
   return *this;
 }
 
-std::string ResultWriter::aligned() {
-  for (std::string_view rest = held_; !rest.empty();) {
+std::string ResultWriter::aligned(std::string_view rows) {
+  for (std::string_view rest = rows; !rest.empty();) {
     for (std::size_t& width : widths_) width = std::max(width, display_width(take_cell(rest)));
   }
   std::string table;
-  for (std::string_view rest = held_; !rest.empty();) {
+  for (std::string_view rest = rows; !rest.empty();) {
     for (const std::size_t width : std::span(widths_).first(widths_.size() - 1)) {
       const std::string_view cell = take_cell(rest);
       table.append(cell).append(width - display_width(cell) + 2, ' ');

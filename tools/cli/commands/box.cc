@@ -1,0 +1,34 @@
+// nearstone box: prints the items that lie between two corners.
+#include "commands/commands.h"
+#include "commands/common.h"
+
+namespace nearstone::cli {
+
+void run_box(const Request& request) {
+  const Index index = open_index(request);
+  const Info info = index.info();
+  ResultWriter out(output_format(request),
+                   request.count ? Fields{"count"} : Fields{"id", "vector"});
+  SearchClock clock;
+  const auto print = [&](std::size_t /*first_box*/, const Results& part) {
+    clock.leave_out([&] {
+      for (std::size_t hit = 0; hit < part.offsets.back(); ++hit) {
+        out.id(part, hit).vector(part.vectors.subspan(hit * info.dimensions, info.dimensions),
+                                 info.type);
+      }
+    });
+  };
+  with_option_named("--min and --max", [&] {
+    clock.measure([&] {
+      if (request.count) {
+        out.integer(index.count_box(request.min, request.max));
+      } else {
+        index.box(Matrix(Vector(request.min)), Matrix(Vector(request.max)), print);
+      }
+    });
+  });
+  out.flush();
+  report_stats(request, index.stats(), clock.seconds());
+}
+
+}  // namespace nearstone::cli
