@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "storage/keys.h"
+#include "storage/packed.h"
 
 namespace nearstone::storage {
 
@@ -17,8 +17,18 @@ auto put(FlatBufferBuilder& builder, std::span<const T> values) {
   return builder.CreateVector(values.data(), values.size());
 }
 
-inline auto put(FlatBufferBuilder& builder, Bytes bytes) {
-  return builder.CreateVector(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+// The bytes, and where each string ends unless all have one length.
+inline auto put(FlatBufferBuilder& builder, const Packed& packed) {
+  const Bytes all = packed.run(0, packed.count);
+  const auto ends = packed.ends == nullptr ? 0 : builder.CreateVector(packed.ends, packed.count);
+  return std::pair(
+      builder.CreateVector(reinterpret_cast<const std::uint8_t*>(all.data()), all.size()), ends);
+}
+
+// Unlike view(), it reads nothing from the array, which saves a cache miss.
+template <class T>
+const T* start_of(const flatbuffers::Vector<T>* values) {
+  return values == nullptr ? nullptr : values->data();
 }
 
 template <class T>

@@ -15,10 +15,12 @@ class IdPage {
     if (verifies<stored::IdPage>({aligned_.data(), aligned_.size()})) {
       const auto* page = flatbuffers::GetRoot<stored::IdPage>(aligned_.data());
       rows = view(page->rows());
-      keys = {view_bytes(page->keys()), view(page->ends()),
-              static_cast<std::uint32_t>(rows.size())};
+      const Bytes bytes = view_bytes(page->keys());
+      keys = {bytes.data(), start_of(page->ends()), static_cast<std::uint32_t>(rows.size()),
+              page->stride()};
+      if (!rows.empty() && keys.fill(bytes, view(page->ends()), 1)) return;
     }
-    if (rows.empty() || !keys.is_sound(1)) database.throw_damaged("a page of ids is malformed");
+    database.throw_damaged("a page of ids is malformed");
   }
 
   std::span<const std::uint32_t> rows;
@@ -40,10 +42,10 @@ void IdWriter::write_page() {
   const Packed keys = keys_.view();
   FlatBufferBuilder builder(2 * page_bytes);
   const auto rows = put<std::uint32_t>(builder, rows_);
-  const auto ends = keys.ends().empty() ? 0 : put(builder, keys.ends());
-  const auto bytes = put(builder, keys.bytes());
-  table_.put(keys[keys.size() - 1],
-             storage::finish(builder, stored::CreateIdPage(builder, bytes, ends, rows)));
+  const auto [bytes, ends] = put(builder, keys);
+  table_.put(
+      keys[keys.count - 1],
+      storage::finish(builder, stored::CreateIdPage(builder, bytes, keys.stride, ends, rows)));
   keys_.clear();
   rows_.clear();
 }

@@ -1,7 +1,6 @@
 // Strings of bytes that lie one after another in a page.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -11,41 +10,32 @@
 
 namespace nearstone::storage {
 
-class Packed {
- public:
-  Packed() = default;
-  // Without `ends`, all have one length.
-  Packed(Bytes bytes, std::span<const std::uint32_t> ends, std::uint32_t count)
-      : bytes_(bytes),
-        ends_(ends),
-        count_(count),
-        stride_(static_cast<std::uint32_t>(bytes.size()) / std::max(count, 1U)) {}
-
-  [[nodiscard]] Bytes bytes() const { return bytes_; }
-  [[nodiscard]] std::span<const std::uint32_t> ends() const { return ends_; }
-  [[nodiscard]] std::uint32_t size() const { return count_; }
-
+struct Packed {
   Bytes operator[](std::size_t i) const {
-    if (ends_.empty()) return {bytes_.data() + i * stride_, stride_};
-    return {bytes_.data() + (i == 0 ? 0 : ends_[i - 1]), bytes_.data() + ends_[i]};
+    if (ends == nullptr) return {data + i * stride, stride};
+    return {data + (i == 0 ? 0 : ends[i - 1]), data + ends[i]};
+  }
+  // Of those from `first` up to `end`, which are not none.
+  [[nodiscard]] Bytes run(std::size_t first, std::size_t end) const {
+    return {(*this)[first].begin(), (*this)[end - 1].end()};
   }
 
-  // Whether all lie within the bytes, and have at least this length.
-  [[nodiscard]] bool is_sound(std::size_t least) const {
-    if (ends_.empty()) return stride_ >= least;
+  // Whether they fill these arrays of a page, and each has at least `least` bytes.
+  [[nodiscard]] bool fill(Bytes bytes, std::span<const std::uint32_t> all_ends,
+                          std::size_t least) const {
+    if (ends == nullptr) return stride >= least && std::size_t{stride} * count == bytes.size();
     std::size_t start = 0;
-    for (const std::uint32_t end : ends_) {
+    for (const std::uint32_t end : all_ends) {
       if (end < start + least) return false;
       start = end;
     }
-    return ends_.size() == count_ && start == bytes_.size();
+    return all_ends.size() == count && start == bytes.size();
   }
 
- private:
-  Bytes bytes_;
-  std::span<const std::uint32_t> ends_;
-  std::uint32_t count_ = 0;
-  std::uint32_t stride_ = 0;
+  const char* data = nullptr;
+  const std::uint32_t* ends = nullptr;  // Null if all have the length `stride`.
+  std::uint32_t count = 0;
+  std::uint32_t stride = 0;
 };
 
 class Packer {
@@ -68,9 +58,10 @@ class Packer {
   [[nodiscard]] std::size_t bytes() const {
     return bytes_.size() + (even_ ? 0 : ends_.size() * sizeof(std::uint32_t));
   }
+  // Of at least one.
   [[nodiscard]] Packed view() const {
-    return {bytes_, std::span(ends_).first(even_ ? 0 : ends_.size()),
-            static_cast<std::uint32_t>(ends_.size())};
+    return {bytes_.data(), even_ ? nullptr : ends_.data(), static_cast<std::uint32_t>(ends_.size()),
+            even_ ? ends_[0] : 0};
   }
 
  private:

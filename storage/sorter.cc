@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <queue>
 
-#include "storage/keyed.h"
+#include "storage/order.h"
 
 namespace nearstone::storage {
 namespace {
@@ -48,7 +48,7 @@ Sorter::Sorter(std::filesystem::path folder, std::size_t memory)
     : folder_(std::move(folder)), memory_(memory), unsorted_(folder_, memory) {}
 
 void Sorter::add(Bytes key, Bytes value) {
-  const std::size_t to_sort = (unsorted_.count() + 1) * (sizeof(Record) + sizeof(Keyed));
+  const std::size_t to_sort = (unsorted_.count() + 1) * (sizeof(Record) + sizeof(std::uint64_t));
   if (unsorted_.bytes() + Record::frame_size(sizeof(KeyLength) + key.size() + value.size()) +
           to_sort >
       memory_) {
@@ -76,14 +76,12 @@ void Sorter::add_run(int merges, const std::function<void(const Visitor&)>& fill
 
 void Sorter::drain_unsorted(const Visitor& visit) {
   const std::vector<Record> records = unsorted_.load();
-  std::vector<Keyed> order(records.size());
-  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {i, prefix_of(records[i])};
-  sort_keyed(order, [&](std::size_t a, std::size_t b) {
+  std::vector<std::uint64_t> order(records.size());
+  std::ranges::transform(records, order.begin(), prefix_of);
+  find_order(order, [&](std::size_t a, std::size_t b) {
     return pair_in(records[a]) < pair_in(records[b]);
   });
-  const auto ahead = [&](std::size_t i) {
-    return &records[order[std::min(i, order.size() - 1)].value];
-  };
+  const auto ahead = [&](std::size_t i) { return &records[order[std::min(i, order.size() - 1)]]; };
   for (std::size_t i = 0; i < order.size(); ++i) {
     __builtin_prefetch(ahead(i + 32));
     __builtin_prefetch(ahead(i + 16)->data());

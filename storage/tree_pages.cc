@@ -9,63 +9,84 @@ namespace {
 
 // A builder fills its buffer from the end, and the values take whole cache lines.
 template <class T>
-auto put_aligned(FlatBufferBuilder& builder, std::span<const T> values) {
+auto put_aligned(FlatBufferBuilder& builder, const T* values, std::size_t count) {
   builder.Pad(round_up(builder.GetSize(), 64) - builder.GetSize());
-  return put(builder, values);
+  return builder.CreateVector(values, count);
 }
 
-template <class Page>
-bool has_boxes(const Page& page, std::size_t nodes, const Meta& meta) {
-  return page.origin.size() == meta.point_dimensions() &&
-         page.boxes.size() == nodes * box_stride * meta.point_dimensions() &&
-         page.extents.size() == nodes * box_stride * meta.dimensions &&
-         reinterpret_cast<std::uintptr_t>(page.origin.data()) % sizeof(double) == 0 &&
-         reinterpret_cast<std::uintptr_t>(page.extents.data()) % sizeof(double) == 0;
-}
+// The lengths of the arrays of so many nodes, or of a leaf with so many items.
+struct Lengths {
+  Lengths(const Meta& meta, std::size_t nodes, std::size_t items = 0)
+      : origin(meta.point_dimensions()),
+        entries(nodes * node_width),
+        boxes(nodes * box_stride * origin),
+        extents(nodes * box_stride * meta.dimensions),
+        points(round_up(items, node_width) * origin) {}
+
+  // The verifier checks the alignment of an array's length, not that of its elements.
+  template <class Table>
+  bool fit_boxes_of(const Table& table) const {
+    const auto is_aligned = [](const double* start) {
+      return reinterpret_cast<std::uintptr_t>(start) % sizeof(double) == 0;
+    };
+    return view(table.origin()).size() == origin && view(table.boxes()).size() == boxes &&
+           view(table.extents()).size() == extents && is_aligned(start_of(table.origin())) &&
+           is_aligned(start_of(table.extents()));
+  }
+
+  std::size_t origin;
+  std::size_t entries;
+  std::size_t boxes;
+  std::size_t extents;
+  std::size_t points;
+};
 
 }  // namespace
 
-std::string encode(const SubtreePage& page) {
-  FlatBufferBuilder builder(2 * page.extents.size_bytes() + 1024);
-  const auto extents = put_aligned(builder, page.extents);
-  const auto boxes = put_aligned(builder, page.boxes);
-  const auto counts = put_aligned(builder, page.counts);
-  const auto children =
-      put_aligned(builder, std::span(&page.children.data()->bits, page.children.size()));
-  const auto all_equal = put(builder, page.all_equal);
-  const auto origin = put(builder, page.origin);
+std::string encode(const SubtreePage& page, const Meta& meta) {
+  const Lengths lengths(meta, page.nodes);
+  FlatBufferBuilder builder(16 * lengths.extents + 8 * lengths.entries + 1024);
+  const auto extents = put_aligned(builder, page.extents, lengths.extents);
+  const auto boxes = put_aligned(builder, page.boxes, lengths.boxes);
+  const auto counts = put_aligned(builder, page.counts, lengths.entries);
+  const auto children = put_aligned(builder, &page.children->bits, lengths.entries);
+  const auto all_equal = builder.CreateVector(page.all_equal, page.nodes);
+  const auto origin = builder.CreateVector(page.origin, lengths.origin);
   return finish(builder, stored::CreateSubtreePage(builder, origin, children, counts, all_equal,
                                                    boxes, extents));
 }
 
 // What a search reads first comes first.
-std::string encode(const LeafPage& page) {
-  FlatBufferBuilder builder(2 * page.extents.size_bytes() + page.points.size_bytes() +
-                            page.items.bytes().size() + page.items.ends().size_bytes() + 512);
-  const auto extents = put_aligned(builder, page.extents);
-  const auto ends = page.items.ends().empty() ? 0 : put(builder, page.items.ends());
-  const auto items = put(builder, page.items.bytes());
-  const auto points = put_aligned(builder, page.points);
-  const auto boxes = put_aligned(builder, page.boxes);
-  const auto origin = put(builder, page.origin);
-  return finish(
-      builder, stored::CreateLeafPage(builder, number_of(page.first_row), page.items.size(),
-                                      page.all_equal, origin, boxes, points, items, ends, extents));
+std::string encode(const LeafPage& page, const Meta& meta) {
+  const std::size_t count = page.items.count;
+  const Lengths lengths(meta, 1, count);
+  FlatBufferBuilder builder(16 * lengths.extents + 4 * (lengths.points + count) +
+                            page.items.run(0, count).size() + 512);
+  const auto extents = put_aligned(builder, page.extents, lengths.extents);
+  const auto [items, ends] = put(builder, page.items);
+  const auto points = put_aligned(builder, page.points, lengths.points);
+  const auto boxes = put_aligned(builder, page.boxes, lengths.boxes);
+  const auto origin = builder.CreateVector(page.origin, lengths.origin);
+  return finish(builder, stored::CreateLeafPage(builder, number_of(page.first_row), count,
+                                                page.all_equal, origin, boxes, points, items,
+                                                page.items.stride, ends, extents));
 }
 
 // Children are later nodes or earlier pages, so they make no cycle.
 bool is_sound_subtree(std::uint32_t number, Bytes page, const Meta& meta) {
   if (!verifies<stored::SubtreePage>(page)) return false;
   const SubtreePage subtree = view_subtree(page.data());
-  const std::size_t nodes = subtree.all_equal.size();
-  if (nodes == 0 || !has_boxes(subtree, nodes, meta) ||
-      subtree.children.size() != nodes * node_width ||
-      subtree.counts.size() != nodes * node_width) {
+  const auto& table = *flatbuffers::GetRoot<stored::SubtreePage>(page.data());
+  const Lengths lengths(meta, subtree.nodes);
+  if (subtree.nodes == 0 || !lengths.fit_boxes_of(table) ||
+      view(table.children()).size() != lengths.entries ||
+      view(table.counts()).size() != lengths.entries) {
     return false;
   }
-  for (std::size_t i = 0; i < subtree.children.size(); ++i) {
+  for (std::size_t i = 0; i < lengths.entries; ++i) {
     const Child child = subtree.children[i];
-    const std::array<std::uint64_t, 4> ends{nodes, number, meta.size(Column::leaves).pages, 0};
+    const std::array<std::uint64_t, 4> ends{subtree.nodes, number, meta.size(Column::leaves).pages,
+                                            0};
     const std::size_t first = child.kind() == Child::node ? i / node_width + 1 : 0;
     if (subtree.counts[i] > 0 &&
         (child.number() < first || child.number() >= ends.at(child.kind()))) {
@@ -78,28 +99,35 @@ bool is_sound_subtree(std::uint32_t number, Bytes page, const Meta& meta) {
 bool is_sound_leaf(Bytes page, const Meta& meta) {
   if (!verifies<stored::LeafPage>(page)) return false;
   const LeafPage leaf = view_leaf(page.data());
-  return leaf.items.size() >= 1 && leaf.items.size() <= max_leaf_items &&
-         std::uint64_t{number_of(leaf.first_row)} + leaf.items.size() <= meta.count &&
-         has_boxes(leaf, 1, meta) &&
-         leaf.points.size() == leaf.blocks() * node_width * meta.point_dimensions() &&
-         leaf.items.is_sound(meta.value_bytes());
+  const auto& table = *flatbuffers::GetRoot<stored::LeafPage>(page.data());
+  const std::size_t count = leaf.items.count;
+  const Lengths lengths(meta, 1, count);
+  return count >= 1 && count <= max_leaf_items && number_of(leaf.first_row) + count <= meta.count &&
+         lengths.fit_boxes_of(table) && view(table.points()).size() == lengths.points &&
+         leaf.items.fill(view_bytes(table.items()), view(table.ends()), meta.value_bytes());
 }
 
 SubtreePage view_subtree(const char* page) {
   const auto* subtree = flatbuffers::GetRoot<stored::SubtreePage>(page);
-  const auto children = view(subtree->children());
-  return {
-      view(subtree->origin()), {reinterpret_cast<const Child*>(children.data()), children.size()},
-      view(subtree->counts()), view(subtree->all_equal()),
-      view(subtree->boxes()),  view(subtree->extents())};
+  return {static_cast<std::uint32_t>(view(subtree->all_equal()).size()),
+          start_of(subtree->origin()),
+          reinterpret_cast<const Child*>(start_of(subtree->children())),
+          start_of(subtree->counts()),
+          start_of(subtree->all_equal()),
+          start_of(subtree->boxes()),
+          start_of(subtree->extents())};
 }
 
 LeafPage view_leaf(const char* page) {
   const auto* leaf = flatbuffers::GetRoot<stored::LeafPage>(page);
-  return {Row{leaf->first_row()}, leaf->all_equal(),
-          view(leaf->origin()),   view(leaf->boxes()),
-          view(leaf->points()),   {view_bytes(leaf->items()), view(leaf->ends()), leaf->count()},
-          view(leaf->extents())};
+  return {Row{leaf->first_row()},
+          leaf->all_equal(),
+          start_of(leaf->origin()),
+          start_of(leaf->boxes()),
+          start_of(leaf->points()),
+          {reinterpret_cast<const char*>(start_of(leaf->items())), start_of(leaf->ends()),
+           leaf->count(), leaf->stride()},
+          start_of(leaf->extents())};
 }
 
 }  // namespace nearstone::storage

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+
 #include <string>
 
 #include "storage/meta.h"
@@ -27,30 +27,30 @@ struct Child {
   std::uint32_t bits = none << 30;
 };
 
+// The arrays have no lengths here, since reading each would cost a search a cache miss.
 struct SubtreePage {
-  std::span<const double> origin;
-  std::span<const Child> children;
-  std::span<const std::uint32_t> counts;
-  std::span<const std::uint8_t> all_equal;
-  std::span<const float> boxes;
-  std::span<const double> extents;
+  std::uint32_t nodes;
+  const double* origin;
+  const Child* children;
+  const std::uint32_t* counts;
+  const std::uint8_t* all_equal;
+  const float* boxes;
+  const double* extents;
 };
 
 struct LeafPage {
-  [[nodiscard]] std::size_t blocks() const { return (items.size() + node_width - 1) / node_width; }
-
   Row first_row;
   bool all_equal;
-  std::span<const double> origin;
-  std::span<const float> boxes;
-  std::span<const float> points;
+  const double* origin;
+  const float* boxes;
+  const float* points;
   Packed items;
-  std::span<const double> extents;
+  const double* extents;
 };
 
 // Boxes and points are aligned to a cache line wherever the page's end is.
-std::string encode(const SubtreePage& page);
-std::string encode(const LeafPage& page);
+std::string encode(const SubtreePage& page, const Meta& meta);
+std::string encode(const LeafPage& page, const Meta& meta);
 
 // Whether the views below can be used on these bytes, which must be aligned to 8.
 bool is_sound_subtree(std::uint32_t number, Bytes page, const Meta& meta);

@@ -95,8 +95,10 @@ EncodedLeaf encode_leaf(const storage::Meta& meta, std::span<const Filed> items,
       }
     });
   }
-  std::string page = encode(storage::LeafPage{first_row, is_one_value(leaf.extent), leaf.origin,
-                                              bounds.boxes, points, packer.view(), bounds.extents});
+  std::string page =
+      encode(storage::LeafPage{first_row, is_one_value(leaf.extent), origin, bounds.boxes.data(),
+                               points.data(), packer.view(), bounds.extents.data()},
+             meta);
   return {std::move(page), std::move(leaf)};
 }
 
@@ -147,9 +149,14 @@ void Joiner::store(Branch& top) const {
       if (child.nodes > 0) nodes.push_back(&child);
     }
   }
-  top.stored = {Child::subtree,
-                store_(encode(storage::SubtreePage{top.origin, children, counts, all_equal,
-                                                   bounds.boxes, bounds.extents}))};
+  const storage::SubtreePage page{static_cast<std::uint32_t>(top.nodes),
+                                  top.origin.data(),
+                                  children.data(),
+                                  counts.data(),
+                                  all_equal.data(),
+                                  bounds.boxes.data(),
+                                  bounds.extents.data()};
+  top.stored = {Child::subtree, store_(encode(page, *meta_))};
   top.children = {};
   top.nodes = 0;
 }

@@ -22,7 +22,7 @@ void locate(storage::PageReader& reader, const storage::Meta& meta, storage::Row
       }
       if (child.kind() == Child::leaf) {
         const storage::LeafPage leaf = storage::view_leaf(page.data());
-        if (place < leaf.items.size()) return visit(leaf, place);
+        if (place < leaf.items.count) return visit(leaf, place);
         child = {};
         break;
       }

@@ -31,9 +31,10 @@ void order_queries(const storage::Meta& meta, const query::Batch& batch,
                       0);
   cutter.fill(workers, [&](std::size_t query, double* point) {
     const Vector values = batch.queries.row(query);
-    if (!batch.maxima) return space.to_point(values.data, values.type, point);
+    if (!batch.maxima) return space.to_point(values, point);
     metric::widen(values, point);
-    for (double& end : std::span(point, meta.dimensions)) end = std::clamp(end, -1e300, 1e300);
+    for (double& end : std::span(point, meta.dimensions))
+      end = std::clamp(end, -point_limit, point_limit);
   });
   const std::array units{std::max(least_run, count / runs)};
   cutter.arrange(

@@ -58,7 +58,7 @@ bool Search::start(const std::optional<query::Effort>& effort, query::Collector&
     walk_.covers = counts ? 1 : 0;
   } else {
     tree_ = by_distance_;
-    space_.to_point(collector.query().data, collector.query().type, point_.data());
+    space_.to_point(collector.wide_query().data(), point_.data());
     space_.prepare(walk_, point_.data());
     walk_.limit =
         request.has_radius() ? space_.key_of(std::abs(request.radius)) : infinity;  // Not -0.

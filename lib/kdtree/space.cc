@@ -13,9 +13,6 @@ namespace {
 
 using simd::Gauge;
 
-// Sums and differences of such coordinates stay finite.
-constexpr double point_limit = 1e300;
-
 bool is_on_sphere(Metric metric) {
   return metric::ignores_length(metric) || metric == Metric::haversine;
 }
@@ -59,13 +56,10 @@ Space::Space(const storage::Meta& meta) : meta_(&meta), on_sphere_(is_on_sphere(
   least_error_ = metric == Metric::cosine ? 1e-9 : on_sphere_ ? 1e-14 : 1e-18;
 }
 
-void Space::to_point(const void* value, ValueType type, double* point) const {
-  metric::widen({value, type, meta_->dimensions}, point);
-  if (meta_->metric == Metric::haversine) return metric::to_unit({point[0], point[1]}, point);
-  if (on_sphere_) return metric::make_unit({point, dimensions()});
-  for (double& coordinate : std::span(point, dimensions())) {
-    coordinate = std::clamp(coordinate * meta_->scale, -point_limit, point_limit);
-  }
+void Space::to_sphere(const double* value, double* point) const {
+  if (meta_->metric == Metric::haversine) return metric::to_unit({value[0], value[1]}, point);
+  std::memmove(point, value, dimensions() * sizeof(double));
+  metric::make_unit({point, dimensions()});
 }
 
 void Space::prepare(simd::TreeWalk& walk, const double* point) const {

@@ -3,11 +3,15 @@
 
 #include <span>
 
+#include "lib/metric/values.h"
 #include "lib/simd/tree.h"
 #include "storage/meta.h"
 #include "storage/spool.h"
 
 namespace nearstone::kdtree {
+
+// Sums and differences of such coordinates stay finite.
+inline constexpr double point_limit = 1e300;
 
 // Sets the scale so that typical points lie about 1 apart, in the middle of float32's range.
 void train_space(storage::Meta& meta, std::span<const storage::Record> sample);
@@ -21,9 +25,19 @@ class Space {
   [[nodiscard]] std::size_t dimensions() const { return meta_->point_dimensions(); }
   [[nodiscard]] simd::Gauge gauge() const { return gauge_; }
 
-  void to_point(const void* value, ValueType type, double* point) const;
-  void to_point(const void* stored, double* point) const {
-    to_point(stored, meta_->value_type, point);
+  // The two may be the same memory.
+  void to_point(const double* value, double* point) const {
+    if (on_sphere_) return to_sphere(value, point);
+    for (std::size_t d = 0; d < meta_->dimensions; ++d) {
+      point[d] = std::clamp(value[d] * meta_->scale, -point_limit, point_limit);
+    }
+  }
+  void to_point(Vector value, double* point) const {
+    metric::widen(value, point);
+    to_point(point, point);
+  }
+  void to_point(storage::Record item, double* point) const {
+    to_point({item.data(), meta_->value_type, meta_->dimensions}, point);
   }
 
   // Sets what the kernels need to know of the metric and of this point.
@@ -32,6 +46,7 @@ class Space {
   [[nodiscard]] float key_of(double distance) const;
 
  private:
+  void to_sphere(const double* value, double* point) const;
   [[nodiscard]] float key_of_gap(double gap) const;
 
   const storage::Meta* meta_;

@@ -28,6 +28,9 @@ class ExactDistance {
   // The query has passed a Converter.
   void start(Vector query);
 
+  // Under cosine and angular, it may have another length.
+  [[nodiscard]] std::span<const double> query() const { return query_; }
+
   // Only the value that begins each item is read, and it needs no alignment.
   void to(std::span<const storage::Bytes> items, double* distances) const;
 

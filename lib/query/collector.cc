@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/order.h"
+
 namespace nearstone::query {
 namespace {
 
@@ -55,7 +57,7 @@ void Collector::release() {
   spare_ = std::vector<Neighbour>();
   texts_ = std::vector<std::string>();
   values_ = std::vector<double>();
-  keyed_ = std::vector<storage::Keyed>();
+  keys_ = std::vector<std::uint64_t>();
 }
 
 void Collector::report_growth() {
@@ -152,6 +154,16 @@ bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
 std::span<const Neighbour> Collector::sorted() {
   if (std::exchange(order_, Order::sorted) == Order::sorted) return nearest_;
   const std::size_t count = nearest_.size();
+  if (count > 1) sort();
+  if (count >= request_.k) {
+    nearest_.resize(request_.k);
+    bound_ = nearest_.back().distance;
+  }
+  return nearest_;
+}
+
+void Collector::sort() {
+  const std::size_t count = nearest_.size();
   spare_.resize(count);
   if (count <= Offers::most && !has_texts_) {
     for (std::size_t i = 0; i < count; ++i) {
@@ -162,20 +174,15 @@ std::span<const Neighbour> Collector::sorted() {
     kernels_->rank_pairs(measured_.data(), numbers_.data(), count, ranks.data());
     for (std::size_t i = 0; i < count; ++i) spare_[ranks[i]] = nearest_[i];
   } else {
-    keyed_.resize(count);
+    keys_.resize(count);
     for (std::size_t i = 0; i < count; ++i) {
-      keyed_[i] = {i, in_box_ ? nearest_[i].number : storage::ordered_bits(nearest_[i].distance)};
+      keys_[i] = in_box_ ? nearest_[i].number : storage::ordered_bits(nearest_[i].distance);
     }
-    storage::sort_keyed(
-        keyed_, [&](std::size_t a, std::size_t b) { return is_nearer(nearest_[a], nearest_[b]); });
-    for (std::size_t i = 0; i < count; ++i) spare_[i] = nearest_[keyed_[i].value];
+    storage::find_order(
+        keys_, [&](std::size_t a, std::size_t b) { return is_nearer(nearest_[a], nearest_[b]); });
+    for (std::size_t i = 0; i < count; ++i) spare_[i] = nearest_[keys_[i]];
   }
   nearest_.swap(spare_);
-  if (count >= request_.k) {
-    nearest_.resize(request_.k);
-    bound_ = nearest_.back().distance;
-  }
-  return nearest_;
 }
 
 }  // namespace nearstone::query

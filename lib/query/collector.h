@@ -12,7 +12,6 @@
 #include "lib/metric/exact.h"
 #include "lib/metric/values.h"
 #include "lib/query/batch.h"
-#include "storage/keyed.h"
 
 namespace nearstone::query {
 
@@ -45,6 +44,7 @@ class Collector {
   [[nodiscard]] const Request& request() const { return request_; }
   // Of metric::query_type(). A box has none.
   [[nodiscard]] Vector query() const { return query_; }
+  [[nodiscard]] std::span<const double> wide_query() const { return distance_.query(); }
   [[nodiscard]] const metric::Box* box() const { return in_box_ ? &box_ : nullptr; }
   [[nodiscard]] std::optional<storage::Row> left_out() const { return left_out_; }
   // No item beyond this distance can be a hit.
@@ -97,6 +97,8 @@ class Collector {
     return {item.data() + value_bytes_, item.size() - value_bytes_};
   }
 
+  void sort();
+
   const storage::Meta* meta_;
   const simd::Kernels* kernels_;
   std::size_t value_bytes_;
@@ -124,7 +126,7 @@ class Collector {
   Offers offers_{};
   std::array<double, Offers::most> measured_{};
   std::array<std::uint64_t, Offers::most> numbers_{};
-  std::vector<storage::Keyed> keyed_;
+  std::vector<std::uint64_t> keys_;
   std::vector<Neighbour> spare_;
 };
 

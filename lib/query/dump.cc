@@ -37,7 +37,7 @@ std::string describe_subtree(const storage::Meta& meta, std::uint32_t number, By
   std::string text = fmt::format("subtree {}:\n", number);
   std::vector<double> low(meta.dimensions);
   std::vector<double> high(meta.dimensions);
-  for (std::size_t i = 0; i < subtree.children.size(); ++i) {
+  for (std::size_t i = 0; i < subtree.nodes * storage::node_width; ++i) {
     if (subtree.counts[i] == 0) continue;
     const std::size_t node = i / storage::node_width;
     for (std::size_t d = 0; d < meta.dimensions; ++d) {
@@ -56,7 +56,7 @@ std::string describe_subtree(const storage::Meta& meta, std::uint32_t number, By
 std::string describe_leaf(const storage::Meta& meta, std::uint32_t number, Bytes page) {
   const storage::LeafPage leaf = storage::view_leaf(page.data());
   std::string text = fmt::format("leaf {}:\n", number);
-  for (std::size_t i = 0; i < leaf.items.size(); ++i) {
+  for (std::size_t i = 0; i < leaf.items.count; ++i) {
     text += fmt::format("  row {}: {}\n", number_of(leaf.first_row) + i,
                         describe_item(meta, leaf.items[i]));
   }

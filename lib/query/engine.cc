@@ -171,6 +171,8 @@ void Engine::drive(const Question& question, const Task& task, const Receiver& r
   auto next = task.order.begin();
   const auto begin_next = [&](Slot& slot) {
     for (; next != task.order.end() && !slot.query; ++next) {
+      if (task.order.end() - next > 2)
+        storage::prefetch(question.batch.queries.row(task.first + next[2]).data, 1);
       slot.collector.start(question.batch, task.first + *next, question.request);
       if (std::get<Search>(slot.search).start(question.effort, slot.collector)) {
         slot.query = task.first + *next;

@@ -2,6 +2,7 @@
 
 #include "lib/query/answers.h"
 #include "storage/file.h"
+#include "storage/order.h"
 
 namespace nearstone::query {
 namespace {

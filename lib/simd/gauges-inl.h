@@ -85,7 +85,7 @@ class Measure {
  public:
   template <class Page>
   HWY_INLINE Measure(TreeWalk& walk, const Page& page)
-      : walk_(walk), boxes_(page.boxes.data()), shrink_(1 / walk.growth) {
+      : walk_(walk), boxes_(page.boxes), shrink_(1 / walk.growth) {
     float largest = 0;
     for (std::size_t d = 0; d < dimensions(); ++d) {
       const float coordinate = frame_coordinate(walk.point[d], page.origin[d]);
@@ -142,8 +142,7 @@ template <>
 class Measure<Gauge::extents, 0> {
  public:
   template <class Page>
-  HWY_INLINE Measure(TreeWalk& walk, const Page& page)
-      : walk_(walk), extents_(page.extents.data()) {}
+  HWY_INLINE Measure(TreeWalk& walk, const Page& page) : walk_(walk), extents_(page.extents) {}
 
   [[nodiscard]] HWY_INLINE std::size_t dimensions() const { return walk_.dimensions; }
   [[nodiscard]] static HWY_INLINE FloatVector lowest(FloatVector key) { return key; }

@@ -31,6 +31,11 @@ HWY_INLINE auto total(Tag tag, hn::Vec<Tag> values) {
   return hn::GetLane(hn::SumOfLanes(tag, values));
 }
 
+// Highway 1.0.3 would build this lane by lane in memory, and the load would wait for that.
+HWY_INLINE IntVector count_from(std::size_t first) {
+  return hn::Add(hn::Iota(ints, 0), hn::Set(ints, static_cast<std::int32_t>(first)));
+}
+
 // Of up to eight lanes.
 template <class Tag>
 HWY_INLINE std::uint32_t bits_of(Tag tag, hn::Mask<Tag> mask) {

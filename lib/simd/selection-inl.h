@@ -3,23 +3,31 @@
 HWY_BEFORE_NAMESPACE();
 namespace nearstone::simd::HWY_NAMESPACE {
 
-// An insertion without branches: each place takes the new value, its own or that of the one before.
+// Moves the values of vector `i` of a sequence up by `by` lanes. Minus infinity comes in below.
+template <int by>
+HWY_INLINE FloatVector shifted(const FloatVector* all, std::size_t i) {
+  const auto order =
+      hn::IndicesFromVec(floats, hn::And(hn::Iota(ints, -by), hn::Set(ints, lanes - 1)));
+  const auto below = i == 0 ? hn::Set(floats, -std::numeric_limits<float>::infinity())
+                            : hn::TableLookupLanes(all[i - 1], order);
+  return hn::IfThenElse(hn::RebindMask(floats, hn::Lt(hn::Iota(ints, 0), hn::Set(ints, by))), below,
+                        hn::TableLookupLanes(all[i], order));
+}
+
+// Insertion without branches, of two values at a time: each place takes one of those, its own, or
+// that of one of the two before.
 HWY_INLINE void insert_each(float* sorted, const float* values, std::size_t count) {
   constexpr std::size_t vectors = few / lanes;
-  const auto one_before =
-      hn::IndicesFromVec(floats, hn::And(hn::Iota(ints, -1), hn::Set(ints, lanes - 1)));
   FloatVector kept[vectors];
   for (std::size_t i = 0; i < vectors; ++i) kept[i] = hn::LoadU(floats, sorted + i * lanes);
-  for (const float value : std::span(values, count)) {
-    auto carried = hn::Set(floats, value);
+  static constexpr float none = std::numeric_limits<float>::infinity();
+  for (std::size_t at = 0; at < count; at += 2) {
+    const auto one = hn::Set(floats, values[at]);
+    const auto other = hn::Set(floats, *(at + 1 < count ? values + at + 1 : &none));
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < vectors; ++i) {
-      const auto rotated = hn::TableLookupLanes(kept[i], one_before);
-      const auto lower = hn::Min(kept[i], hn::Set(floats, value));
-      const auto first = hn::FirstN(floats, 1);
-      kept[i] = i == 0 ? hn::IfThenElse(first, lower, hn::Max(rotated, lower))
-                       : hn::Max(hn::IfThenElse(first, carried, rotated), lower);
-      carried = rotated;
+    for (std::size_t i = vectors; i-- > 0;) {
+      kept[i] = hn::Max(hn::Max(hn::Min(kept[i], hn::Min(one, other)), shifted<2>(kept, i)),
+                        hn::Min(shifted<1>(kept, i), hn::Max(one, other)));
     }
   }
   for (std::size_t i = 0; i < vectors; ++i) hn::StoreU(kept[i], floats, sorted + i * lanes);

@@ -6,16 +6,18 @@ namespace nearstone::simd::HWY_NAMESPACE {
 using Frame = TreeWalk::Frame;
 inline constexpr std::int32_t entry_bits = Frame::entry_bits;
 
+// Items so short are asked for with their block, which saves waiting for those that are measured.
+inline constexpr std::size_t short_item = 32;
+
 HWY_INLINE hn::Mask<Floats> entries_below(std::size_t count, std::size_t entry) {
-  return hn::RebindMask(floats, hn::Lt(hn::Iota(ints, static_cast<std::int32_t>(entry)),
-                                       hn::Set(ints, static_cast<std::int32_t>(count))));
+  return hn::RebindMask(floats,
+                        hn::Lt(count_from(entry), hn::Set(ints, static_cast<std::int32_t>(count))));
 }
 
 HWY_INLINE void store_keys(Frame& frame, std::size_t entry, FloatVector keys,
                            hn::Mask<Floats> open) {
   const auto bits = hn::Max(hn::BitCast(ints, keys), hn::Zero(ints));
-  const auto tagged = hn::Or(hn::AndNot(hn::Set(ints, entry_bits), bits),
-                             hn::Iota(ints, static_cast<std::int32_t>(entry)));
+  const auto tagged = hn::Or(hn::AndNot(hn::Set(ints, entry_bits), bits), count_from(entry));
   hn::Store(hn::IfThenElse(hn::RebindMask(ints, open), tagged, hn::Set(ints, Frame::closed)), ints,
             &frame.keys[entry]);
 }
@@ -99,8 +101,7 @@ HWY_INLINE void open_leaf(TreeWalk& walk, const Measure& measure, const storage:
                           Frame& frame) {
   alignas(64) std::uint32_t counts[node_width];
   for (std::size_t entry = 0; entry < node_width; entry += lanes) {
-    const auto left = hn::Sub(hn::Set(ints, leaf.items.size()),
-                              hn::ShiftLeft<4>(hn::Iota(ints, static_cast<std::int32_t>(entry))));
+    const auto left = hn::Sub(hn::Set(ints, leaf.items.count), hn::ShiftLeft<4>(count_from(entry)));
     const auto sizes = hn::Min(hn::Max(left, hn::Zero(ints)), hn::Set(ints, node_width));
     hn::Store(hn::BitCast(words, sizes), words, counts + entry);
   }
@@ -121,21 +122,31 @@ void scan(TreeWalk& walk, const storage::LeafPage& leaf, std::int32_t first) {
   for (std::int32_t key = 0; (key = take_nearest(frame, walk.last_open_key())) != Frame::closed;) {
     const std::size_t start = (key & entry_bits) * node_width;
     const float* block = &leaf.points[start * measure.dimensions()];
+    if (leaf.items.ends == nullptr && leaf.items.stride <= short_item) {
+      storage::prefetch(leaf.items.data + start * leaf.items.stride,
+                        node_width * leaf.items.stride);
+    }
     const std::size_t before = walk.candidates;
     std::size_t count = before;
     for (std::size_t entry = 0; entry < node_width; entry += lanes) {
       const auto keys = measure.of_points(block, entry);
-      const auto passes = hn::And(hn::Le(measure.lowest(keys), hn::Set(floats, walk.limit)),
-                                  entries_below(leaf.items.size(), start + entry));
+      const auto present = entries_below(leaf.items.count, start + entry);
+      if (walk.k == 1) {
+        const auto highest =
+            hn::IfThenElse(present, measure.highest(keys), hn::Set(floats, walk.limit));
+        walk.lower_limit(hn::GetLane(hn::MinOfLanes(floats, highest)));
+      }
+      const auto passes =
+          hn::And(hn::Le(measure.lowest(keys), hn::Set(floats, walk.limit)), present);
       const auto passed = compress(floats, keys, passes);
-      const auto places = hn::Iota(ints, first + static_cast<std::int32_t>(start + entry));
+      const auto places = count_from(first + start + entry);
       hn::StoreU(measure.lowest(passed), floats, walk.lowest + count);
       hn::StoreU(measure.highest(passed), floats, walk.highest + count);
       hn::StoreU(compress(ints, places, hn::RebindMask(ints, passes)), ints, walk.places + count);
       count += hn::CountTrue(floats, passes);
     }
     walk.candidates = count;
-    if (walk.k <= few && count > before) {
+    if (walk.k > 1 && walk.k <= few && count > before) {
       insert_each(walk.nearest.data(), walk.highest + before, count - before);
       walk.lower_limit(walk.nearest[walk.k - 1]);
     }

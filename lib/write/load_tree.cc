@@ -40,7 +40,7 @@ class ByCuts final : public Method {
           load_->workers.run_ranges(records.size(), 4096, [&](std::size_t first, std::size_t end) {
             std::vector<double> point(space_.dimensions());
             for (std::size_t i = first; i < end; ++i) {
-              space_.to_point(records[i].data(), point.data());
+              space_.to_point(records[i], point.data());
               labels[i] = divider.part_of(point.data(), seen + i);
             }
           });
@@ -81,7 +81,7 @@ class ByCuts final : public Method {
     Cutter cutter(records.size(), space_.dimensions(), load_->meta.split_rule,
                   load_->meta.seed + records.size());
     cutter.fill(load_->workers,
-                [&](std::size_t i, double* point) { space_.to_point(records[i].data(), point); });
+                [&](std::size_t i, double* point) { space_.to_point(records[i], point); });
     return cutter;
   }
 
@@ -107,7 +107,7 @@ class ByCuts final : public Method {
     const std::size_t count = (records.size() + leaf_size_ - 1) / leaf_size_;
     const auto write_ids = [&](std::size_t /*leaf*/, kdtree::EncodedLeaf& encoded) {
       const storage::Packed items = storage::view_leaf(encoded.page.data()).items;
-      for (std::size_t i = 0; i < items.size(); ++i) load_->add_id(items[i]);
+      for (std::size_t i = 0; i < items.count; ++i) load_->add_id(items[i]);
     };
     const auto write_page = [&](std::size_t leaf, kdtree::EncodedLeaf& encoded) {
       encoded.branch.stored = {storage::Child::leaf, leaves_.append(encoded.page)};
