@@ -102,3 +102,8 @@ def test_a_place_off_the_globe_is_refused_with_its_line(nearstone, write):
     file = write("a.csv", "lat,lon\n1,2\n151.2,-33.9\n")
     message = nearstone.error("build", "index", file, *HAVERSINE)
     assert "a.csv, line 3: " in message and "latitude" in message
+
+
+def test_a_missing_coordinate_is_not_taken_for_a_missing_column(nearstone, write):
+    file = write("a.jsonl", '{"lat": 1, "lon": null}\n')
+    assert "line 1, column 'lon': " in nearstone.error("build", "index", file, *HAVERSINE)

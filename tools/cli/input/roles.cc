@@ -134,9 +134,13 @@ class RoleChooser {
   }
 
   [[nodiscard]] Positions named_as(Axis axis) const {
-    Positions positions = holding(Content::numbers);
-    std::erase_if(positions, [&](std::size_t i) { return axis_named(names_[i]) != axis; });
-    return positions;
+    // One whose first values are missing is still meant, and the error should be about those.
+    for (const Content content : {Content::numbers, Content::nothing}) {
+      Positions positions = holding(content);
+      std::erase_if(positions, [&](std::size_t i) { return axis_named(names_[i]) != axis; });
+      if (!positions.empty()) return positions;
+    }
+    return {};
   }
 
   [[nodiscard]] Positions axes_by_name() const {
