@@ -112,7 +112,8 @@ nb::object search(const Handle& handle, nb::handle source, std::optional<std::in
   if (queries.single() && !reply.streamed()) {
     return search_one(handle, queries.rows().row(0), options, count);
   }
-  const Handle kept = handle;  // So that close() lets all the pieces finish.
+  // The copy keeps the index open, so that close() lets all the pieces finish.
+  const Handle kept = handle;  // NOLINT(performance-unnecessary-copy-initialization)
   if (reply.streamed()) return stream_batch(kept, queries, options, reply);
   return count ? count_batch(kept, queries, options) : search_batch(kept, queries, options);
 }
