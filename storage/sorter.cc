@@ -87,25 +87,34 @@ void Sorter::drain_unsorted(const Visitor& visit) {
     __builtin_prefetch(ahead(i + 16)->data());
     std::apply(visit, pair_in(*ahead(i)));
   }
-  unsorted_ = Spool(folder_, memory_);
+  unsorted_.clear();
 }
 
 void Sorter::merge_runs_from(std::size_t first, const Visitor& visit) {
+  unsorted_.spill();  // It is empty, and its memory is needed.
   std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
-  const auto advance = [&](Spool::Reader& reader) {
-    if (const auto record = reader.next()) heads.push({prefix_of(*record), *record, &reader});
+  const auto push = [&](std::optional<Record> record, Spool::Reader& reader) {
+    if (record) heads.push({prefix_of(*record), *record, &reader});
   };
   std::vector<Spool::Reader> readers;
   const std::size_t count = runs_.size() - first;
   readers.reserve(count);
   for (std::size_t run = first; run < runs_.size(); ++run) {
-    advance(readers.emplace_back(runs_[run].pairs, memory_ / 2 / count));
+    Spool::Reader& reader =
+        readers.emplace_back(runs_[run].pairs, std::min<std::size_t>(memory_ / 2 / count, 1 << 18));
+    push(reader.next(), reader);
   }
   while (!heads.empty()) {
     const Head head = heads.top();
     heads.pop();
     std::apply(visit, pair_in(head.record));
-    advance(*head.reader);
+    // A run often goes on for a while before another has its turn.
+    auto record = head.reader->next();
+    for (; record && !heads.empty() && prefix_of(*record) < heads.top().prefix;
+         record = head.reader->next()) {
+      std::apply(visit, pair_in(*record));
+    }
+    push(record, *head.reader);
   }
   runs_.erase(runs_.end() - static_cast<std::ptrdiff_t>(count), runs_.end());
 }

@@ -10,8 +10,20 @@ namespace {
 
 constexpr std::size_t write_buffer_bytes = 512 * kib;
 
+}  // namespace
+
+Spool::Spool(std::filesystem::path folder, std::size_t memory)
+    : folder_(std::move(folder)), memory_(memory) {}
+
 // Lists the whole frames at the start of `frames`, and returns the bytes that they take.
-std::size_t list_frames(Bytes frames, std::vector<Record>& records) {
+std::size_t Spool::list_frames(Bytes frames, std::vector<Record>& records) const {
+  if (is_even() && count_ > 0) {  // Then no frame has to be read to find the next.
+    records.resize(frames.size() / largest_frame_);
+    for (std::size_t i = 0; i < records.size(); ++i)
+      records[i] = Record(frames.data() + i * largest_frame_);
+    return records.size() * largest_frame_;
+  }
+  records.clear();
   std::size_t offset = 0;
   while (offset + Record::header <= frames.size()) {
     const Record record(frames.data() + offset);
@@ -22,11 +34,6 @@ std::size_t list_frames(Bytes frames, std::vector<Record>& records) {
   }
   return offset;
 }
-
-}  // namespace
-
-Spool::Spool(std::filesystem::path folder, std::size_t memory)
-    : folder_(std::move(folder)), memory_(memory) {}
 
 void Spool::make_room(std::size_t frame) {
   if (buffered_ > 0) flush();
@@ -77,7 +84,7 @@ std::vector<Record> Spool::load() {
 Spool Spool::sample(std::uint64_t count, Random& random) {
   count = std::min(count, count_);
   Spool drawn(folder_, count * largest_frame_);
-  if (bytes() == count_ * largest_frame_) {  // All are of one size, so their places are known.
+  if (is_even()) {
     if (spilled()) spill();
     std::string frame(largest_frame_, 0);
     for (std::uint64_t i = 0; i < count; ++i) {
@@ -107,18 +114,9 @@ Spool::Reader::Reader(Spool& spool, std::size_t block_bytes)
 std::span<const Record> Spool::Reader::next_block() {
   const std::size_t size = std::min<std::uint64_t>(block_bytes_, spool_->bytes() - offset_);
   if (spool_->spilled()) spool_->read(offset_, block_.data(), size);
-  records_.clear();
   const char* frames = spool_->spilled() ? block_.data() : spool_->buffer_.data() + offset_;
-  offset_ += list_frames({frames, size}, records_);
+  offset_ += spool_->list_frames({frames, size}, records_);
   return records_;
-}
-
-std::optional<Record> Spool::Reader::next() {
-  if (unread_.empty()) unread_ = next_block();
-  if (unread_.empty()) return std::nullopt;
-  const Record record = unread_.front();
-  unread_ = unread_.subspan(1);
-  return record;
 }
 
 }  // namespace nearstone::storage

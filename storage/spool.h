@@ -59,6 +59,8 @@ class Spool {
   }
   // The memory, not yet written, into which this many more bytes of frames would go.
   std::span<char> room_for(std::size_t bytes);
+  // Forgets records that were never spilled, and keeps their memory, since fresh memory is slow.
+  void clear() { count_ = buffered_ = largest_frame_ = 0; }
   // Frees its memory by moving to the file.
   void spill();
 
@@ -79,7 +81,13 @@ class Spool {
     // Valid until the next call; empty at the end.
     std::span<const Record> next_block();
     // One record at a time, for callers that do not use next_block().
-    std::optional<Record> next();
+    std::optional<Record> next() {
+      if (unread_.empty()) unread_ = next_block();
+      if (unread_.empty()) return std::nullopt;
+      const Record record = unread_.front();
+      unread_ = unread_.subspan(1);
+      return record;
+    }
 
    private:
     const Spool* spool_;
@@ -91,6 +99,9 @@ class Spool {
   };
 
  private:
+  // Whether all frames have one size, so that their places are known.
+  [[nodiscard]] bool is_even() const { return bytes() == count_ * largest_frame_; }
+  std::size_t list_frames(Bytes frames, std::vector<Record>& records) const;
   void make_room(std::size_t frame);
   void flush();
   void read(std::uint64_t offset, char* out, std::size_t size) const;

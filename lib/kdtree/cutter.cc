@@ -1,7 +1,7 @@
 #include "lib/kdtree/cutter.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 #include <numeric>
 #include <random>
 
@@ -23,14 +23,19 @@ std::vector<double> random_normal(std::size_t dimensions, Draws& draws) {
   return normal;
 }
 
-// The share of the keys that lie below the one that the rule picks.
-double share_below(SplitRule rule, std::span<const float> keys, Draws& draws) {
-  if (rule != SplitRule::mean && rule != SplitRule::random) return 0.5;
-  const auto count = static_cast<double>(keys.size());
-  const double picked = rule == SplitRule::mean ? std::reduce(keys.begin(), keys.end(), 0.0) / count
-                                                : keys[draws() % keys.size()];
-  return static_cast<double>(std::ranges::count_if(keys, [&](float key) { return key < picked; })) /
-         count;
+// The top half of a double, which as a float orders the same and never overflows. It has 20 bits of
+// precision, so heights are taken from a point near the cut.
+float key_of(double height) {
+  return std::bit_cast<float>(
+      static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(height) >> 32));
+}
+
+// Among equal keys, a cut does most good next to the others, which it then sets apart.
+std::size_t move_to_edge(std::size_t rank, simd::Ranked ranked, std::size_t count,
+                         std::size_t unit) {
+  const std::size_t end = ranked.below + ranked.ties;
+  if (ranked.ties == count || ranked.ties <= unit) return rank;
+  return ranked.below >= count - end ? storage::round_up(ranked.below, unit) : end / unit * unit;
 }
 
 }  // namespace
@@ -44,8 +49,16 @@ Cutter::Cutter(std::size_t count, std::size_t dimensions, SplitRule rule, std::u
       points_(reinterpret_cast<double*>(memory_.data())),
       order_(reinterpret_cast<std::uint32_t*>(points_ + count * dimensions)),
       keys_(reinterpret_cast<float*>(order_ + count)),
-      key_scratch_(keys_ + count),
-      order_scratch_(reinterpret_cast<std::uint32_t*>(key_scratch_ + count)) {}
+      scratch_(keys_ + count) {}
+
+void Cutter::fill(const query::Workers& workers,
+                  const std::function<void(std::size_t, std::size_t, double*)>& make) const {
+  // A huge page each, so that threads do not wait for the same page fault.
+  workers.run_ranges(count_, (1U << 18) / dimensions_, [&](std::size_t first, std::size_t end) {
+    std::iota(order_ + first, order_ + end, first);
+    make(first, end - first, point(first));
+  });
+}
 
 // Empty if the points that it looks at are all equal.
 std::optional<std::size_t> Cutter::choose_axis(Range range, std::size_t step) const {
@@ -68,6 +81,20 @@ std::optional<std::size_t> Cutter::choose_axis(Range range, std::size_t step) co
   return axis;
 }
 
+std::span<const float> Cutter::make_keys(Range range, const Plane& plane, double base) const {
+  const std::uint32_t* order = order_ + range.first;
+  const std::span keys(keys_ + range.first, range.count);
+  if (plane.normal.empty()) {
+    const double* column = points_ + plane.axis;
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      keys[i] = key_of(column[order[i] * dimensions_] - base);
+  } else {
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      keys[i] = key_of(plane.height_of(point(order[i])) - base);
+  }
+  return keys;
+}
+
 Cutter::Cut Cutter::cut(Range range, std::size_t unit) const {
   const auto [first, count, depth] = range;
   // An odd step, since a power of two would be in phase with a grid.
@@ -77,30 +104,36 @@ Cutter::Cut Cutter::cut(Range range, std::size_t unit) const {
   Plane plane{axis.value_or(0), {}};
   if (rule_ == SplitRule::direction) plane.normal = random_normal(dimensions_, draws);
 
-  // Keys count from a point near the middle, where float32 then has all its precision.
   std::uint32_t* order = order_ + first;
   const auto height_at = [&](std::size_t i) { return plane.height_of(point(order[i])); };
-  std::array heights{height_at(0), height_at(count / 2), height_at(count - 1)};
-  std::ranges::sort(heights);
-  const double base = heights[1];
-  float* keys = keys_ + first;
-  if (plane.normal.empty()) {
-    const double* column = points_ + plane.axis;
-    for (std::size_t i = 0; i < count; ++i) {
-      keys[i] = static_cast<float>(column[order[i] * dimensions_] - base);
-    }
+  double base = 0;
+  if (rule_ == SplitRule::mean) {
+    for (std::size_t i = 0; i < count; ++i) base += height_at(i) / static_cast<double>(count);
+  } else if (rule_ == SplitRule::random) {
+    base = height_at(draws() % count);
   } else {
-    for (std::size_t i = 0; i < count; ++i) keys[i] = static_cast<float>(height_at(i) - base);
+    const auto [low, high] = std::minmax({height_at(count / 6), height_at(count / 6 * 5)});
+    base = std::clamp(height_at(count / 2), low, high);
   }
+  const std::span keys = make_keys(range, plane, base);
+  const std::size_t wanted = rule_ == SplitRule::mean || rule_ == SplitRule::random
+                                 ? std::ranges::count_if(keys, [](float key) { return key < 0; })
+                                 : count / 2;
+  std::size_t rank =
+      unit * std::clamp<std::size_t>((wanted + unit / 2) / unit, 1, (count - 1) / unit);
 
-  const std::size_t units = (count + unit - 1) / unit;
-  const double wanted = share_below(rule_, {keys, count}, draws) * static_cast<double>(count);
-  const std::size_t rank =
-      unit * std::clamp<std::size_t>(std::lround(wanted / static_cast<double>(unit)), 1, units - 1);
   const simd::Kernels& kernels = simd::kernels();
-  const simd::Ranked ranked = kernels.value_at_rank(keys, count, rank, key_scratch_ + first);
-  kernels.cut_at_rank(keys, order, count, rank, ranked, order_scratch_ + first);
-
+  simd::Ranked ranked = kernels.value_at_rank(keys.data(), count, rank, scratch_ + first);
+  // Many keys may be equal by rounding, unless they are 0.
+  for (int tries = 0; ranked.value != 0 && ranked.ties > 4 + count / 4096 && tries < 16; ++tries) {
+    auto tied = std::find(keys.begin() + draws() % count, keys.end(), ranked.value);
+    if (tied == keys.end()) tied = std::ranges::find(keys, ranked.value);
+    make_keys(range, plane, height_at(tied - keys.begin()));
+    ranked = kernels.value_at_rank(keys.data(), count, rank, scratch_ + first);
+  }
+  rank = move_to_edge(rank, ranked, count, unit);
+  kernels.cut_at_rank(keys.data(), order, count, rank, ranked,
+                      reinterpret_cast<std::uint32_t*>(scratch_ + first));
   return {std::move(plane),
           {{{first, rank, depth + 1}, {first + rank, count - rank, depth + 1}}},
           !axis};

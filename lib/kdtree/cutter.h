@@ -39,20 +39,13 @@ struct Range {
 class Cutter {
  public:
   // What one allocates for each point.
-  static constexpr std::size_t memory_for(std::size_t dimensions) { return 8 * dimensions + 16; }
+  static constexpr std::size_t memory_for(std::size_t dimensions) { return 8 * dimensions + 12; }
 
   Cutter(std::size_t count, std::size_t dimensions, SplitRule rule, std::uint64_t seed);
 
-  // Has `make(number, point)` write each point.
-  template <class Make>
-  void fill(const query::Workers& workers, Make make) const {
-    workers.run_ranges(count_, 65536 / dimensions_, [&](std::size_t first, std::size_t end) {
-      for (std::size_t number = first; number < end; ++number) {
-        order_[number] = number;
-        make(number, point(number));
-      }
-    });
-  }
+  // Has `make(first, count, points)` write runs of the points.
+  void fill(const query::Workers& workers,
+            const std::function<void(std::size_t, std::size_t, double*)>& make) const;
   [[nodiscard]] double* point(std::size_t number) const { return points_ + number * dimensions_; }
   // The numbers of the points, as the cuts have ordered them.
   [[nodiscard]] std::span<std::uint32_t> order() const { return {order_, count_}; }
@@ -74,6 +67,7 @@ class Cutter {
 
  private:
   [[nodiscard]] std::optional<std::size_t> choose_axis(Range range, std::size_t step) const;
+  std::span<const float> make_keys(Range range, const Plane& plane, double base) const;
 
   std::size_t count_;
   std::size_t dimensions_;
@@ -84,8 +78,7 @@ class Cutter {
   // Each range has its own part of these.
   std::uint32_t* order_;
   float* keys_;
-  float* key_scratch_;
-  std::uint32_t* order_scratch_;
+  float* scratch_;
 };
 
 }  // namespace nearstone::kdtree

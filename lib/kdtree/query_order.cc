@@ -29,11 +29,11 @@ void order_queries(const storage::Meta& meta, const query::Batch& batch,
   // A box goes by its least corner, which may be infinite or have no direction.
   const Cutter cutter(count, batch.maxima ? meta.dimensions : space.dimensions(), SplitRule::widest,
                       0);
-  cutter.fill(workers, [&](std::size_t query, double* point) {
-    const Vector values = batch.queries.row(query);
-    if (!batch.maxima) return space.to_point(values, point);
-    metric::widen(values, point);
-    for (double& end : std::span(point, meta.dimensions))
+  cutter.fill(workers, [&](std::size_t first, std::size_t rows, double* points) {
+    const Matrix values = batch.queries.slice(first, rows);
+    if (!batch.maxima) return space.to_points(values, points);
+    metric::widen({values.data, values.type, rows * meta.dimensions}, points);
+    for (double& end : std::span(points, rows * meta.dimensions))
       end = std::clamp(end, -point_limit, point_limit);
   });
   const std::array units{std::max(least_run, count / runs)};

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <limits>
-#include <numbers>
 
+#include "lib/metric/elements.h"
 #include "lib/metric/exact.h"
 #include "lib/metric/sphere.h"
 #include "lib/metric/values.h"
@@ -52,14 +52,35 @@ Space::Space(const storage::Meta& meta) : meta_(&meta), on_sphere_(is_on_sphere(
   // tie, although their keys differ.
   far_ = key_of_gap(std::min(1e7, std::numeric_limits<double>::max() / 4 * meta.scale));
   // Unit vectors are rounded, and a cosine near 1 keeps only half its digits for the chord. Below
-  // the last of these, squares underflow in float32.
-  least_error_ = metric == Metric::cosine ? 1e-9 : on_sphere_ ? 1e-14 : 1e-18;
+  // the last of these, its allowance would not cover the squares that underflow in float32.
+  least_error_ = metric == Metric::cosine ? 1e-9 : on_sphere_ ? 1e-14 : 1e-21;
 }
 
 void Space::to_sphere(const double* value, double* point) const {
   if (meta_->metric == Metric::haversine) return metric::to_unit({value[0], value[1]}, point);
   std::memmove(point, value, dimensions() * sizeof(double));
   metric::make_unit({point, dimensions()});
+}
+
+template <class ValueAt>
+void Space::to_points(ValueType type, std::size_t count, ValueAt value_at, double* points) const {
+  metric::visit_type(type, [&]<class Value>(Value /*zero*/) {
+    for (std::size_t i = 0; i < count; ++i, points += dimensions()) {
+      for (std::size_t d = 0; d < meta_->dimensions; ++d)
+        points[d] = metric::element<Value>(value_at(i), d);
+      to_point(points, points);
+    }
+  });
+}
+
+void Space::to_points(std::span<const storage::Record> items, double* points) const {
+  to_points(
+      meta_->value_type, items.size(), [&](std::size_t i) { return items[i].data(); }, points);
+}
+
+void Space::to_points(Matrix values, double* points) const {
+  to_points(
+      values.type, values.rows, [&](std::size_t i) { return values.row(i).data; }, points);
 }
 
 void Space::prepare(simd::TreeWalk& walk, const double* point) const {
@@ -77,17 +98,19 @@ void Space::prepare(simd::TreeWalk& walk, const double* point) const {
 }
 
 float Space::key_of(double distance) const {
-  if (!on_sphere_ || std::isinf(distance)) {
+  if (!on_sphere_) {
     // The product may overflow where its small power would not.
     const bool is_root = gauge_ == Gauge::power && meta_->p < 1;
     return is_root
                ? static_cast<float>(std::pow(distance, meta_->p) * std::pow(meta_->scale, meta_->p))
                : key_of_gap(distance * meta_->scale);
   }
-  if (meta_->metric == Metric::cosine) return static_cast<float>(2 * distance);
+  constexpr float everything = std::numeric_limits<float>::infinity();
+  if (meta_->metric == Metric::cosine)
+    return distance >= 2 ? everything : static_cast<float>(2 * distance);
   const double angle =
       meta_->metric == Metric::angular ? distance : distance / metric::earth_radius;
-  return key_of_gap(2 * std::sin(std::min(angle, std::numbers::pi) / 2));
+  return angle > 3.1416 ? everything : key_of_gap(2 * std::sin(angle / 2));
 }
 
 float Space::key_of_gap(double gap) const {

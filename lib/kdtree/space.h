@@ -3,7 +3,6 @@
 
 #include <span>
 
-#include "lib/metric/values.h"
 #include "lib/simd/tree.h"
 #include "storage/meta.h"
 #include "storage/spool.h"
@@ -32,13 +31,8 @@ class Space {
       point[d] = std::clamp(value[d] * meta_->scale, -point_limit, point_limit);
     }
   }
-  void to_point(Vector value, double* point) const {
-    metric::widen(value, point);
-    to_point(point, point);
-  }
-  void to_point(storage::Record item, double* point) const {
-    to_point({item.data(), meta_->value_type, meta_->dimensions}, point);
-  }
+  void to_points(std::span<const storage::Record> items, double* points) const;
+  void to_points(Matrix values, double* points) const;
 
   // Sets what the kernels need to know of the metric and of this point.
   void prepare(simd::TreeWalk& walk, const double* point) const;
@@ -46,6 +40,8 @@ class Space {
   [[nodiscard]] float key_of(double distance) const;
 
  private:
+  template <class ValueAt>
+  void to_points(ValueType type, std::size_t count, ValueAt value_at, double* points) const;
   void to_sphere(const double* value, double* point) const;
   [[nodiscard]] float key_of_gap(double gap) const;
 

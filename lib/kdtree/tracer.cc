@@ -13,7 +13,7 @@ query::Needs Tracer::trace(storage::PageReader& reader, Vector query,
                            std::span<const query::TrueNeighbour> truth,
                            const std::vector<storage::Row>& /*left_out*/) {
   if (truth.size() < calibrated_ks.back()) return {};
-  space_.to_point(query, point_.data());
+  space_.to_points(Matrix(query), point_.data());
   space_.prepare(walk_, point_.data());
   walk_.framed = framed_.data();
   const simd::TreeKernels* tree = simd::kernels().tree(space_.gauge(), space_.dimensions());

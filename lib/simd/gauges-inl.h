@@ -45,7 +45,7 @@ HWY_INLINE FloatVector add_gap(FloatVector key, FloatVector gap) {
   return gauge == Gauge::sum ? hn::Add(key, hn::Abs(gap)) : hn::Max(key, hn::Abs(gap));
 }
 
-// Of a base that is not negative. One too small for the logarithm is within `least_error` of 0.
+// A base too small for the logarithm counts as 0.
 HWY_INLINE FloatVector raise(FloatVector base, float exponent) {
   const auto least = hn::Set(floats, 1e-37F);
   const auto logarithm = hn::Mul(hn::Log(floats, hn::Max(base, least)), hn::Set(floats, exponent));
@@ -53,39 +53,46 @@ HWY_INLINE FloatVector raise(FloatVector base, float exponent) {
 }
 
 template <Gauge gauge, class Gaps>
-HWY_INLINE FloatVector key_of(std::size_t dimensions, float p, const Gaps& gaps) {
+HWY_INLINE FloatVector norm_of(std::size_t dimensions, const Gaps& gaps) {
   auto key = hn::Zero(floats);
-  if constexpr (gauge == Gauge::power) {
-    // Large powers would overflow, so they are taken of shares of the largest gap.
-    const auto one = hn::Set(floats, 1);
-    const auto unit =
-        p > 1 ? hn::Max(key_of<Gauge::largest>(dimensions, p, gaps), hn::Set(floats, 1e-30F)) : one;
-    for (std::size_t d = 0; d < dimensions; ++d) {
-      key = hn::Add(key, raise(hn::Div(hn::Abs(gaps(d)), unit), p));
-    }
-    return p > 1 ? hn::Mul(unit, raise(key, 1 / p)) : key;
-  } else {
-    auto other = key;
-    for (std::size_t d = 1; d < dimensions; d += 2) {
-      key = add_gap<gauge>(key, gaps(d - 1));
-      other = add_gap<gauge>(other, gaps(d));
-    }
-    if (dimensions % 2 == 1) key = add_gap<gauge>(key, gaps(dimensions - 1));
-    return gauge == Gauge::largest ? hn::Max(key, other) : hn::Add(key, other);
+  auto other = key;
+  for (std::size_t d = 1; d < dimensions; d += 2) {
+    key = add_gap<gauge>(key, gaps(d - 1));
+    other = add_gap<gauge>(other, gaps(d));
   }
+  if (dimensions % 2 == 1) key = add_gap<gauge>(key, gaps(dimensions - 1));
+  return gauge == Gauge::largest ? hn::Max(key, other) : hn::Add(key, other);
 }
 
-// The query as one page sees it. `Fixed` is the number of dimensions, or 0 for any.
+// Of gaps that are each made wider by `change`.
+template <class Gaps>
+HWY_INLINE FloatVector power_of(std::size_t dimensions, float p, const Gaps& gaps, float change) {
+  // Large powers would overflow, so they are taken of shares of the largest gap.
+  const auto wider = hn::Set(floats, change);
+  auto unit = hn::Set(floats, 1);
+  if (p > 1)
+    unit =
+        hn::Max(hn::Add(norm_of<Gauge::largest>(dimensions, gaps), wider), hn::Set(floats, 1e-30F));
+  auto sum = hn::Zero(floats);
+  for (std::size_t d = 0; d < dimensions; ++d) {
+    sum = hn::Add(sum, raise(hn::Div(hn::Add(hn::Abs(gaps(d)), wider), unit), p));
+  }
+  return p > 1 ? hn::Mul(unit, raise(sum, 1 / p)) : sum;
+}
+
+// The query as one page sees it. `fixed` is the number of dimensions, or 0 for any.
 //
-// Rounding moves a gap by at most a few ulps of itself, which `growth` covers, and two of the
-// query's distance from the origin, which `slack_` covers. Cutting coordinates only ever shortens a
-// gap.
+// Rounding moves a gap by at most a few ulps of itself, which `growth` covers, and by two of the
+// query's distance from the origin, which `slack_` covers. Cutting coordinates only shortens a gap.
 template <Gauge gauge, std::size_t fixed>
 class Measure {
  public:
+  // Whether it pays to skip the upper ends of points that do not pass.
+  static constexpr bool is_costly = fixed == 0;
+
   template <class Page>
   HWY_INLINE Measure(TreeWalk& walk, const Page& page)
-      : walk_(walk), boxes_(page.boxes), shrink_(1 / walk.growth) {
+      : walk_(walk), boxes_(page.boxes), growth_(walk.growth) {
     float largest = 0;
     for (std::size_t d = 0; d < dimensions(); ++d) {
       const float coordinate = frame_coordinate(walk.point[d], page.origin[d]);
@@ -94,37 +101,43 @@ class Measure {
     }
     const float error = 0x1.8p-23F * largest + walk.least_error;
     const auto count = static_cast<float>(dimensions());
-    if constexpr (gauge == Gauge::squares) {
-      // (a + e)^2 is at most (1 + t) a^2 + (1 + 1/t) e^2, for any t.
-      slack_ = error * error * count / square_share;
-    } else {
-      slack_ = 2 * count * (gauge == Gauge::power && walk.p < 1 ? std::pow(error, walk.p) : error);
-    }
+    // (a + e)^2 is at most (1 + t) a^2 + (1 + 1/t) e^2, for any t.
+    slack_ = gauge == Gauge::squares ? error * (count / square_share) * error
+             : gauge == Gauge::sum   ? error * count
+                                     : error;
   }
 
   [[nodiscard]] HWY_INLINE std::size_t dimensions() const {
     return fixed > 0 ? fixed : walk_.dimensions;
   }
-  [[nodiscard]] HWY_INLINE FloatVector lowest(FloatVector key) const {
-    return hn::MulSub(key, hn::Set(floats, shrink_), hn::Set(floats, slack_));
-  }
-  [[nodiscard]] HWY_INLINE FloatVector highest(FloatVector key) const {
-    return hn::MulAdd(key, hn::Set(floats, walk_.growth), hn::Set(floats, slack_));
-  }
 
-  // In these, `entry` is the first of a vector's.
-  [[nodiscard]] HWY_INLINE FloatVector of_points(const float* block, std::size_t entry) const {
-    return key_of<gauge>(dimensions(), walk_.p, PointGaps{query(), block + entry});
+  // The ends of the ranges of a vector's entries, from `entry` on.
+  [[nodiscard]] HWY_INLINE FloatVector lowest(const float* block, std::size_t entry) const {
+    return end_of<false>(PointGaps{query(), block + entry});
+  }
+  [[nodiscard]] HWY_INLINE FloatVector highest(const float* block, std::size_t entry) const {
+    return end_of<true>(PointGaps{query(), block + entry});
   }
   [[nodiscard]] HWY_INLINE FloatVector of_boxes(std::size_t node, std::size_t entry) const {
-    return lowest(key_of<gauge>(dimensions(), walk_.p, BoxGaps{query(), boxes(node) + entry}));
+    return end_of<false>(BoxGaps{query(), boxes(node) + entry});
   }
   [[nodiscard]] HWY_INLINE hn::Mask<Floats> covers(std::size_t node, std::size_t entry) const {
-    const auto key = key_of<gauge>(dimensions(), walk_.p, CornerGaps{query(), boxes(node) + entry});
-    return hn::Lt(highest(key), hn::Set(floats, walk_.covers));
+    return hn::Lt(end_of<true>(CornerGaps{query(), boxes(node) + entry}),
+                  hn::Set(floats, walk_.covers));
   }
 
  private:
+  template <bool upper, class Gaps>
+  [[nodiscard]] HWY_INLINE FloatVector end_of(const Gaps& gaps) const {
+    const auto factor = hn::Set(floats, upper ? growth_ : 2 - growth_);
+    const float slack = upper ? slack_ : -slack_;
+    if constexpr (gauge == Gauge::power) {
+      // A small power of the slack would be large, so it goes to each gap.
+      return hn::Mul(power_of(dimensions(), walk_.p, gaps, slack), factor);
+    } else {
+      return hn::MulAdd(norm_of<gauge>(dimensions(), gaps), factor, hn::Set(floats, slack));
+    }
+  }
   [[nodiscard]] HWY_INLINE const float* query() const { return fixed > 0 ? near_ : walk_.framed; }
   [[nodiscard]] HWY_INLINE const float* boxes(std::size_t node) const {
     return boxes_ + node * dimensions() * box_stride;
@@ -132,7 +145,7 @@ class Measure {
 
   const TreeWalk& walk_;
   const float* boxes_;
-  float shrink_;
+  float growth_;
   float slack_;
   float near_[fixed + 1];  // In registers.
 };
@@ -141,17 +154,20 @@ class Measure {
 template <>
 class Measure<Gauge::extents, 0> {
  public:
+  static constexpr bool is_costly = false;
+
   template <class Page>
   HWY_INLINE Measure(TreeWalk& walk, const Page& page) : walk_(walk), extents_(page.extents) {}
 
   [[nodiscard]] HWY_INLINE std::size_t dimensions() const { return walk_.dimensions; }
-  [[nodiscard]] static HWY_INLINE FloatVector lowest(FloatVector key) { return key; }
-  [[nodiscard]] static HWY_INLINE FloatVector highest(FloatVector key) { return key; }
 
   // The collector looks at each item of a block that the box touches.
-  [[nodiscard]] static HWY_INLINE FloatVector of_points(const float* /*block*/,
-                                                        std::size_t /*entry*/) {
+  [[nodiscard]] static HWY_INLINE FloatVector lowest(const float* /*block*/,
+                                                     std::size_t /*entry*/) {
     return hn::Zero(floats);
+  }
+  [[nodiscard]] static HWY_INLINE FloatVector highest(const float* block, std::size_t entry) {
+    return lowest(block, entry);
   }
   [[nodiscard]] HWY_INLINE FloatVector of_boxes(std::size_t node, std::size_t entry) const {
     return hn::IfThenZeroElse(compare(node, entry + node_width, entry), hn::Set(floats, 1));

@@ -84,7 +84,8 @@ struct Least {
 
 struct Ranked {
   float value;
-  std::size_t below;  // How many are less.
+  std::size_t below;  // How many are less,
+  std::size_t ties;   // and how many equal.
 };
 
 struct Kernels {

@@ -20,14 +20,18 @@ HWY_INLINE void keep_side(const float* values, std::size_t count, float pivot, f
   }
 }
 
-// The one of `few` evenly spaced values that should lie nearest to the rank.
-HWY_INLINE float pivot_for(const float* values, std::size_t count, std::size_t rank) {
+// The one of `few` values that should lie nearest to the rank. They are drawn from equal runs, at
+// places that `draws` varies, so that no order of the values makes every pivot a poor one.
+HWY_INLINE float pivot_for(const float* values, std::size_t count, std::size_t rank,
+                           std::uint32_t& draws) {
   const std::size_t size = std::min(count, few);
   float sample[few];
   float sorted[few];
-  // Odd steps, since a power of two would be in phase with a grid.
-  const std::size_t step = (std::max<std::size_t>(count / few, 1) - 1) | 1;
-  for (std::size_t i = 0; i < size; ++i) sample[i] = values[i * step];
+  const std::uint64_t run = (std::max(count, few) << 16) / few;
+  draws = draws * 1664525 + 1013904223;
+  for (std::uint32_t i = 0; i < size; ++i) {
+    sample[i] = values[(run * i + (run * ((draws + i * 0x9e3779b9) >> 16) >> 16)) >> 16];
+  }
   std::fill_n(sorted, few, std::numeric_limits<float>::infinity());
   insert_each(sorted, sample, size);
   return sorted[rank * size / count];
@@ -35,8 +39,9 @@ HWY_INLINE float pivot_for(const float* values, std::size_t count, std::size_t r
 
 inline Ranked value_at_rank(const float* values, std::size_t count, std::size_t rank,
                             float* scratch) {
+  std::uint32_t draws = 0;
   for (std::size_t passed = 0;; values = scratch) {
-    const float pivot = pivot_for(values, count, rank);
+    const float pivot = pivot_for(values, count, rank, draws);
     std::size_t below = 0;
     std::size_t above = 0;
     std::size_t i = 0;
@@ -58,7 +63,7 @@ inline Ranked value_at_rank(const float* values, std::size_t count, std::size_t 
       rank -= count - above;
       count = above;
     } else {
-      return {pivot, passed + below};
+      return {pivot, passed + below, count - below - above};
     }
   }
 }

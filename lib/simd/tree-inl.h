@@ -129,19 +129,19 @@ void scan(TreeWalk& walk, const storage::LeafPage& leaf, std::int32_t first) {
     const std::size_t before = walk.candidates;
     std::size_t count = before;
     for (std::size_t entry = 0; entry < node_width; entry += lanes) {
-      const auto keys = measure.of_points(block, entry);
-      const auto present = entries_below(leaf.items.count, start + entry);
+      const auto lowest = measure.lowest(block, entry);
+      auto passes = hn::And(hn::Le(lowest, hn::Set(floats, walk.limit)),
+                            entries_below(leaf.items.count, start + entry));
+      if (Measure::is_costly && hn::AllFalse(floats, passes)) continue;
+      const auto highest = measure.highest(block, entry);
       if (walk.k == 1) {
-        const auto highest =
-            hn::IfThenElse(present, measure.highest(keys), hn::Set(floats, walk.limit));
-        walk.lower_limit(hn::GetLane(hn::MinOfLanes(floats, highest)));
+        const auto nearest = hn::IfThenElse(passes, highest, hn::Set(floats, walk.limit));
+        walk.lower_limit(hn::GetLane(hn::MinOfLanes(floats, nearest)));
+        passes = hn::And(passes, hn::Le(lowest, hn::Set(floats, walk.limit)));
       }
-      const auto passes =
-          hn::And(hn::Le(measure.lowest(keys), hn::Set(floats, walk.limit)), present);
-      const auto passed = compress(floats, keys, passes);
       const auto places = count_from(first + start + entry);
-      hn::StoreU(measure.lowest(passed), floats, walk.lowest + count);
-      hn::StoreU(measure.highest(passed), floats, walk.highest + count);
+      hn::StoreU(compress(floats, lowest, passes), floats, walk.lowest + count);
+      hn::StoreU(compress(floats, highest, passes), floats, walk.highest + count);
       hn::StoreU(compress(ints, places, hn::RebindMask(ints, passes)), ints, walk.places + count);
       count += hn::CountTrue(floats, passes);
     }

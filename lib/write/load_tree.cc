@@ -37,13 +37,14 @@ class ByCuts final : public Method {
     const kdtree::Divider divider(cutter_of(sample), parts);
     return
         [this, divider, seen = std::uint64_t{0}](Records records, std::uint32_t* labels) mutable {
-          load_->workers.run_ranges(records.size(), 4096, [&](std::size_t first, std::size_t end) {
-            std::vector<double> point(space_.dimensions());
-            for (std::size_t i = first; i < end; ++i) {
-              space_.to_point(records[i], point.data());
-              labels[i] = divider.part_of(point.data(), seen + i);
-            }
-          });
+          const std::size_t size = space_.dimensions();
+          load_->workers.run_ranges(
+              records.size(), 8192 / size, [&](std::size_t first, std::size_t end) {
+                std::vector<double> points((end - first) * size);
+                space_.to_points(records.subspan(first, end - first), points.data());
+                for (std::size_t i = first; i < end; ++i)
+                  labels[i] = divider.part_of(&points[(i - first) * size], seen + i);
+              });
           seen += records.size();
         };
   }
@@ -80,8 +81,9 @@ class ByCuts final : public Method {
   [[nodiscard]] Cutter cutter_of(Records records) const {
     Cutter cutter(records.size(), space_.dimensions(), load_->meta.split_rule,
                   load_->meta.seed + records.size());
-    cutter.fill(load_->workers,
-                [&](std::size_t i, double* point) { space_.to_point(records[i], point); });
+    cutter.fill(load_->workers, [&](std::size_t first, std::size_t count, double* points) {
+      space_.to_points(records.subspan(first, count), points);
+    });
     return cutter;
   }
 

@@ -23,7 +23,7 @@ void Partition::run(Spool records, int stalls) const {
     std::vector<Record> loaded = records.load();
     return method.finish(loaded);
   }
-  records.spill();
+  if (records.bytes() > memory / 2) records.spill();  // Splitting takes the other half.
   std::vector<Spool> parts = split(records, stalls < max_stalls);
   records = Spool(folder, 0);  // Gives back its disk space.
   std::erase_if(parts, [](const Spool& part) { return part.count() == 0; });
@@ -51,7 +51,7 @@ std::vector<Spool> Partition::split(Spool& records, bool by_place) const {
 
   std::vector<Spool> parts;
   for (std::size_t i = 0; i < count; ++i) {
-    parts.emplace_back(folder, std::min(memory / 2 / count, 512 * storage::kib));
+    parts.emplace_back(folder, std::min(memory / 4 / count, 512 * storage::kib));
   }
   std::vector<std::uint32_t> labels;
 
