@@ -4,20 +4,13 @@
 #include <csignal>
 #include <fstream>
 #include <map>
-#include <sstream>
 
-#include "tests/support/support.h"
+#include "tests/support/judge.h"
 
 namespace nearstone::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string dump_of(const Index& index) {
-  std::ostringstream text;
-  CHECK(index.dump(text));
-  return text.str();
-}
 
 // Makes writes fail as on a full disk, once a file would grow past a size.
 class FileSizeLimit {
@@ -39,8 +32,8 @@ class FileSizeLimit {
   rlimit before_{};
 };
 
-TEST_CASE("the stored structure can be dumped") {
-  const TempIndex index({{"b\n", {1, 5}}, {"a", {2, 0.1}}});
+TEST_CASE("the stored structure of lsh can be dumped") {
+  const TempIndex index({{"b\n", {1, 5}}, {"a", {2, 0.1}}}, {.kind = Kind::lsh});
   CHECK(dump_of(*index) ==
         R"(lsh learned format=1 metric=euclidean type=float32 dimensions=2 ids=string count=2
 node 0: buckets 0
@@ -52,26 +45,35 @@ row 1: "a"=(2,0.1)
 }
 
 TEST_CASE("an index holds the last row of each id, also when built on disk") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const bool strings = GENERATE(false, true);
+  const std::size_t dimensions = kind == Kind::lsh ? 40 : 4;
+  const std::size_t rows = kind == Kind::lsh ? 70'000 : 200'000;
   const TempFolder folder;
-  Builder builder(folder.index(), {}, {.memory = GENERATE(16U << 20, 1U << 30)});
-  const Floats values = clustered(70'000, 40, 1);
+  Builder builder(folder.index(), {.kind = kind}, {.memory = GENERATE(16U << 20, 1U << 30)});
+  const Floats values = clustered(rows, dimensions, 1);
   Random random(1);
   std::map<Id, std::size_t> last_rows;
-  for (std::size_t row = 0; row < 70'000; ++row) {
-    const std::uint64_t number = random() % 200'000;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::uint64_t number = random() % (3 * rows);
     const Id id = strings ? Id("é" + std::to_string(number)) : Id(number);
-    builder.add(id, Matrix(values, 40).row(row));
+    builder.add(id, Matrix(values, dimensions).row(row));
     last_rows[id] = row;
   }
   const BuildSummary summary = builder.finish();
   CHECK(summary.count == last_rows.size());
-  CHECK(summary.replaced == 70'000 - last_rows.size());
+  CHECK(summary.replaced == rows - last_rows.size());
   const Index index = Index::open(folder.index());
-  CHECK(std::ranges::all_of(last_rows, [&](const auto& entry) {
-    return std::ranges::equal(index.get(entry.first).value().vector,
-                              std::span(values).subspan(entry.second * 40, 40));
-  }));
+  Items expected;
+  expected.reserve(last_rows.size());
+  for (const auto& [id, row] : last_rows) {
+    const float* first = &values[row * dimensions];
+    expected.push_back({id, Doubles(first, first + dimensions)});
+  }
+  require_same(index.box(Doubles(dimensions, -infinity), Doubles(dimensions, infinity)), expected);
+  for (std::size_t i = 0; i < expected.size(); i += 37)
+    REQUIRE(index.get(expected[i].id).value() == expected[i]);
 }
 
 TEST_CASE("rows without ids are numbered from above the highest id") {
@@ -121,14 +123,21 @@ TEST_CASE("a value that the stored type cannot hold is refused") {
 }
 
 TEST_CASE("vectors keep the type that they arrive in") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const std::vector halves{Float16{0x3c00}, Float16{0x0001}, Float16{0xfbff}};
-  const TempIndex index({halves, 3});
+  const TempIndex index({halves, 3}, {.kind = kind});
   CHECK(index->info().type == ValueType::float16);
   CHECK(index->get(0)->vector == std::vector<double>{1, 0x1p-24, -65504});
   const std::vector<std::int8_t> bytes{-128, 127};
-  CHECK(TempIndex({bytes, 2})->info().type == ValueType::int8);
-  const std::vector<double> doubles{1, 2};
-  CHECK(TempIndex({doubles, 2})->info().type == ValueType::float32);
+  const std::vector<std::uint8_t> pixels{0, 255};
+  const auto type_of = [&](Vector row) {
+    return TempIndex(Matrix(row), {.kind = kind})->info().type;
+  };
+  CHECK(type_of(bytes) == ValueType::int8);
+  CHECK(type_of(pixels) == ValueType::uint8);
+  CHECK(type_of(Floats{1, 2}) == ValueType::float32);
+  CHECK(type_of(Doubles{1, 2}) == (kind == Kind::lsh ? ValueType::float32 : ValueType::float64));
 }
 
 TEST_CASE("settings that cannot work are refused before anything is made") {
@@ -140,7 +149,8 @@ TEST_CASE("settings that cannot work are refused before anything is made") {
   };
   check_error(start({.dimensions = 0}), Errc::invalid_argument, "1 to 16384");
   check_error(start({.dimensions = max_dimensions + 1}), Errc::invalid_argument, "16385");
-  check_error(start({.type = ValueType::float64}), Errc::invalid_argument, "float32");
+  check_error(start({.type = ValueType::float64, .kind = Kind::lsh}), Errc::invalid_argument,
+              "float32");
   check_error(start({}, 1U << 20), Errc::memory_too_small, "16MiB");
   check_error(start({.dimensions = max_dimensions}, 16U << 20), Errc::memory_too_small, "33MiB");
   check_error([&] { Builder(folder.index()).finish(); }, Errc::invalid_argument, "dimensions");
@@ -174,16 +184,18 @@ TEST_CASE("a folder that is no index is never overwritten") {
 }
 
 TEST_CASE("a build that is cancelled at any point leaves nothing behind") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(5000, 8, 1);
   const TempFolder folder;
   for (std::size_t calls = 1;; calls += 1 + calls / 2) {
     std::size_t left = calls;
     try {
-      Builder builder(folder.path() / "new" / "index", {},
+      Builder builder(folder.path() / "new" / "index", {.kind = kind},
                       {.progress = [&](const Progress&) { return --left > 0; }});
       builder.add({values, 8});
       builder.finish();
-      CHECK(calls > 100);
+      CHECK(calls > (kind == Kind::lsh ? 100 : 1));
       return;
     } catch (const Error& error) {
       REQUIRE(error.code() == Errc::cancelled);
@@ -193,12 +205,14 @@ TEST_CASE("a build that is cancelled at any point leaves nothing behind") {
 }
 
 TEST_CASE("a build whose writes fail names the cause, and leaves the old index as it was") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(50'000, 64, 1);
   TempIndex index({{1, {3, 4}}});
   const rlim_t limit = GENERATE(0, 2000, 100'000, 5'000'000);
   const Error error = error_of([&, memory = GENERATE(16U << 20, 1U << 30)] {
     const FileSizeLimit guard(limit);
-    Builder builder(index.index(), {}, {.memory = memory, .force = true});
+    Builder builder(index.index(), {.kind = kind}, {.memory = memory, .force = true});
     builder.add({values, 64});
     builder.finish();
   });
@@ -210,10 +224,10 @@ TEST_CASE("a build whose writes fail names the cause, and leaves the old index a
   CHECK(index->search(Floats{0, 0}) == Hits{{1, 5}});
 }
 
-TEST_CASE("the number of threads does not change the index") {
+TEST_CASE("the number of threads does not change an lsh index") {
   const Floats values = clustered(9000, 8, 1);
-  CHECK(dump_of(*TempIndex({values, 8}, {}, {}, {.threads = 1})) ==
-        dump_of(*TempIndex({values, 8}, {}, {}, {.threads = 4})));
+  CHECK(dump_of(*TempIndex({values, 8}, {.kind = Kind::lsh}, {}, {.threads = 1})) ==
+        dump_of(*TempIndex({values, 8}, {.kind = Kind::lsh}, {}, {.threads = 4})));
 }
 
 }  // namespace

@@ -16,10 +16,16 @@ void flip_byte(const fs::path& path, std::uintmax_t offset) {
 }
 
 TEST_CASE("a flipped byte, a cut or a missing file never gives a wrong answer") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(3000, 8, 1);
   const Matrix queries = Matrix(values, 8).slice(0, 200);
-  const TempIndex index({values, 8});
-  const auto expected = index->search(queries);
+  const TempIndex index({values, 8}, {.kind = kind});
+  const auto answers_of = [&](const Index& handle) {
+    return std::tuple(hits_of(handle.search(queries)), handle.box(Floats(8, 0), Floats(8, 9)),
+                      handle.count(queries.row(0), {.radius = 9}), handle.get(7));
+  };
+  const auto expected = answers_of(*index);
   const fs::path copy = index.path() / "copy";
   Random random(1);
   std::size_t noticed = 0;
@@ -39,10 +45,8 @@ TEST_CASE("a flipped byte, a cut or a missing file never gives a wrong answer") 
       }
       CAPTURE(file, attempt, offset);
       try {
-        const Index damaged = Index::open(copy);
-        const auto found = damaged.search(queries);
-        const bool has_item = damaged.contains(7);
-        CHECK((found == expected && has_item));
+        const bool same = answers_of(Index::open(copy)) == expected;
+        CHECK(same);
       } catch (const Error& error) {
         CAPTURE(error.what());
         CHECK((error.code() == Errc::corrupt || error.code() == Errc::not_an_index));
@@ -54,8 +58,10 @@ TEST_CASE("a flipped byte, a cut or a missing file never gives a wrong answer") 
 }
 
 TEST_CASE("dump reports damage and carries on") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(3000, 64, 1);
-  TempIndex index({values, 64});
+  TempIndex index({values, 64}, {.kind = kind});
   fs::path largest;
   for (const fs::path& file : fs::directory_iterator(index.index() / "generation-1")) {
     if (largest.empty() || fs::file_size(file) > fs::file_size(largest)) largest = file;
@@ -64,8 +70,9 @@ TEST_CASE("dump reports damage and carries on") {
   index.reopen();
   std::ostringstream text;
   CHECK_FALSE(index->dump(text));
-  CHECK(text.str().find("\ndamaged items: ") < text.str().find("\nrow 2999: "));
-  CHECK(text.str().find("\nrow 2999: ") != std::string::npos);
+  const std::size_t damage =
+      text.str().find(kind == Kind::lsh ? "\ndamaged items: " : "\ndamaged leaves: ");
+  CHECK(text.str().find("row 2999: ", damage) != std::string::npos);
 }
 
 TEST_CASE("a newer format is refused, and left alone") {

@@ -5,6 +5,10 @@ namespace {
 
 TEST_CASE("names are read in any letter case, and an unknown one lists the known") {
   CHECK(parse<Metric>("Cosine") == Metric::cosine);
+  CHECK(parse<Kind>("KDTree") == Kind::kdtree);
+  CHECK(parse<Metric>("haversine") == Metric::haversine);
+  check_error([] { parse<SplitRule>("middle"); }, Errc::invalid_argument,
+              "widest, median, mean, random, direction");
   CHECK(name_of(parse<ValueType>("UINT8")) == "uint8");
   check_error([] { parse<Metric>("l2"); }, Errc::invalid_argument,
               "euclidean, cosine, angular, dot");

@@ -1,4 +1,4 @@
-// The recall promise, on queries that the index has not seen.
+// The recall promise of lsh, on queries that the index has not seen.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,8 +11,9 @@ namespace {
 constexpr std::size_t query_count = 1000;
 
 // The last rows serve as queries. The recall must be reached without looking at most items.
-void check_promise(const Floats& values, std::size_t dimensions, const Settings& settings = {},
+void check_promise(const Floats& values, std::size_t dimensions, Settings settings = {},
                    const BuildOptions& options = {}) {
+  settings.kind = Kind::lsh;
   const Matrix all(values, dimensions);
   const Matrix queries = all.slice(all.rows - query_count, query_count);
   const TempIndex index(all.slice(0, all.rows - query_count), settings, {}, options);
@@ -109,10 +110,8 @@ TEST_CASE("recall holds for small and for large radii") {
   const Floats queries = clustered(400, 32, 2);
   const Metric metric = GENERATE(Metric::euclidean, Metric::cosine, Metric::dot);
   const TempIndex index({values, 32}, {.metric = metric});
-  std::vector<double> distances;
-  for (const Hits& hits : index->search({queries, 32}, {.k = 3000, .exact = true})) {
-    for (const Hit& hit : hits) distances.push_back(hit.distance);
-  }
+  const Results nearest = index->search({queries, 32}, {.k = 3000, .exact = true});
+  Doubles distances(nearest.distances.begin(), nearest.distances.end());
   std::ranges::sort(distances);
   // From half a hit a query to 2,000.
   for (const std::size_t rank : {200, 8000, 80'000, 800'000}) {
@@ -130,8 +129,8 @@ TEST_CASE("a recall of 1 is exact") {
   const Floats values = clustered(5000, 32, 1);
   const Floats queries = clustered(200, 32, 2);
   const TempIndex index({values, 32});
-  CHECK(index->search({queries, 32}, {.recall = 1}) ==
-        index->search({queries, 32}, {.exact = true}));
+  CHECK(hits_of(index->search({queries, 32}, {.recall = 1})) ==
+        hits_of(index->search({queries, 32}, {.exact = true})));
 }
 
 TEST_CASE("calibrating on queries of another kind makes recall hold for those") {

@@ -20,7 +20,7 @@ void check_distances(const Hits& hits, const Hits& expected) {
   }
 }
 
-TEST_CASE("exact search agrees with brute force for any metric, type and shape") {
+TEST_CASE("exact search of lsh agrees with brute force for any metric, type and shape") {
   const auto seed = GENERATE(range(0U, 48U));
   Random random(seed);
   const Metric metric = metrics.at(seed % 4);
@@ -33,8 +33,8 @@ TEST_CASE("exact search agrees with brute force for any metric, type and shape")
   const Floats queries = normal_values(9 * dimensions, random);
   CAPTURE(seed, dimensions, k);
 
-  const TempIndex index({values, dimensions}, {.metric = metric, .type = type});
-  const auto batch = index->search({queries, dimensions}, {.k = k, .exact = true});
+  const TempIndex index({values, dimensions}, {.metric = metric, .type = type, .kind = Kind::lsh});
+  const auto batch = hits_of(index->search({queries, dimensions}, {.k = k, .exact = true}));
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const Vector query = Matrix(queries, dimensions).row(i);
     check_distances(batch[i], brute_force(metric, {values, dimensions}, query, k));
@@ -57,9 +57,9 @@ TEST_CASE("an exact batch loses nothing to float32 rounding") {
   }
   values[0] = values[17] = 3e38F;
   values[26] = -3e38F;
-  const TempIndex index({values, 8}, {.metric = metric});
+  const TempIndex index({values, 8}, {.metric = metric, .kind = Kind::lsh});
   const Matrix queries = Matrix(values, 8).slice(0, 40);
-  const auto batch = index->search(queries, {.exact = true});
+  const auto batch = hits_of(index->search(queries, {.exact = true}));
   for (std::size_t i = 0; i < queries.rows; ++i) {
     REQUIRE(batch[i] == index->search(queries.row(i), {.exact = true}));
   }
@@ -71,7 +71,7 @@ TEST_CASE("an approximate search returns k distinct items in order, at their exa
   const Floats queries = clustered(100, 24, 2);
   const TempIndex index({values, 24}, {.metric = metric});
   for (const std::size_t k : {1, 7, 300}) {
-    const auto batch = index->search({queries, 24}, {.k = k, .recall = 0.5});
+    const auto batch = hits_of(index->search({queries, 24}, {.k = k, .recall = 0.5}));
     for (std::size_t i = 0; i < batch.size(); ++i) {
       Hits expected = batch[i];
       for (Hit& hit : expected) {
@@ -98,9 +98,11 @@ TEST_CASE("the longest vectors are indexed and found") {
 }
 
 TEST_CASE("search_like leaves the item itself out, but not its copies") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   Floats values = clustered(4000, 8, 1);
   std::copy_n(values.begin(), 8, values.begin() + 8);
-  const TempIndex index({values, 8});
+  const TempIndex index({values, 8}, {.kind = kind});
   const SearchOptions options{.k = 1, .exact = GENERATE(false, true)};
   CHECK(index->search_like(0, options) == Hits{{1, 0}});
   CHECK(index->search_like(2, options).at(0).distance > 0);
@@ -108,25 +110,24 @@ TEST_CASE("search_like leaves the item itself out, but not its copies") {
 }
 
 TEST_CASE("a query far beyond all items, or zero under dot, is answered") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(4000, 4, 1);
   const Floats far(4, 3e38F);
-  check_distances(TempIndex({values, 4})->search(far),
+  check_distances(TempIndex({values, 4}, {.kind = kind})->search(far),
                   brute_force(Metric::euclidean, {values, 4}, far, 10));
   CHECK(TempIndex({values, 4}, {.metric = Metric::dot})->search(Floats(4, 0), {.k = 2}) ==
         Hits{{0, 0}, {1, 0}});
 }
 
 TEST_CASE("a streamed batch gives the same hits in order") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(4000, 8, 1);
-  const TempIndex index({values, 8});
+  const TempIndex index({values, 8}, {.kind = kind});
   const Matrix queries = Matrix(values, 8).slice(0, 300);
   const SearchOptions options{.radius = 12};
-  std::vector<Hits> streamed;
-  index->search(queries, options, [&](std::size_t query, std::span<const Hit> hits) {
-    REQUIRE(query == streamed.size());
-    streamed.emplace_back(hits.begin(), hits.end());
-  });
-  CHECK(streamed == index->search(queries, options));
+  CHECK(streamed_hits(*index, queries, options) == hits_of(index->search(queries, options)));
   CHECK(index->stats().queries == 600);
 }
 
@@ -149,24 +150,30 @@ TEST_CASE("many threads get the same answers through a cache that is far too sma
       });
     }
   }
-  for (const auto& answer : answers) CHECK(answer == expected);
+  for (const auto& answer : answers) CHECK(answer == hits_of(expected));
   CHECK(index->stats().pages_read > index->size());  // Pages did give way.
   CHECK(recall_of(expected, index->search({queries, 256}, {.k = 100, .exact = true})) >= 0.94);
 }
 
 TEST_CASE("a preloaded index reads nothing more, and a cold one only what a query needs") {
-  const Floats values = clustered(20'000, 16, 1);
-  TempIndex index({values, 16});
-  const Hits cold = index->search(Matrix(values, 16).row(0));
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
+  const std::size_t dimensions = kind == Kind::lsh ? 16 : 3;
+  const Floats values = clustered(20'000, dimensions, 1);
+  const Matrix rows(values, dimensions);
+  TempIndex index(rows, {.kind = kind});
+  const Hits cold = index->search(rows.row(0));
   CHECK(index->stats().bytes_read < index.summary.bytes / 5);
   index.reopen({.preload = true});
   const std::uint64_t preloaded = index->stats().pages_read;
-  CHECK(index->search(Matrix(values, 16).row(0)) == cold);
+  CHECK(index->search(rows.row(0)) == cold);
   CHECK(index->stats().pages_read == preloaded);
 }
 
 TEST_CASE("options that make no sense are refused") {
-  const TempIndex index({{1, {1, 2}}});
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
+  const TempIndex index({{1, {1, 2}}}, {.kind = kind});
   const auto refused = [&](const SearchOptions& options, const std::string& words) {
     check_error([&] { (void)index->search(Floats{1, 2}, options); }, Errc::invalid_argument, words);
   };
@@ -183,8 +190,11 @@ TEST_CASE("options that make no sense are refused") {
 }
 
 TEST_CASE("a cancelled search leaves the handle usable") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(4000, 8, 1);
-  const TempIndex index({values, 8});
+  TempIndex index({values, 8}, {.kind = kind});
+  index.reopen({.threads = 1});  // Or other threads might finish before progress is asked.
   const SearchOptions options{.exact = GENERATE(false, true),
                               .progress = [](const Progress&) { return false; }};
   check_error([&] { (void)index->search({values, 8}, options); }, Errc::cancelled);
@@ -192,15 +202,17 @@ TEST_CASE("a cancelled search leaves the handle usable") {
 }
 
 TEST_CASE("in a forked child an inherited handle raises, and all else works") {
+  const Kind kind = GENERATE(from_range(kinds));
+  CAPTURE(kind);
   const Floats values = clustered(4000, 8, 1);
-  TempIndex index({values, 8});
+  TempIndex index({values, 8}, {.kind = kind});
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
     const bool raised = error_of([&] { (void)index->search(Floats(8, 1)); }).code() == Errc::forked;
     index.reopen();
-    const bool builds = TempIndex({values, 8})->size() == 4000;
+    const bool builds = TempIndex({values, 8}, {.kind = kind})->size() == 4000;
     std::exit(raised && builds && index->search({values, 8}).size() == 4000 ? 0 : 1);
   }
   int status = -1;

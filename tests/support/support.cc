@@ -3,16 +3,89 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <iomanip>
 #include <numbers>
 #include <numeric>
+#include <sstream>
+#include <thread>
 
 namespace nearstone {
 
 std::ostream& operator<<(std::ostream& out, const Hit& hit) {
-  return out << hit.id << " at " << hit.distance;
+  return out << hit.id << " at " << std::setprecision(17) << hit.distance;
+}
+
+std::ostream& operator<<(std::ostream& out, const Item& item) {
+  out << item.id << " (" << std::setprecision(17);
+  for (const double value : item.vector) out << ' ' << value;
+  return out << " )";
 }
 
 namespace test {
+namespace {
+
+// Wide enough for the square of any double.
+using Real = long double;
+using Reals = std::vector<Real>;
+
+Reals sum(Reals a, Real factor, const Reals& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] += factor * b[i];
+  return a;
+}
+
+Real dot(const Reals& a, const Reals& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0L);
+}
+
+Real length(const Reals& a) { return std::sqrt(dot(a, a)); }
+
+Real largest(const Reals& a) {
+  Real most = 0;
+  for (const Real value : a) most = std::max(most, std::abs(value));
+  return most;
+}
+
+Real norm(const Reals& a, Real p) {
+  const Real unit = largest(a);
+  if (unit == 0) return 0;
+  Real total = 0;
+  for (const Real value : a) total += std::exp2(p * std::log2(std::abs(value) / unit));
+  return unit * std::exp2(std::log2(total) / p);
+}
+
+// Unlike the arc cosine, this keeps its precision near 0 and near pi.
+Real angle(const Reals& a, const Reals& b) {
+  const Real ratio = length(a) / length(b);
+  return 2 * std::atan2(length(sum(a, -ratio, b)), length(sum(a, ratio, b)));
+}
+
+Reals on_globe(const Reals& degrees) {
+  const Real latitude = degrees[0] * std::numbers::pi_v<Real> / 180;
+  const Real longitude = degrees[1] * std::numbers::pi_v<Real> / 180;
+  return {std::cos(latitude) * std::cos(longitude), std::cos(latitude) * std::sin(longitude),
+          std::sin(latitude)};
+}
+
+template <class Answer>
+ResultsCallback append_to(std::vector<Answer>& answers,
+                          Answer (Results::*answer_to)(std::size_t) const) {
+  return [&answers, answer_to, caller = std::this_thread::get_id()](std::size_t first,
+                                                                    const Results& part) {
+    REQUIRE(std::this_thread::get_id() == caller);
+    const bool goes_on = first + 1 == answers.size() && part.size() == 1;
+    REQUIRE((first == answers.size() || goes_on));
+    answers.resize(first + part.size());
+    for (std::size_t i = 0; i < part.size(); ++i)
+      std::ranges::move((part.*answer_to)(i), std::back_inserter(answers[first + i]));
+  };
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Measure& measure) {
+  out << measure.metric;
+  return measure.p ? out << " p=" << *measure.p : out;
+}
 
 TempFolder::TempFolder() {
   std::string name = std::filesystem::temp_directory_path() / "nearstone-test-XXXXXX";
@@ -30,7 +103,7 @@ TempIndex::TempIndex(Matrix rows, const Settings& settings, const std::vector<Id
   reopen();
 }
 
-TempIndex::TempIndex(const std::vector<Item>& items, const Settings& settings) {
+TempIndex::TempIndex(const Items& items, const Settings& settings) {
   Builder builder(index(), settings);
   for (const Item& item : items) builder.add(item.id, item.vector);
   summary = builder.finish();
@@ -87,23 +160,23 @@ Floats clustered(std::size_t count, std::size_t dimensions, std::uint64_t seed) 
   return values;
 }
 
-double true_distance(Metric metric, const float* a, const float* b, std::size_t dimensions) {
-  long double apart = 0;
-  long double ab = 0;
-  long double aa = 0;
-  long double bb = 0;
-  for (std::size_t i = 0; i < dimensions; ++i) {
-    const long double x = a[i];
-    const long double y = b[i];
-    apart += (x - y) * (x - y);
-    ab += x * y;
-    aa += x * x;
-    bb += y * y;
+double true_distance(Measure measure, std::span<const double> a, std::span<const double> b) {
+  const Reals x(a.begin(), a.end());
+  const Reals y(b.begin(), b.end());
+  switch (measure.metric) {
+    case Metric::euclidean: return static_cast<double>(length(sum(x, -1, y)));
+    case Metric::manhattan: return static_cast<double>(norm(sum(x, -1, y), 1));
+    case Metric::chebyshev: return static_cast<double>(largest(sum(x, -1, y)));
+    case Metric::minkowski: return static_cast<double>(norm(sum(x, -1, y), measure.p.value()));
+    case Metric::dot: return static_cast<double>(-dot(x, y));
+    case Metric::cosine: return static_cast<double>(1 - std::cos(angle(x, y)));
+    case Metric::angular: return static_cast<double>(angle(x, y));
+    default: return static_cast<double>(earth_radius * angle(on_globe(x), on_globe(y)));
   }
-  if (metric == Metric::euclidean) return static_cast<double>(std::sqrt(apart));
-  if (metric == Metric::dot) return static_cast<double>(-ab);
-  const long double cosine = std::clamp(ab / std::sqrt(aa * bb), -1.0L, 1.0L);
-  return static_cast<double>(metric == Metric::cosine ? 1 - cosine : std::acos(cosine));
+}
+
+double true_distance(Metric metric, const float* a, const float* b, std::size_t dimensions) {
+  return true_distance({metric}, Doubles(a, a + dimensions), Doubles(b, b + dimensions));
 }
 
 Hits brute_force(Metric metric, Matrix items, Vector query, std::size_t k) {
@@ -120,21 +193,58 @@ Hits brute_force(Metric metric, Matrix items, Vector query, std::size_t k) {
   return hits;
 }
 
-std::vector<Id> ids_of(const Hits& hits) {
-  std::vector<Id> ids;
-  for (const Hit& hit : hits) ids.push_back(hit.id);
-  return ids;
+std::vector<Hits> hits_of(const Results& results) {
+  std::vector<Hits> answers;
+  append_to(answers, &Results::hits)(0, results);
+  return answers;
 }
 
-double recall_of(const std::vector<Hits>& found, const std::vector<Hits>& truth) {
+std::vector<Items> items_of(const Results& results) {
+  std::vector<Items> answers;
+  append_to(answers, &Results::items)(0, results);
+  return answers;
+}
+
+std::vector<Hits> streamed_hits(const Index& index, Matrix queries, const SearchOptions& options) {
+  std::vector<Hits> answers;
+  index.search(queries, options, append_to(answers, &Results::hits));
+  return answers;
+}
+
+Hits streamed_hits_like(const Index& index, const Id& id, const SearchOptions& options) {
+  std::vector<Hits> answers;
+  index.search_like(id, options, append_to(answers, &Results::hits));
+  REQUIRE(answers.size() == 1);
+  return answers[0];
+}
+
+std::vector<Items> streamed_items(const Index& index, Matrix min, Matrix max) {
+  std::vector<Items> answers;
+  index.box(min, max, append_to(answers, &Results::items));
+  return answers;
+}
+
+double recall_of(const Results& found, const Results& truth) {
   double hits = 0;
-  double expected = 0;
   for (std::size_t query = 0; query < truth.size(); ++query) {
-    expected += static_cast<double>(truth[query].size());
-    for (const Hit& hit : found[query])
-      hits += hit.distance <= truth[query].back().distance ? 1 : 0;
+    for (const Hit& hit : found.hits(query))
+      hits += hit.distance <= truth.distances[truth.offsets[query + 1] - 1] ? 1 : 0;
   }
-  return hits / expected;
+  return hits / static_cast<double>(truth.offsets.back());
+}
+
+Stats cost_of(const Index& index, const std::function<void()>& call) {
+  const Stats before = index.stats();
+  call();
+  const Stats after = index.stats();
+  return {after.queries - before.queries, after.pages_read - before.pages_read,
+          after.bytes_read - before.bytes_read, after.distances - before.distances};
+}
+
+std::string dump_of(const Index& index) {
+  std::ostringstream text;
+  CHECK(index.dump(text));
+  return text.str();
 }
 
 }  // namespace test
