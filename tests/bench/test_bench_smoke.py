@@ -1,4 +1,4 @@
-"""Runs every section of the dense suite on tiny data. No speed is asserted."""
+"""Runs every section of each suite on tiny data. No speed is asserted."""
 
 import json
 import os
@@ -8,14 +8,15 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 TOOLS = Path(__file__).parents[2] / "tools"
 
 
-def run_bench(folder, *arguments):
+def run_bench(folder, *arguments, suite="dense"):
     return subprocess.run(
-        [sys.executable, "-m", "bench", "dense", "--quick", "--output", folder, *arguments],
+        [sys.executable, "-m", "bench", suite, "--quick", "--output", folder, *arguments],
         env={**os.environ, "XDG_CACHE_HOME": str(folder), "PYTHONPATH": str(TOOLS)},
         capture_output=True,
         text=True,
@@ -62,7 +63,50 @@ def test_a_rerun_builds_our_index_again_but_reuses_a_peers_index_and_sweep(folde
     assert changed == ["nearstone.json"]
 
 
+def run_spatial(folder, *arguments):
+    done = run_bench(folder, *arguments, suite="spatial")
+    assert done.returncode == 0, done.stderr
+    return json.loads((folder / "spatial.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def walk(folder):
+    return run_spatial(folder, "--data", "walk")["walk"]
+
+
+def test_every_spatial_target_gets_a_verdict_with_every_peer_in_the_race(folder, walk):
+    counts = {section: len(finding["verdicts"]) for section, finding in walk.items()}
+    assert counts == {"batch": 4, "single": 1, "rtree": 5, "large": 3, "growth": 3, "rules": 0}
+    page = (folder / "spatial.md").read_text()
+    assert "failed" not in page and "not measured" not in page
+    assert (
+        "| queries/s | threads | queries | nearstone | pykdtree | cKDTree | pynanoflann |" in page
+    )
+    assert "| `direction` |" in page
+
+
+def test_the_synthetic_points_are_built_within_the_budget_and_leave_no_index(folder, walk):
+    assert walk["large"]["verdicts"][0]["met"]
+    assert not list(folder.glob("nearstone/scratch-*"))
+
+
+def test_the_pages_of_a_thin_box_are_plotted_against_their_bounds(folder, walk):
+    labels = set(ElementTree.parse(folder / "spatial-walk-growth.svg").getroot().itertext())
+    assert labels >= {"2-D, against √n + output", "1-D, against log n + output", "the bound"}
+
+
+def test_a_users_points_join_the_report_with_the_sections_that_suit_them(folder, walk):
+    np.save(folder / "own.npy", np.random.default_rng(1).random((2000, 16), np.float32))
+    arguments = ("--data", folder / "own.npy", "--sections")
+    findings = run_spatial(folder, *arguments, "large", "approximate")
+    assert findings["walk"] == walk and list(findings["own.npy"]) == ["approximate"]
+    assert findings["own.npy"]["approximate"]["verdicts"][0]["met"]
+    done = run_bench(folder, *arguments, "large", suite="spatial")
+    assert done.returncode == 1 and "none of these sections" in done.stderr
+
+
+@pytest.mark.parametrize("suite", ["dense", "spatial"])
 @pytest.mark.parametrize("option", ["--data", "--peers", "--sections"])
-def test_an_unknown_name_is_a_wrong_call(tmp_path, option):
-    done = run_bench(tmp_path, option, "nonesuch")
+def test_an_unknown_name_is_a_wrong_call(tmp_path, option, suite):
+    done = run_bench(tmp_path, option, "nonesuch", suite=suite)
     assert done.returncode == 2 and "'nonesuch'" in done.stderr

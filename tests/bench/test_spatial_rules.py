@@ -78,7 +78,7 @@ def test_a_thin_box_spans_one_axis_and_holds_a_few_points():
     assert np.isinf(lows[:2]).tolist() == [[False, True], [True, False]]
 
 
-@pytest.mark.parametrize(("dimensions", "most"), [(2, 80), (1, 14)])
+@pytest.mark.parametrize(("dimensions", "most"), [(2, 80), (1, 13)])
 def test_pages_may_grow_as_their_bound_does_and_no_faster(dimensions, most):
     first = Cost(items=25_600, leaves=256, hits=0, pages=8)
     for pages, met in ((most, True), (most + 1, False)):

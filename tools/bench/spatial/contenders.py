@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import OURS
-from ..datasets import Dataset, Vectors
+from ..datasets import Vectors
 from .task import Task
 
 LEAF_SIZES = (8, 16, 32, 64)
@@ -35,7 +35,7 @@ class Call:
 class Tree:
     """One contender's index with one of its `leaf_sizes`."""
 
-    dataset: Dataset
+    items: Vectors  # Mapped from their file. A tree in memory takes a copy.
     leaf_size: int
     folder: Path
     options: dict[str, Any]  # Further settings, in the library's own words.
@@ -70,7 +70,7 @@ class Nearstone(Tree):
         import nearstone
 
         if threads not in self.handles:
-            ample = 2**30 + 4 * self.dataset.raw_bytes()
+            ample = 2**30 + 4 * self.items.nbytes
             index = nearstone.open(self.folder, memory=ample, threads=threads, preload=True)
             self.handles[threads] = index
         return self.handles[threads]
@@ -117,7 +117,7 @@ class Pykdtree(Tree):
     def tree(self) -> Any:
         from pykdtree.kdtree import KDTree
 
-        return KDTree(np.array(self.dataset.items()), self.leaf_size)
+        return KDTree(np.array(self.items), self.leaf_size)
 
     def calls(self, task: Task) -> list[Call]:
         from threadpoolctl import ThreadpoolController
@@ -138,7 +138,7 @@ class CKdTree(Tree):
         from scipy.spatial import cKDTree
 
         # Its sliding-midpoint trees answer as fast as its balanced ones, or faster.
-        return cKDTree(np.array(self.dataset.items()), self.leaf_size, balanced_tree=False)
+        return cKDTree(np.array(self.items), self.leaf_size, balanced_tree=False)
 
     def calls(self, task: Task) -> list[Call]:
         from scipy.spatial import cKDTree
@@ -180,7 +180,7 @@ class Nanoflann(Tree):
         import pynanoflann
 
         tree = pynanoflann.KDTree(leaf_size=self.leaf_size)
-        tree.fit(np.array(self.dataset.items()))
+        tree.fit(np.array(self.items))
         return tree
 
     def calls(self, task: Task) -> list[Call]:
@@ -201,7 +201,7 @@ class Rtree(Tree):
     def properties(self) -> Any:
         from rtree.index import Property
 
-        dimensions = self.dataset.items().shape[1]
+        dimensions = self.items.shape[1]
         return Property(
             dimension=dimensions,
             leaf_capacity=self.leaf_size,
@@ -223,7 +223,7 @@ class Rtree(Tree):
         from rtree.index import Index
 
         properties = self.properties()
-        properties.buffering_capacity = len(self.dataset.items())  # By default it keeps ten nodes.
+        properties.buffering_capacity = len(self.items)  # By default it keeps ten nodes.
         index = Index(str(self.folder / "index"), properties=properties)
         index.count(index.bounds)  # Brings in every node.
         return index
@@ -273,8 +273,8 @@ def able(names: Sequence[str], task: Task) -> list[str]:
     return [name for name in names if (name, task.kind) != ("pykdtree", "radius")]
 
 
-def trees_of(name: str, dataset: Dataset, folder: Path) -> list[Tree]:
+def trees_of(name: str, items: Vectors, folder: Path) -> list[Tree]:
     """A contender's tree of each leaf size, or ours with one of `SPLIT_RULES`."""
     rule = SPLIT_RULES.get(name)
     kind, options = (Nearstone, {"split_rule": rule}) if rule else (CONTENDERS[name], {})
-    return [kind(dataset, size, folder / f"{name} {size}", options) for size in kind.leaf_sizes]
+    return [kind(items, size, folder / f"{name} {size}", options) for size in kind.leaf_sizes]

@@ -57,16 +57,16 @@ class SpatialField(Field):
     def folder(self) -> Path:
         return self.kept.enter_context(scratch_folder())
 
-    def thinned(self, about: int) -> SpatialField:
-        """A field on fewer items. It shares the failures and versions, and nothing else."""
-        dataset = self.dataset.thinned(about)
+    def thinned(self, values: int) -> SpatialField:
+        """A field on about so many coordinates. It shares only the failures and versions."""
+        dataset = self.dataset.thinned(values // self.dataset.items().shape[1])
         return replace(self, dataset=dataset, kept=ExitStack(), workers={}, stored={})
 
     def entrants(self, peers: Sequence[str]) -> list[str]:
         return [OURS, *(name for name in peers if name in self.chosen_peers)]
 
     def trees(self, name: str) -> list[Tree]:
-        return trees_of(name, self.dataset, self.folder)
+        return trees_of(name, self.dataset.items(), self.folder)
 
     def start(self, name: str) -> Worker:
         return Worker(partial(Host, name, self.dataset, self.folder))

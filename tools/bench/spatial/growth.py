@@ -13,7 +13,7 @@ from .. import OURS
 from ..datasets import Vectors
 from ..plots import Curve, Plot
 from ..report import Finding, Verdict, table
-from ..worker import Worker, WorkerError, scratch_folder
+from ..worker import Worker, WorkerError, release_of, scratch_folder
 from .field import SpatialField
 from .large import SOURCES
 from .reads import Reader
@@ -24,7 +24,7 @@ BOXES = 100
 HITS = 10
 # By dimensions: the name of the bound, and the pages that it allows before any output.
 BOUNDS: dict[int, tuple[str, Callable[[float], float]]] = {
-    1: ("log n + output", math.log2),
+    1: ("log n + output", lambda leaves: 1 + math.log2(leaves)),
     2: ("√n + output", math.sqrt),
 }
 
@@ -89,6 +89,7 @@ def growth(field: SpatialField) -> Finding | None:
         "2-D, uniform": random.random(shuffled.shape),
         "1-D": shuffled[:, :1],
     }
+    field.versions.add(release_of(OURS))
     rows, verdicts, panels = [], [], {}
     for name, points in series.items():
         dimensions = points.shape[1]

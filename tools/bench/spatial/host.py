@@ -25,8 +25,8 @@ class Host:
     """The calls that a `Worker` forwards."""
 
     def __init__(self, name: str, dataset: Dataset, folder: Path) -> None:
-        self.dataset, self.queries = dataset, dataset.queries()
-        self.trees = trees_of(name, dataset, folder)
+        self.items, self.queries = dataset.items(), dataset.queries()
+        self.trees = trees_of(name, self.items, folder)
         importlib.import_module(self.trees[0].library)  # So it counts as neither time nor memory.
         self.memory: dict[int, int] = {}  # By leaf size.
         self.chosen: dict[Task, tuple[Tree, int]] = {}  # With the number of the call.
@@ -35,11 +35,12 @@ class Host:
         return release_of(self.trees[0].library)
 
     def store(self, place: int, threads: int) -> dict[str, float]:
-        tree, items = self.trees[place], np.array(self.dataset.items())
+        tree, items = self.trees[place], np.array(self.items)
         shutil.rmtree(tree.folder, ignore_errors=True)
         return measure_build(partial(tree.store, items, threads), tree.folder)
 
     def open(self) -> None:
+        self.items.max()  # The pages of the mapped file are not to count as a tree's memory.
         for tree in self.trees:
             watch = MemoryWatch()
             tree.calls(Task())

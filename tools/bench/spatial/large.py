@@ -10,11 +10,12 @@ from functools import partial
 
 import numpy as np
 
+from .. import OURS
 from ..command import run_command
 from ..datasets import Vectors
 from ..report import Finding, Verdict, mebibytes, table
 from ..targets import judge_growth
-from ..worker import Worker, WorkerError, scratch_folder
+from ..worker import Worker, WorkerError, release_of, scratch_folder
 from .field import SpatialField
 from .reads import Reader, Totals
 from .task import K
@@ -87,6 +88,7 @@ def large(field: SpatialField) -> Finding | None:
             found = reader.call("distances", queries[:CHECKED_QUERIES])
             opening, fresh = reader.call("nearest", list(queries[:FRESH_QUERIES, None]))
             _, scattered = reader.call("nearest", [queries])
+    field.versions.add(release_of(OURS))
     true = nearest(queries[:CHECKED_QUERIES], synthetic(items, count), K, cube=False)
     if not np.allclose(found, true, rtol=1e-12, atol=0):
         raise WorkerError(f"brute force finds other neighbours among the {count:,} points")

@@ -12,7 +12,7 @@ from .contenders import SPLIT_RULES
 from .field import SpatialField
 from .task import K, Task
 
-RULE_ITEMS = 2_000_000
+RULE_VALUES = 8_000_000  # Each rule is built in every pass.
 RECALLS = (0.8, 0.95, 0.99)
 RECALL_QUERIES = 1000
 APPROXIMATE_DIMENSIONS = 16
@@ -21,7 +21,7 @@ APPROXIMATE_DIMENSIONS = 16
 def rules(whole: SpatialField) -> Finding:
     import nearstone
 
-    field, names = whole.thinned(RULE_ITEMS), list(SPLIT_RULES)
+    field, names = whole.thinned(RULE_VALUES), list(SPLIT_RULES)
     with field.kept:
         builds = field.take_turns([(name, 0) for name in names], field.store)
         field.stored.update({name: [builds[name, 0]] for name in names})

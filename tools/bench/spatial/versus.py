@@ -16,7 +16,7 @@ from .task import K, Task
 BATCH_LEAD, SINGLE_LEAD, RTREE_LEAD = 2, 1, 10
 # In so few dimensions a k-NN batch has all the queries, however long a peer takes.
 LOW_DIMENSIONS = 3
-RTREE_VALUES = 4_000_000  # Its loader takes minutes on more.
+RTREE_VALUES = 4_000_000  # It is loaded six times, and is slow to search in many dimensions.
 
 
 def threads_named(threads: int) -> str:
@@ -134,8 +134,7 @@ def bulk_load(field: SpatialField, names: Sequence[str]) -> tuple[str, Verdict]:
 
 
 def rtree(whole: SpatialField) -> Finding:
-    count, dimensions = whole.dataset.items().shape
-    field = whole.thinned(RTREE_VALUES // dimensions)
+    field, count = whole.thinned(RTREE_VALUES), len(whole.dataset.items())
     names = field.entrants(ON_DISK)
     with field.kept:
         loads, loading = bulk_load(field, names)
