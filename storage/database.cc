@@ -137,6 +137,11 @@ Database::Database(const fs::path& path, const DatabaseOptions& options)
   for (const std::string_view name : column_names) {
     columns.emplace_back(std::string(name), state.options);
   }
+  // Every query begins in the nodes, whose index is small, so that is read when opening.
+  auto pinned = *state.options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+  pinned.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kAll;
+  columns[index_of(Column::nodes)].options.table_factory.reset(
+      rocksdb::NewBlockBasedTableFactory(pinned));
   columns.emplace_back(rocksdb::kDefaultColumnFamilyName, state.options);
   OpenedDb db{};
   state.check(options.writable

@@ -16,24 +16,36 @@ inline std::uint64_t ordered_bits(double number) {
   return bits ^ (number < 0 ? ~std::uint64_t{0} : std::uint64_t{1} << 63);
 }
 
-// Replaces the keys by their places in sorted order. `is_before` compares two places in full, and
-// never contradicts their keys.
-template <class Compare>
-void find_order(std::span<std::uint64_t> keys, Compare is_before) {
-  if (keys.empty()) return;
-  // Each key gives up its least telling bits to its place.
-  const auto [least, most] = std::ranges::minmax(keys);
-  const int spare = std::countl_zero((most - least) | 1);
-  const std::uint64_t place_bits = std::bit_ceil(keys.size()) - 1;
-  for (std::size_t i = 0; i < keys.size(); ++i)
-    keys[i] = ((keys[i] - least) << spare & ~place_bits) | i;
-  thread_local const hwy::Sorter sorter;
-  sorter(keys.data(), keys.size(), hwy::SortAscending());
-  for (auto first = keys.begin(), end = first; first != keys.end(); first = end) {
-    for (const std::uint64_t last = *first | place_bits; end != keys.end() && *end <= last;)
-      *end++ &= place_bits;
-    if (end - first > 1) std::sort(first, end, is_before);
+// Writes the places of the keys in sorted order. Each key gives up its least telling bits to its
+// place, and `sort` gets those distinct numbers. `is_before` compares two places in full, and never
+// contradicts their keys.
+template <class Number, class KeyOf, class Sort, class Compare>
+void find_order(std::span<Number> order, KeyOf key_of, Sort sort, Compare is_before) {
+  std::uint64_t least = ~std::uint64_t{0};
+  std::uint64_t most = 0;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    least = std::min(least, key_of(i));
+    most = std::max(most, key_of(i));
   }
+  const int spare = std::countl_zero((most - least) | 1);
+  const auto place_bits = static_cast<Number>(std::bit_ceil(order.size()) - 1);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    order[i] = ((key_of(i) - least) << spare >> (64 - 8 * sizeof(Number)) & ~place_bits) | i;
+  }
+  sort(order);
+  for (auto first = order.begin(); first != order.end();) {
+    auto end = first + 1;
+    const Number last = *first | place_bits;
+    for (*first &= place_bits; end != order.end() && *end <= last;) *end++ &= place_bits;
+    if (end - first > 1) std::sort(first, end, is_before);
+    first = end;
+  }
+}
+
+// Each call asks the kernel for a seed, so this is for hundreds of numbers or more.
+inline void sort_many(std::span<std::uint64_t> numbers) {
+  thread_local const hwy::Sorter sorter;
+  sorter(numbers.data(), numbers.size(), hwy::SortAscending());
 }
 
 }  // namespace nearstone::storage

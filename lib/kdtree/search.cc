@@ -28,8 +28,8 @@ Search::Search(const storage::Meta& meta)
       kernels_(&simd::kernels()),
       by_distance_(kernels_->tree(space_.gauge(), space_.dimensions())),
       by_box_(kernels_->tree(simd::Gauge::extents, meta.dimensions)),
-      point_(space_.dimensions()),
-      framed_(space_.dimensions()),
+      point_(2 * space_.dimensions()),
+      framed_(2 * space_.dimensions()),
       lowest_(candidate_room),
       highest_(candidate_room),
       places_(candidate_room),
@@ -51,7 +51,12 @@ bool Search::start(const std::optional<query::Effort>& effort, query::Collector&
   if (const metric::Box* box = collector.box()) {
     tree_ = by_box_;
     walk_.dimensions = space_.meta().dimensions;
-    walk_.point = box->min();
+    walk_.point = space_.is_on_sphere() ? nullptr : point_.data();
+    if (walk_.point != nullptr) {
+      space_.to_point(box->min(), point_.data());
+      space_.to_point(box->max(), &point_[walk_.dimensions]);
+    }
+    walk_.min = box->min();
     walk_.max = box->max();
     walk_.wraps = box->wraps();
     walk_.limit = 0;
@@ -137,9 +142,11 @@ void Search::hand_over() {
   query::Offers& offers = collector_->offers();
   for (auto left = within_limit(); !left.empty(); left = left.subspan(offers.count)) {
     offers.count = std::min(left.size(), query::Offers::most);
-    for (std::size_t i = 0; i < offers.count; ++i) {
-      const auto place = static_cast<std::uint32_t>(places_[left[i]]);
-      const Visit& visit = visits_[place / max_leaf_items];
+    const std::int32_t* places = places_.data();
+    const Visit* visits = visits_.data();
+    for (std::size_t i = 0, count = offers.count; i < count; ++i) {
+      const auto place = static_cast<std::uint32_t>(places[left[i]]);
+      const Visit& visit = visits[place / max_leaf_items];
       offers.items[i] = visit.items[place % max_leaf_items];
       offers.rows[i] =
           static_cast<storage::Row>(number_of(visit.first_row) + place % max_leaf_items);

@@ -13,14 +13,14 @@ namespace {
 
 using simd::Gauge;
 
-bool is_on_sphere(Metric metric) {
+bool needs_sphere(Metric metric) {
   return metric::ignores_length(metric) || metric == Metric::haversine;
 }
 
 }  // namespace
 
 void train_space(storage::Meta& meta, std::span<const storage::Record> sample) {
-  if (is_on_sphere(meta.metric)) return;
+  if (needs_sphere(meta.metric)) return;
   std::vector<double> gaps;
   std::vector<double> value;
   std::vector<double> other;
@@ -39,7 +39,7 @@ void train_space(storage::Meta& meta, std::span<const storage::Record> sample) {
   meta.scale = std::ldexp(1, -std::clamp(std::ilogb(gaps[gaps.size() / 2]), -1000, 1000));
 }
 
-Space::Space(const storage::Meta& meta) : meta_(&meta), on_sphere_(is_on_sphere(meta.metric)) {
+Space::Space(const storage::Meta& meta) : meta_(&meta), on_sphere_(needs_sphere(meta.metric)) {
   const Metric metric = metric::simplest(meta.metric, meta.p);
   if (metric == Metric::manhattan) gauge_ = Gauge::sum;
   if (metric == Metric::chebyshev) gauge_ = Gauge::largest;

@@ -24,6 +24,8 @@ class Space {
   [[nodiscard]] std::size_t dimensions() const { return meta_->point_dimensions(); }
   [[nodiscard]] simd::Gauge gauge() const { return gauge_; }
 
+  [[nodiscard]] bool is_on_sphere() const { return on_sphere_; }
+
   // The two may be the same memory.
   void to_point(const double* value, double* point) const {
     if (on_sphere_) return to_sphere(value, point);

@@ -20,6 +20,15 @@ auto visit_type(ValueType type, Visitor visitor) {
   }
 }
 
+// Calls `visitor` with the number, as a constant if it is that of a map or of space, so that loops
+// over so few dimensions are unrolled.
+template <class Visitor>
+auto visit_dimensions(std::size_t dimensions, Visitor visitor) {
+  if (dimensions == 2) return visitor(std::integral_constant<std::size_t, 2>());
+  if (dimensions == 3) return visitor(std::integral_constant<std::size_t, 3>());
+  return visitor(dimensions);
+}
+
 template <class Value>
 double element(const void* values, std::size_t index) {
   Value value;

@@ -31,7 +31,7 @@ struct Gaps {
   }
 
   // Scaling by a power of two rounds nothing.
-  [[nodiscard]] double scaled_euclidean() const {
+  [[nodiscard, gnu::noinline]] double scaled_euclidean() const {
     const double unit = largest();
     if (unit == 0 || !std::isfinite(unit)) return unit;
     const int exponent = std::ilogb(unit);
@@ -80,12 +80,15 @@ void ExactDistance::measure(std::span<const storage::Bytes> items, double* dista
   };
   switch (metric_) {
     case Metric::euclidean:
-      return each([&](Gaps<Value> gaps) {
-        const double squares =
-            gaps.query.size() <= short_vector
-                ? gaps.sum([](double gap) { return gap * gap; })
-                : kernels_->squared_distance(gaps.query.data(), gaps.value, gaps.query.size());
-        return is_moderate(squares) ? std::sqrt(squares) : gaps.scaled_euclidean();
+      return visit_dimensions(query_.size(), [&](auto dimensions) {
+        each([&](Gaps<Value> gaps) {
+          gaps.query = gaps.query.first(dimensions);
+          const double squares =
+              dimensions <= short_vector
+                  ? gaps.sum([](double gap) { return gap * gap; })
+                  : kernels_->squared_distance(gaps.query.data(), gaps.value, dimensions);
+          return is_moderate(squares) ? std::sqrt(squares) : gaps.scaled_euclidean();
+        });
       });
     case Metric::manhattan: return each([](Gaps<Value> gaps) { return gaps.sum(std::identity()); });
     case Metric::chebyshev: return each([](Gaps<Value> gaps) { return gaps.largest(); });

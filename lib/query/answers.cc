@@ -3,18 +3,21 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lib/metric/elements.h"
 #include "storage/budget.h"
 #include "storage/region.h"
 
 namespace nearstone::query {
 namespace {
 
+constexpr std::size_t huge_page = 2 * storage::mib;
+
 // All the numeric columns lie in one block. A large one gets huge pages: with small ones, its page
 // faults take a good part of a kdtree's time.
 struct Memory {
   explicit Memory(std::size_t bytes) {
-    if (bytes >= 4 * storage::mib) {
-      large = storage::Region(bytes);
+    if (bytes >= huge_page / 2) {
+      large = storage::Region(storage::round_up(bytes, huge_page));
     } else {
       small = std::make_unique_for_overwrite<char[]>(bytes);
     }
@@ -87,9 +90,10 @@ Answers::Answers(const storage::Meta& meta, const Batch& batch, const Request& r
 
 Answers::Place Answers::make_place(Store& store, std::size_t count) const {
   if (store.chunks.empty() || store.used + count > store.room) {
-    const std::size_t most = 32 * storage::mib / neighbour_memory(*meta_, in_box_);
-    store.room =
-        std::max(count, std::clamp<std::size_t>(store.room + store.room / 2, 16, most + 16));
+    // The first comes from the heap, whose memory is often at hand.
+    const std::size_t bytes = store.chunks.empty() ? 64 * storage::kib : huge_page - 64;
+    store.room = std::max(count, bytes / (8 + 8 * (in_box_ ? meta_->dimensions : 1)) /
+                                     (meta_->id_type == IdType::string ? 16 : 1));
     store.chunks.push_back(std::make_unique<Results>(make_results(*meta_, in_box_, 0, store.room)));
     store.used = 0;
   }
@@ -113,9 +117,12 @@ void Answers::add(std::size_t query, std::size_t worker, Collector& collector) {
   }
   if (!in_box_) return fill(to->distances, &Neighbour::distance);
   double* out = to->vectors.data() + first * meta_->dimensions;
-  for (const Neighbour& hit : hits) {
-    for (const double value : collector.value_of(hit)) *out++ = value;
-  }
+  metric::visit_dimensions(meta_->dimensions, [&](auto dimensions) {
+    for (const Neighbour& hit : hits) {
+      const double* value = collector.value_of(hit).data();
+      for (std::size_t d = 0; d < dimensions; ++d) *out++ = value[d];
+    }
+  });
 }
 
 Results Answers::finish() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/metric/elements.h"
 #include "storage/order.h"
 
 namespace nearstone::query {
@@ -57,7 +58,7 @@ void Collector::release() {
   spare_ = std::vector<Neighbour>();
   texts_ = std::vector<std::string>();
   values_ = std::vector<double>();
-  keys_ = std::vector<std::uint64_t>();
+  long_order_ = std::vector<std::uint64_t>();
 }
 
 void Collector::report_growth() {
@@ -85,24 +86,44 @@ bool Collector::offer(storage::Row row, storage::Bytes item) {
 void Collector::take_offers() {
   distances_ += offers_.count;
   measure({offers_.items.data(), offers_.count}, measured_.data());
-  if (has_texts_ || in_box_ || request_.count_only || left_out_) {
+  if (has_texts_ || request_.count_only || left_out_) {
     for (std::size_t i = 0; i < offers_.count; ++i)
       keep(offers_.rows[i], offers_.items[i], measured_[i]);
     return;
   }
-  std::size_t size = nearest_.size();
-  nearest_.resize(size + offers_.count);
-  for (std::size_t i = 0; i < offers_.count; ++i) {
-    nearest_[size] = {measured_[i],
-                      storage::from_big_endian<std::uint64_t>(key_in(offers_.items[i])),
-                      offers_.rows[i], 0};
-    size += measured_[i] <= bound_ ? 1 : 0;
+  const std::size_t before = nearest_.size();
+  nearest_.resize(before + offers_.count);
+  // In locals, since the compiler cannot tell that the stores leave the members alone.
+  Neighbour* const hits = nearest_.data();
+  const double bound = bound_;
+  std::size_t size = before;
+  for (std::size_t i = 0, count = offers_.count, skip = value_bytes_; i < count; ++i) {
+    const storage::Bytes item = offers_.items[i];
+    hits[size] = {measured_[i],
+                  storage::from_big_endian<std::uint64_t>({item.data() + skip, item.size() - skip}),
+                  offers_.rows[i], static_cast<std::uint32_t>(size)};
+    offers_.items[size - before] = item;
+    size += measured_[i] <= bound ? 1 : 0;
   }
   nearest_.resize(size);
+  if (in_box_) keep_values({offers_.items.data(), size - before});
   order_ = Order::none;
   // Sorting takes as long as there are hits, so it waits until enough of them are to go.
   if (size >= request_.k && (bound_ == request_.radius || size - request_.k > request_.k / 2))
     sorted();
+}
+
+void Collector::keep_values(std::span<const storage::Bytes> items) {
+  const std::size_t before = values_.size();
+  values_.resize(before + items.size() * meta_->dimensions);
+  metric::visit_type(meta_->value_type, [&]<class Value>(Value /*zero*/) {
+    metric::visit_dimensions(meta_->dimensions, [&](auto dimensions) {
+      for (double* out = values_.data() + before; const storage::Bytes item : items) {
+        for (std::size_t d = 0; d < dimensions; ++d)
+          *out++ = metric::element<Value>(item.data(), d);
+      }
+    });
+  });
 }
 
 bool Collector::is_nearer(const Neighbour& a, const Neighbour& b) const {
@@ -125,11 +146,7 @@ bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
   } else {
     hit.number = storage::from_big_endian<std::uint64_t>(key_in(item));
   }
-  if (in_box_) {
-    values_.resize(values_.size() + meta_->dimensions);
-    metric::widen({item.data(), meta_->value_type, meta_->dimensions},
-                  &values_[values_.size() - meta_->dimensions]);
-  }
+  if (in_box_) keep_values({&item, 1});
   nearest_.push_back(hit);
   if (nearest_.size() < request_.k) {
     order_ = Order::none;
@@ -165,22 +182,24 @@ std::span<const Neighbour> Collector::sorted() {
 void Collector::sort() {
   const std::size_t count = nearest_.size();
   spare_.resize(count);
-  if (count <= Offers::most && !has_texts_) {
-    for (std::size_t i = 0; i < count; ++i) {
-      measured_[i] = nearest_[i].distance;
-      numbers_[i] = nearest_[i].number;
+  const auto arrange = [&, hits = nearest_.data()](auto order, auto sort_numbers) {
+    const auto nearer = [&](std::size_t a, std::size_t b) { return is_nearer(hits[a], hits[b]); };
+    if (in_box_) {
+      storage::find_order(
+          order, [=](std::size_t i) { return hits[i].number; }, sort_numbers, nearer);
+    } else {
+      storage::find_order(
+          order, [=](std::size_t i) { return storage::ordered_bits(hits[i].distance); },
+          sort_numbers, nearer);
     }
-    std::array<std::int64_t, Offers::most> ranks;  // NOLINT(*-member-init)
-    kernels_->rank_pairs(measured_.data(), numbers_.data(), count, ranks.data());
-    for (std::size_t i = 0; i < count; ++i) spare_[ranks[i]] = nearest_[i];
+    std::ranges::transform(order, spare_.begin(), [=](std::size_t i) { return hits[i]; });
+  };
+  if (count <= simd::short_sort) {
+    arrange(std::span(short_order_).first(count),
+            [&](auto order) { kernels_->sort_short(order.data(), count); });
   } else {
-    keys_.resize(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      keys_[i] = in_box_ ? nearest_[i].number : storage::ordered_bits(nearest_[i].distance);
-    }
-    storage::find_order(
-        keys_, [&](std::size_t a, std::size_t b) { return is_nearer(nearest_[a], nearest_[b]); });
-    for (std::size_t i = 0; i < count; ++i) spare_[i] = nearest_[keys_[i]];
+    long_order_.resize(count);
+    arrange(std::span(long_order_), storage::sort_many);
   }
   nearest_.swap(spare_);
 }

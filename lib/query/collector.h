@@ -97,6 +97,7 @@ class Collector {
     return {item.data() + value_bytes_, item.size() - value_bytes_};
   }
 
+  void keep_values(std::span<const storage::Bytes> items);
   void sort();
 
   const storage::Meta* meta_;
@@ -125,8 +126,8 @@ class Collector {
 
   Offers offers_{};
   std::array<double, Offers::most> measured_{};
-  std::array<std::uint64_t, Offers::most> numbers_{};
-  std::vector<std::uint64_t> keys_;
+  std::array<std::uint32_t, simd::short_sort> short_order_{};
+  std::vector<std::uint64_t> long_order_;
   std::vector<Neighbour> spare_;
 };
 

@@ -150,24 +150,37 @@ class Measure {
   float near_[fixed + 1];  // In registers.
 };
 
-// A box is compared with the exact values, so nothing is rounded.
+// A box needs no allowance for rounding.
 template <>
 class Measure<Gauge::extents, 0> {
  public:
   static constexpr bool is_costly = false;
 
   template <class Page>
-  HWY_INLINE Measure(TreeWalk& walk, const Page& page) : walk_(walk), extents_(page.extents) {}
+  HWY_INLINE Measure(TreeWalk& walk, const Page& page) : walk_(walk), extents_(page.extents) {
+    if (!std::is_same_v<Page, storage::LeafPage> || walk.point == nullptr) return;
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      walk.framed[2 * d] = frame_coordinate(walk.point[d], page.origin[d]);
+      walk.framed[2 * d + 1] = frame_coordinate(walk.point[dimensions() + d], page.origin[d]);
+    }
+  }
 
   [[nodiscard]] HWY_INLINE std::size_t dimensions() const { return walk_.dimensions; }
 
-  // The collector looks at each item of a block that the box touches.
-  [[nodiscard]] static HWY_INLINE FloatVector lowest(const float* /*block*/,
-                                                     std::size_t /*entry*/) {
-    return hn::Zero(floats);
+  // The corners are rounded as the points were, so a point within the box stays within them.
+  [[nodiscard]] HWY_INLINE FloatVector lowest(const float* block, std::size_t entry) const {
+    auto within = hn::FirstN(floats, lanes);
+    for (std::size_t d = 0; walk_.point != nullptr && d < dimensions(); ++d) {
+      const auto points = hn::LoadU(floats, block + d * node_width + entry);
+      within = hn::And(within, hn::And(hn::Ge(points, hn::Set(floats, walk_.framed[2 * d])),
+                                       hn::Le(points, hn::Set(floats, walk_.framed[2 * d + 1]))));
+      if (d % 4 == 3 && hn::AllFalse(floats, within)) break;
+    }
+    return hn::IfThenZeroElse(within, hn::Set(floats, 1));
   }
-  [[nodiscard]] static HWY_INLINE FloatVector highest(const float* block, std::size_t entry) {
-    return lowest(block, entry);
+  [[nodiscard]] static HWY_INLINE FloatVector highest(const float* /*block*/,
+                                                      std::size_t /*entry*/) {
+    return hn::Zero(floats);
   }
   [[nodiscard]] HWY_INLINE FloatVector of_boxes(std::size_t node, std::size_t entry) const {
     return hn::IfThenZeroElse(compare(node, entry + node_width, entry), hn::Set(floats, 1));
@@ -186,10 +199,11 @@ class Measure<Gauge::extents, 0> {
       const double* ends = extents_ + node * dimensions() * box_stride + half;
       auto all = hn::FirstN(doubles, double_lanes);
       for (std::size_t d = 0; d < dimensions(); ++d, ends += box_stride) {
-        const auto up = hn::Ge(hn::LoadU(doubles, ends + above), hn::Set(doubles, walk_.point[d]));
+        const auto up = hn::Ge(hn::LoadU(doubles, ends + above), hn::Set(doubles, walk_.min[d]));
         const auto down = hn::Le(hn::LoadU(doubles, ends + below), hn::Set(doubles, walk_.max[d]));
         all = hn::And(all,
                       walk_.wraps && d + 1 == dimensions() ? hn::Or(up, down) : hn::And(up, down));
+        if (d % 4 == 3 && hn::AllFalse(doubles, all)) break;
       }
       bits |= bits_of(doubles, all) << half;
     }

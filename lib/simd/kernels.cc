@@ -56,7 +56,7 @@ const Kernels* table() {
       take_least,
       value_at_rank,
       cut_at_rank,
-      rank_pairs,
+      sort_short,
       tree};
   return &all;
 }

@@ -82,6 +82,9 @@ struct Least {
   std::uint32_t place;
 };
 
+// Up to so many numbers, sorting in quadratic time is fastest.
+inline constexpr std::size_t short_sort = 256;
+
 struct Ranked {
   float value;
   std::size_t below;  // How many are less,
@@ -136,9 +139,8 @@ struct Kernels {
   // order.
   void (*cut_at_rank)(const float* keys, std::uint32_t* order, std::size_t count, std::size_t rank,
                       Ranked cut, std::uint32_t* scratch);
-  // The place that each of a few distinct pairs has when sorted. All have room for a multiple of 8.
-  void (*rank_pairs)(const double* first, const std::uint64_t* second, std::size_t count,
-                     std::int64_t* ranks);
+  // Of distinct numbers, with room for `short_sort` and no more than that.
+  void (*sort_short)(std::uint32_t* numbers, std::size_t count);
 
   const TreeKernels* (*tree)(Gauge gauge, std::size_t dimensions);
 

@@ -100,24 +100,41 @@ inline void cut_at_rank(const float* keys, std::uint32_t* order, std::size_t cou
   std::copy_n(scratch, back, order + front);
 }
 
-// Counting, for each pair, those before it has no branch to mispredict.
-inline void rank_pairs(const double* first, const std::uint64_t* second, std::size_t count,
-                       std::int64_t* ranks) {
-  const hn::RebindToSigned<Doubles> longs;
-  const hn::RebindToUnsigned<Doubles> numbers;
-  for (std::size_t i = 0; i < count; i += double_lanes) {
-    const auto firsts = hn::LoadU(doubles, first + i);
-    const auto seconds = hn::LoadU(numbers, second + i);
-    auto rank = hn::Zero(longs);
-    for (std::size_t other = 0; other < count; ++other) {
-      const auto value = hn::Set(doubles, first[other]);
-      const auto wins_tie =
-          hn::RebindMask(doubles, hn::Lt(hn::Set(numbers, second[other]), seconds));
-      const auto before = hn::Or(hn::Lt(value, firsts), hn::And(hn::Eq(value, firsts), wins_tie));
-      rank = hn::Sub(rank, hn::VecFromMask(longs, hn::RebindMask(longs, before)));
-    }
-    hn::StoreU(rank, longs, ranks + i);
+// Counting the numbers below each has no branch to mispredict.
+template <std::size_t vectors>
+HWY_INLINE void find_ranks(const std::int32_t* all, std::size_t count, std::size_t first,
+                           std::int32_t* ranks) {
+  IntVector numbers[vectors];
+  IntVector below[vectors];
+  for (std::size_t i = 0; i < vectors; ++i) {
+    numbers[i] = hn::LoadU(ints, all + first + i * lanes);
+    below[i] = hn::Zero(ints);
   }
+  for (const std::int32_t other : std::span(all, count)) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < vectors; ++i) {
+      const auto is_below = hn::Lt(hn::Set(ints, other), numbers[i]);
+      below[i] = lanes == 16
+                     ? hn::IfThenElse(is_below, hn::Add(below[i], hn::Set(ints, 1)), below[i])
+                     : hn::Sub(below[i], hn::VecFromMask(ints, is_below));
+    }
+  }
+  for (std::size_t i = 0; i < vectors; ++i) hn::StoreU(below[i], ints, ranks + first + i * lanes);
+}
+
+inline void sort_short(std::uint32_t* numbers, std::size_t count) {
+  // Signed numbers compare in one instruction.
+  std::int32_t all[short_sort];
+  std::int32_t ranks[short_sort];
+  for (std::size_t i = 0; i < count; i += lanes) {
+    hn::StoreU(hn::BitCast(ints, hn::Xor(hn::LoadU(words, numbers + i), hn::Set(words, 1U << 31))),
+               ints, all + i);
+  }
+  std::size_t first = 0;
+  for (; first + 3 * lanes < count; first += 4 * lanes) find_ranks<4>(all, count, first, ranks);
+  for (; first + lanes < count; first += 2 * lanes) find_ranks<2>(all, count, first, ranks);
+  if (first < count) find_ranks<1>(all, count, first, ranks);
+  for (std::size_t i = 0; i < count; ++i) numbers[ranks[i]] = all[i] ^ (1U << 31);
 }
 
 }  // namespace nearstone::simd::HWY_NAMESPACE

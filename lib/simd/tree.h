@@ -69,12 +69,14 @@ struct TreeWalk {
   std::size_t depth;
   bool too_deep;
 
-  // The query: a point, or for a box its two corners.
+  // The query: a point, or a box of values. If points rise as their values do, a box also has the
+  // points of its corners, one after the other.
   std::size_t dimensions;
   const double* point;
+  const double* min;
   const double* max;
-  bool wraps;     // Whether the box's last dimension runs up from `point` and down from `max`.
-  float* framed;  // Room for the point, less a page's origin.
+  bool wraps;     // Whether the box's last dimension runs up from `min` and down from `max`.
+  float* framed;  // Room for two points, less a page's origin.
 
   float p;
   float growth;       // Bounds the relative error of a key.
