@@ -14,6 +14,8 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr std::size_t max_candidates = 4096;
 constexpr std::size_t candidate_room = max_candidates + max_leaf_items + 32;
 constexpr std::size_t max_visits = 512;
+// What a scan reads first, in few dimensions.
+constexpr std::size_t leaf_head = 512;
 // Eviction and cancelling wait for a turn to end.
 constexpr std::size_t pages_per_turn = 512;
 
@@ -90,7 +92,7 @@ bool Search::resume(storage::PageReader& reader) {
       return false;
     }
     if (step_.child.kind() == Child::leaf) {
-      scan(page);
+      scan(reader, page);
     } else {
       step_ = tree_->descend(walk_, storage::view_subtree(page.data()), number,
                              step_.child.kind() == Child::node ? step_.child.number() : 0);
@@ -102,8 +104,18 @@ bool Search::resume(storage::PageReader& reader) {
   return true;
 }
 
-void Search::scan(storage::Page page) {
-  storage::prefetch(page.data(), 512);
+void Search::scan(const storage::PageReader& reader, storage::Page page) {
+  storage::prefetch(page.data(), leaf_head);
+  // The next step is taken early, so that its page is on its way during the scan.
+  const bool is_early = walk_.limit != infinity;
+  if (is_early) {
+    step_ = tree_->next(walk_);
+    const auto next = step_.child.kind() == Child::leaf
+                          ? reader.find_cached(storage::Column::leaves, step_.child.number())
+                          : storage::Page();
+    if (next) storage::prefetch(next.data(), leaf_head);
+  }
+
   const storage::LeafPage leaf = storage::view_leaf(page.data());
   const std::size_t before = walk_.candidates;
   tree_->scan(walk_, leaf, static_cast<std::int32_t>(visits_.size() * max_leaf_items));
@@ -113,7 +125,7 @@ void Search::scan(storage::Page page) {
     drop_far_candidates();
   }
   if (walk_.candidates >= max_candidates || visits_.size() == max_visits) hand_over();
-  step_ = tree_->next(walk_);
+  if (!is_early || step_.key > walk_.box_limit()) step_ = tree_->next(walk_);
 }
 
 void Search::drop_far_candidates() {

@@ -51,7 +51,7 @@ class Search {
     storage::Row first_row;
   };
 
-  void scan(storage::Page page);
+  void scan(const storage::PageReader& reader, storage::Page page);
   void drop_far_candidates();
   std::span<const std::int32_t> within_limit();
   void hand_over();

@@ -45,21 +45,21 @@ void Box::start(Vector min, Vector max, std::optional<std::uint64_t> row) {
 void Box::to(std::span<const storage::Bytes> items, double* distances) const {
   static constexpr std::array<double, 2> distance{std::numeric_limits<double>::infinity(), 0};
   visit_type(stored_, [&]<class Value>(Value /*zero*/) {
-    visit_dimensions(min_.size(),
-                     [&, min = min_.data(), max = max_.data(), wraps = wraps_](auto dimensions) {
-                       for (const storage::Bytes item : items) {
-                         // Counting has no branch to mispredict. A range that wraps is met by one
-                         // of its two ends.
-                         std::size_t met = 0;
-                         std::size_t last = 0;
-                         for (std::size_t d = 0; d < dimensions; ++d) {
-                           const double value = element<Value>(item.data(), d);
-                           last = std::size_t{value >= min[d]} + std::size_t{value <= max[d]};
-                           met += last;
-                         }
-                         *distances++ = distance[met + (wraps && last == 1 ? 1 : 0) == 2 * dimensions];
-                       }
-                     });
+    visit_dimensions(
+        min_.size(), [&, min = min_.data(), max = max_.data(), wraps = wraps_](auto dimensions) {
+          for (const storage::Bytes item : items) {
+            // Counting has no branch to mispredict. A range that wraps is met by one
+            // of its two ends.
+            std::size_t met = 0;
+            std::size_t last = 0;
+            for (std::size_t d = 0; d < dimensions; ++d) {
+              const double value = element<Value>(item.data(), d);
+              last = std::size_t{value >= min[d]} + std::size_t{value <= max[d]};
+              met += last;
+            }
+            *distances++ = distance[met + (wraps && last == 1 ? 1 : 0) == 2 * dimensions];
+          }
+        });
   });
 }
 

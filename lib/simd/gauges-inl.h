@@ -157,8 +157,9 @@ class Measure<Gauge::extents, 0> {
   static constexpr bool is_costly = false;
 
   template <class Page>
-  HWY_INLINE Measure(TreeWalk& walk, const Page& page) : walk_(walk), extents_(page.extents) {
-    if (!std::is_same_v<Page, storage::LeafPage> || walk.point == nullptr) return;
+  HWY_INLINE Measure(TreeWalk& walk, const Page& page)
+      : walk_(walk), boxes_(page.boxes), extents_(page.extents) {
+    if (walk.point == nullptr) return;
     for (std::size_t d = 0; d < dimensions(); ++d) {
       walk.framed[2 * d] = frame_coordinate(walk.point[d], page.origin[d]);
       walk.framed[2 * d + 1] = frame_coordinate(walk.point[dimensions() + d], page.origin[d]);
@@ -167,31 +168,45 @@ class Measure<Gauge::extents, 0> {
 
   [[nodiscard]] HWY_INLINE std::size_t dimensions() const { return walk_.dimensions; }
 
-  // The corners are rounded as the points were, so a point within the box stays within them.
   [[nodiscard]] HWY_INLINE FloatVector lowest(const float* block, std::size_t entry) const {
-    auto within = hn::FirstN(floats, lanes);
-    for (std::size_t d = 0; walk_.point != nullptr && d < dimensions(); ++d) {
-      const auto points = hn::LoadU(floats, block + d * node_width + entry);
-      within = hn::And(within, hn::And(hn::Ge(points, hn::Set(floats, walk_.framed[2 * d])),
-                                       hn::Le(points, hn::Set(floats, walk_.framed[2 * d + 1]))));
-      if (d % 4 == 3 && hn::AllFalse(floats, within)) break;
-    }
-    return hn::IfThenZeroElse(within, hn::Set(floats, 1));
+    if (walk_.point == nullptr) return hn::Zero(floats);
+    return key_of(meets(block + entry, block + entry, node_width));
   }
   [[nodiscard]] static HWY_INLINE FloatVector highest(const float* /*block*/,
                                                       std::size_t /*entry*/) {
     return hn::Zero(floats);
   }
   [[nodiscard]] HWY_INLINE FloatVector of_boxes(std::size_t node, std::size_t entry) const {
-    return hn::IfThenZeroElse(compare(node, entry + node_width, entry), hn::Set(floats, 1));
+    if (walk_.point == nullptr) return key_of(compare(node, entry + node_width, entry));
+    const float* low = boxes_ + node * dimensions() * box_stride + entry;
+    return key_of(meets(low, low + node_width, box_stride));
   }
   [[nodiscard]] HWY_INLINE hn::Mask<Floats> covers(std::size_t node, std::size_t entry) const {
     return compare(node, entry, entry + node_width);
   }
 
  private:
-  // Where the ends at `above` are at least the box's least values, and those at `below` at most its
-  // greatest.
+  static HWY_INLINE FloatVector key_of(hn::Mask<Floats> touches) {
+    return hn::IfThenZeroElse(touches, hn::Set(floats, 1));
+  }
+
+  // The corners are rounded as these ends were, so whatever touches the box touches them.
+  [[nodiscard]] HWY_INLINE hn::Mask<Floats> meets(const float* low, const float* high,
+                                                  std::size_t stride) const {
+    auto all = hn::FirstN(floats, lanes);
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      const auto up =
+          hn::Ge(hn::LoadU(floats, high + d * stride), hn::Set(floats, walk_.framed[2 * d]));
+      const auto down =
+          hn::Le(hn::LoadU(floats, low + d * stride), hn::Set(floats, walk_.framed[2 * d + 1]));
+      all = hn::And(all, hn::And(up, down));
+      if (d % 4 == 3 && hn::AllFalse(floats, all)) break;
+    }
+    return all;
+  }
+
+  // Where the exact ends at `above` are at least the box's least values, and those at `below` at
+  // most its greatest.
   [[nodiscard]] HWY_INLINE hn::Mask<Floats> compare(std::size_t node, std::size_t above,
                                                     std::size_t below) const {
     std::uint32_t bits = 0;
@@ -203,7 +218,6 @@ class Measure<Gauge::extents, 0> {
         const auto down = hn::Le(hn::LoadU(doubles, ends + below), hn::Set(doubles, walk_.max[d]));
         all = hn::And(all,
                       walk_.wraps && d + 1 == dimensions() ? hn::Or(up, down) : hn::And(up, down));
-        if (d % 4 == 3 && hn::AllFalse(doubles, all)) break;
       }
       bits |= bits_of(doubles, all) << half;
     }
@@ -212,6 +226,7 @@ class Measure<Gauge::extents, 0> {
   }
 
   const TreeWalk& walk_;
+  const float* boxes_;
   const double* extents_;
 };
 
