@@ -73,6 +73,16 @@ void PageStore::preload() {
   }
 }
 
+void PageStore::load_root() {
+  const std::uint64_t nodes = meta_->size(Column::nodes).pages;
+  try {
+    if (nodes > 0) admit(Column::nodes, nodes - 1, read(Column::nodes, nodes - 1));
+  } catch (const Error& error) {
+    // A damaged index must open, to be dumped. A query will meet the damage again.
+    if (error.code() != Errc::corrupt) throw;
+  }
+}
+
 void PageStore::scan(Column column, std::uint64_t first, std::uint64_t end,
                      const PageVisitor& visit) {
   // Nothing ever leaves a cache that holds its whole column, so its pages need no Turn.

@@ -32,6 +32,8 @@ class PageStore {
 
   // Fills each cache with its resident pages.
   void preload();
+  // Only the page that every query begins with.
+  void load_root();
 
   // Visits the pages from `first` up to `end`, checked and aligned. A column that fits the cache
   // is served from there; any other is streamed past it.

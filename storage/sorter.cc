@@ -58,6 +58,9 @@ void Sorter::add(Bytes key, Bytes value) {
               [&](const Visitor& visit) { merge_runs_from(runs_.size() - fan_in, visit); });
     }
   }
+  const auto prefix = from_big_endian<std::uint64_t>(key);
+  ascending_ = unsorted_.count() == 0 || (ascending_ && prefix > last_prefix_);
+  last_prefix_ = prefix;
   append(unsorted_, key, value);
 }
 
@@ -75,6 +78,11 @@ void Sorter::add_run(int merges, const std::function<void(const Visitor&)>& fill
 }
 
 void Sorter::drain_unsorted(const Visitor& visit) {
+  if (ascending_) {
+    for (Spool::Reader reader(unsorted_, 1 << 16); const auto record = reader.next();)
+      std::apply(visit, pair_in(*record));
+    return unsorted_.clear();
+  }
   const std::vector<Record> records = unsorted_.load();
   std::vector<std::uint64_t> order(records.size());
   find_order(

@@ -16,6 +16,7 @@ class Sorter {
 
   Sorter(std::filesystem::path folder, std::size_t memory);
 
+  // Pairs that come in order take the least time.
   void add(Bytes key, Bytes value);
   // Visits the pairs by key, then by value, and leaves the sorter empty.
   void drain(const Visitor& visit);
@@ -33,6 +34,8 @@ class Sorter {
   std::filesystem::path folder_;
   std::size_t memory_;
   Spool unsorted_;
+  std::uint64_t last_prefix_ = 0;
+  bool ascending_ = true;  // Whether the prefixes in `unsorted_` are, so that it needs no sorting.
   std::vector<Run> runs_;
 };
 

@@ -88,7 +88,7 @@ Index Index::open(const std::filesystem::path& folder, const OpenOptions& option
       generation = std::move(current);
     }
   }
-  if (options.preload) impl->engine.store().preload();
+  options.preload ? impl->engine.store().preload() : impl->engine.store().load_root();
   return Index(std::move(impl));
 }
 

@@ -60,6 +60,12 @@ void Cutter::fill(const query::Workers& workers,
   });
 }
 
+std::span<const std::uint32_t> Cutter::find_places() const {
+  const std::span places(reinterpret_cast<std::uint32_t*>(scratch_), count_);
+  for (std::uint32_t place = 0; place < count_; ++place) places[order_[place]] = place;
+  return places;
+}
+
 // Empty if the points that it looks at are all equal.
 std::optional<std::size_t> Cutter::choose_axis(Range range, std::size_t step) const {
   std::optional<std::size_t> axis;

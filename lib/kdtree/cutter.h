@@ -50,6 +50,9 @@ class Cutter {
   // The numbers of the points, as the cuts have ordered them.
   [[nodiscard]] std::span<std::uint32_t> order() const { return {order_, count_}; }
 
+  // The place of each point in that order. Valid until the next cut.
+  [[nodiscard]] std::span<const std::uint32_t> find_places() const;
+
   struct Cut {
     Plane plane;
     std::array<Range, 2> sides;

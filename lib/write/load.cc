@@ -20,10 +20,6 @@ void Load::partition(Method& method, storage::Spool records) const {
       std::move(records));
 }
 
-void Load::add_id(Bytes item) {
-  ids_.add(item.substr(meta.value_bytes()), storage::BigEndian(next_row_++).bytes());
-}
-
 void Load::finish(std::vector<std::function<void()>> jobs) {
   // Only the calling thread may tick.
   const auto write_ids = [&](bool may_tick) {

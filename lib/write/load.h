@@ -19,6 +19,8 @@ class Load {
        const ProgressCallback& progress);
 
   void tick() const { query::report(*progress_, {"indexing", done_, meta.count}); }
+  // The rows that have been given out.
+  [[nodiscard]] std::uint32_t rows() const { return done_; }
   void partition(Method& method, storage::Spool records) const;
 
   // Gives rows to the records of `count` cells, and makes a page of each. Files are written in
@@ -28,8 +30,9 @@ class Load {
                    const std::function<Page(std::size_t cell, storage::Row first_row)>& encode,
                    const std::vector<std::function<void(std::size_t cell, Page& page)>>& writers);
 
-  // Rows come in order.
-  void add_id(storage::Bytes item);
+  void add_id(storage::Bytes item, std::uint32_t row) {
+    ids_.add(item.substr(meta.value_bytes()), storage::BigEndian(row).bytes());
+  }
   // Writes the "ids" column, beside other jobs.
   void finish(std::vector<std::function<void()>> jobs);
   void finish_table(storage::Column column, storage::TableWriter& table) {
@@ -44,7 +47,7 @@ class Load {
  private:
   const ProgressCallback* progress_;
   storage::Sorter ids_;
-  std::uint32_t next_row_ = 0;
+
   std::uint64_t done_ = 0;
 };
 

@@ -76,8 +76,7 @@ Spool write_buckets(Load& load, Spool records) {
       const std::span<const Record> all = cells[cell].records;
       for (std::size_t i = 0; i < all.size(); ++i) {
         lsh::prefetch_value(space, all[std::min(i + 2, all.size() - 1)]);
-        items.append(all[i].bytes());
-        load.add_id(all[i].bytes());
+        load.add_id(all[i].bytes(), items.append(all[i].bytes()));
       }
     };
     const auto write_pages = [&](std::size_t /*cell*/, lsh::EncodedPage& encoded) {

@@ -107,9 +107,11 @@ class ByCuts final : public Method {
       return kdtree::encode_leaf(load_->meta, {items.data(), numbers.size()}, first_row);
     };
     const std::size_t count = (records.size() + leaf_size_ - 1) / leaf_size_;
-    const auto write_ids = [&](std::size_t /*leaf*/, kdtree::EncodedLeaf& encoded) {
-      const storage::Packed items = storage::view_leaf(encoded.page.data()).items;
-      for (std::size_t i = 0; i < items.count; ++i) load_->add_id(items[i]);
+    // In the order of the input, which is often that of the ids.
+    const auto write_ids = [&, places = cutter.find_places(), first_row = load_->rows()](
+                               std::size_t leaf, kdtree::EncodedLeaf& /*encoded*/) {
+      for (std::size_t i = leaf * leaf_size_, end = i + members(leaf).size(); i < end; ++i)
+        load_->add_id(records[i].bytes(), first_row + places[i]);
     };
     const auto write_page = [&](std::size_t leaf, kdtree::EncodedLeaf& encoded) {
       encoded.branch.stored = {storage::Child::leaf, leaves_.append(encoded.page)};
