@@ -67,8 +67,8 @@ bool Search::start(const std::optional<query::Effort>& effort, query::Collector&
     tree_ = by_distance_;
     space_.to_point(collector.wide_query().data(), point_.data());
     space_.prepare(walk_, point_.data());
-    walk_.limit =
-        request.has_radius() ? space_.key_of(std::abs(request.radius)) : infinity;  // Not -0.
+    // Keys are compared by their bits, so the limit must not be -0.
+    walk_.limit = request.has_radius() ? space_.key_of(std::abs(request.radius)) : infinity;
     walk_.covers = counts ? std::min(walk_.limit, walk_.far) : 0;
   }
   walk_.box_share = effort ? std::clamp(effort->margin, 1e-9F, 1.0F) : 1;
@@ -124,7 +124,8 @@ void Search::scan(const storage::PageReader& reader, storage::Page page) {
   if (walk_.k > simd::few && walk_.candidates >= std::max(walk_.k, sifted_ + sifted_ / 8 + 1)) {
     drop_far_candidates();
   }
-  if (walk_.candidates >= max_candidates || visits_.size() == max_visits) hand_over();
+  const std::size_t most = std::min(max_candidates, 3 * collector_->hits_per_report());
+  if (walk_.candidates >= most || visits_.size() == max_visits) hand_over();
   if (!is_early || step_.key > walk_.box_limit()) step_ = tree_->next(walk_);
 }
 
@@ -174,14 +175,14 @@ void Search::hand_over() {
 
 // The next page, and once there is a limit, those within it that come soonest.
 void Search::want_pages(storage::PageReader& reader) {
+  // False if the fetch is full.
   const auto want = [&](Child child, std::uint32_t parent) {
     const auto [column, number] = page_of(child, parent);
     return reader.find_cached(column, number) || reader.want(column, number);
   };
-  if (step_.child.kind() == Child::none) return;
-  const auto [column, number] = page_of(step_.child, step_.page);
-  if (reader.find_cached(column, number) || !reader.want(column, number)) return;
-  if (walk_.limit == infinity) return;
+  if (step_.child.kind() == Child::none || !want(step_.child, step_.page) ||
+      walk_.limit == infinity)
+    return;
   for (std::size_t depth = walk_.depth; depth-- > 0;) {
     const simd::TreeWalk::Frame& frame = walk_.frames[depth];
     for (std::size_t entry = 0; entry < storage::node_width; ++entry) {

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "lib/metric/elements.h"
+#include "storage/budget.h"
 #include "storage/order.h"
 
 namespace nearstone::query {
 namespace {
 
-constexpr std::size_t hits_per_report = 1024;
+constexpr std::size_t bytes_per_report = 128 * storage::kib;
 
 }  // namespace
 
@@ -22,6 +23,8 @@ Collector::Collector(const storage::Meta& meta)
       kernels_(&simd::kernels()),
       value_bytes_(meta.value_bytes()),
       has_texts_(meta.id_type == IdType::string),
+      hits_per_report_{bytes_per_report / neighbour_memory(meta) + 1,
+                       bytes_per_report / neighbour_memory(meta, true) + 1},
       converter_(metric::query_type(meta.value_type), meta.metric),
       distance_(meta),
       box_(meta) {}
@@ -49,11 +52,11 @@ void Collector::clear() {
   values_.clear();
   order_ = Order::none;
   reported_ = 0;
-  next_report_ = request_.on_growth != nullptr ? hits_per_report : SIZE_MAX;
+  next_report_ = request_.on_growth != nullptr ? hits_per_report() : SIZE_MAX;
 }
 
 void Collector::release() {
-  if (std::max(nearest_.capacity(), spare_.capacity()) <= 4 * hits_per_report) return;
+  if (std::max(nearest_.capacity(), spare_.capacity()) <= 4 * hits_per_report()) return;
   nearest_ = std::vector<Neighbour>();
   spare_ = std::vector<Neighbour>();
   texts_ = std::vector<std::string>();
@@ -64,7 +67,7 @@ void Collector::release() {
 void Collector::report_growth() {
   if (!has_grown()) return;
   const std::size_t gained = nearest_.size() - std::exchange(reported_, nearest_.size());
-  next_report_ = reported_ + hits_per_report;
+  next_report_ = reported_ + hits_per_report();
   (*request_.on_growth)(*this, gained);
 }
 
@@ -182,16 +185,12 @@ std::span<const Neighbour> Collector::sorted() {
 void Collector::sort() {
   const std::size_t count = nearest_.size();
   spare_.resize(count);
-  const auto arrange = [&, hits = nearest_.data()](auto order, auto sort_numbers) {
+  const auto arrange = [&, hits = nearest_.data(), by_id = in_box_](auto order, auto sort_numbers) {
+    const auto key_of = [=](std::size_t i) {
+      return by_id ? hits[i].number : storage::ordered_bits(hits[i].distance);
+    };
     const auto nearer = [&](std::size_t a, std::size_t b) { return is_nearer(hits[a], hits[b]); };
-    if (in_box_) {
-      storage::find_order(
-          order, [=](std::size_t i) { return hits[i].number; }, sort_numbers, nearer);
-    } else {
-      storage::find_order(
-          order, [=](std::size_t i) { return storage::ordered_bits(hits[i].distance); },
-          sort_numbers, nearer);
-    }
+    storage::find_order(order, key_of, sort_numbers, nearer);
     std::ranges::transform(order, spare_.begin(), [=](std::size_t i) { return hits[i]; });
   };
   if (count <= simd::short_sort) {

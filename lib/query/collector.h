@@ -71,6 +71,7 @@ class Collector {
   // If so, a search ends its turn for report_growth(), which calls the request's `on_growth`.
   [[nodiscard]] bool has_grown() const { return nearest_.size() >= next_report_; }
   void report_growth();
+  [[nodiscard]] std::size_t hits_per_report() const { return hits_per_report_[in_box_ ? 1 : 0]; }
   // The hits that were reported.
   [[nodiscard]] std::size_t reported() const { return reported_; }
   // Forgets the hits, but not the bound.
@@ -104,6 +105,7 @@ class Collector {
   const simd::Kernels* kernels_;
   std::size_t value_bytes_;
   bool has_texts_;
+  std::array<std::size_t, 2> hits_per_report_;  // Of a search, and of a box.
   metric::Converter converter_;
   metric::ExactDistance distance_;
   metric::Box box_;
