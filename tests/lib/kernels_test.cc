@@ -10,7 +10,7 @@
 #include <numeric>
 
 #include "lib/metric/values.h"
-#include "tests/support/support.h"
+#include "tests/support/judge.h"
 
 namespace nearstone::test {
 namespace {
@@ -20,9 +20,11 @@ void on_every_target(Check check) {
   // The library that detects them may know the fallback by its other name.
   const std::int64_t targets = (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS;
   for (std::int64_t rest = targets; rest != 0; rest &= rest - 1) {
+    struct Restore {
+      ~Restore() { hwy::SetSupportedTargetsForTest(0); }
+    } const restore{};
     hwy::SetSupportedTargetsForTest(rest & -rest);
     const simd::Kernels& kernels = simd::kernels();
-    hwy::SetSupportedTargetsForTest(0);
     REQUIRE(std::string(kernels.name) == hwy::TargetName(rest & -rest));
     CAPTURE(kernels.name);
     Random random(1);
@@ -56,8 +58,8 @@ std::vector<std::int8_t> rounded(const simd::Kernels& kernels, std::size_t padde
 }
 
 TEST_CASE("value kernels read every type at every length") {
-  const auto type =
-      GENERATE(ValueType::float32, ValueType::float16, ValueType::uint8, ValueType::int8);
+  const auto type = GENERATE(ValueType::float32, ValueType::float16, ValueType::uint8,
+                             ValueType::int8, ValueType::float64);
   on_every_target([&](const simd::Kernels& kernels, Random& random) {
     for (std::size_t dimensions = 1; dimensions <= 70; ++dimensions) {
       // One element more, to start out of line. The mask keeps the exponents of floats finite.
@@ -288,6 +290,62 @@ TEST_CASE("the least values are found, the first of equals winning") {
       kernels.keep_least(sorted.data(), k, values.data(), 5);
       CHECK(kernels.keep_least(sorted.data(), k, &values[5], count - 5) == all[k - 1]);
       CHECK(std::equal(sorted.begin(), sorted.begin() + k, all.begin()));
+    }
+  });
+}
+
+TEST_CASE("a cut at any rank puts the least keys first, and keeps the order of each side") {
+  on_every_target([](const simd::Kernels& kernels, Random& random) {
+    for (int trial = 0; trial < 300; ++trial) {
+      const std::size_t count = 1 + random() % (trial % 10 == 0 ? 5000 : 100);
+      const std::size_t variety = trial % 3 == 0 ? 4 : 100'000;
+      Floats keys(count);
+      for (float& key : keys) key = static_cast<float>(random() % variety) - 2;
+      if (trial % 4 == 0) std::ranges::sort(keys);
+      const std::size_t rank = random() % count;
+      std::vector<std::uint32_t> order(count);
+      std::iota(order.begin(), order.end(), 0);
+      auto expected = order;
+      std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return keys[i]; });
+
+      Floats scratch(count);
+      const simd::Ranked ranked = kernels.value_at_rank(keys.data(), count, rank, scratch.data());
+      REQUIRE(ranked.value == keys[expected[rank]]);
+      REQUIRE(ranked.below == std::size_t(std::ranges::count_if(
+                                  keys, [&](float key) { return key < ranked.value; })));
+      REQUIRE(ranked.ties == std::size_t(std::ranges::count(keys, ranked.value)));
+
+      std::vector<std::uint32_t> spare(count);
+      kernels.cut_at_rank(keys.data(), order.data(), count, rank, ranked, spare.data());
+      std::ranges::sort(std::span(expected).first(rank));
+      std::ranges::sort(std::span(expected).subspan(rank));
+      REQUIRE(order == expected);
+    }
+  });
+}
+
+TEST_CASE("a short sort takes any count of any distinct numbers") {
+  on_every_target([](const simd::Kernels& kernels, Random& random) {
+    for (std::size_t count = 1; count <= simd::short_sort; ++count) {
+      std::array<std::uint32_t, simd::short_sort> numbers{};
+      for (std::size_t i = 0; i < count; ++i) numbers.at(i) = random() << 8 | i;
+      auto expected = numbers;
+      std::ranges::sort(std::span(expected).first(count));
+      kernels.sort_short(numbers.data(), count);
+      REQUIRE(numbers == expected);
+    }
+  });
+}
+
+TEST_CASE("a kdtree agrees with brute force on every target") {
+  on_every_target([](const simd::Kernels& /*kernels*/, Random& /*random*/) {
+    check_against_brute_force({.shape = Shape::grid, .count = 700});
+    check_against_brute_force(
+        {.shape = Shape::antimeridian, .count = 700, .measure = {Metric::haversine}});
+    for (const Measure measure :
+         {Measure{Metric::euclidean}, Measure{Metric::manhattan}, Measure{Metric::chebyshev},
+          Measure{Metric::minkowski, 0.5}, Measure{Metric::minkowski, 3}}) {
+      check_against_brute_force({.count = 400, .dimensions = 5, .measure = measure});
     }
   });
 }
