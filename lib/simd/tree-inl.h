@@ -22,15 +22,17 @@ HWY_INLINE void store_keys(Frame& frame, std::size_t entry, FloatVector keys,
             &frame.keys[entry]);
 }
 
-// Closes the entry with the least key and returns that, or `closed` if it is above `most`.
-HWY_INLINE std::int32_t take_nearest(Frame& frame, std::int32_t most) {
+HWY_INLINE IntVector least_keys(const Frame& frame) {
   auto least = hn::Load(ints, frame.keys.data());
   for (std::size_t i = lanes; i < node_width; i += lanes) {
     least = hn::Min(least, hn::Load(ints, &frame.keys[i]));
   }
+  return least;
+}
 
-  if (hn::AllTrue(ints, hn::Gt(least, hn::Set(ints, most)))) return Frame::closed;
-  least = hn::MinOfLanes(ints, least);
+// Closes the entry with the least key, and returns that.
+HWY_INLINE std::int32_t take_nearest(Frame& frame) {
+  const auto least = hn::MinOfLanes(ints, least_keys(frame));
   for (std::size_t i = 0; i < node_width; i += lanes) {
     const auto keys = hn::Load(ints, &frame.keys[i]);
     hn::Store(hn::IfThenElse(hn::Eq(keys, least), hn::Set(ints, Frame::closed), keys), ints,
@@ -39,14 +41,15 @@ HWY_INLINE std::int32_t take_nearest(Frame& frame, std::int32_t most) {
   return hn::GetLane(least);
 }
 
+// That of a closed entry is NaN.
+HWY_INLINE float as_float(std::int32_t key) { return std::bit_cast<float>(key & ~entry_bits); }
+
 HWY_INLINE Step next_step(TreeWalk& walk) {
-  for (const std::int32_t most = walk.last_open_key(); walk.depth > 0; --walk.depth) {
+  for (const auto most = hn::Set(ints, walk.last_open_key()); walk.depth > 0; --walk.depth) {
     Frame& frame = walk.frames[walk.depth - 1];
-    const std::int32_t key = take_nearest(frame, most);
-    if (key != Frame::closed) {
-      return {frame.children[key & entry_bits], walk.pages[walk.depth - 1],
-              std::bit_cast<float>(key & ~entry_bits)};
-    }
+    if (hn::AllTrue(ints, hn::Gt(least_keys(frame), most))) continue;
+    const std::int32_t key = take_nearest(frame);
+    return {frame.children[key & entry_bits], walk.pages[walk.depth - 1], as_float(key)};
   }
   return {};
 }
@@ -119,7 +122,9 @@ void scan(TreeWalk& walk, const storage::LeafPage& leaf, std::int32_t first) {
   const Measure measure(walk, leaf);
   Frame frame;
   open_leaf(walk, measure, leaf, frame);
-  for (std::int32_t key = 0; (key = take_nearest(frame, walk.last_open_key())) != Frame::closed;) {
+  // The next block is chosen without the limit, so that this need not wait for the last one.
+  for (std::int32_t key = take_nearest(frame); as_float(key) <= walk.box_limit();
+       key = take_nearest(frame)) {
     const std::size_t start = (key & entry_bits) * node_width;
     const float* block = &leaf.points[start * measure.dimensions()];
     if (leaf.items.ends == nullptr && leaf.items.stride <= short_item) {
