@@ -6,7 +6,13 @@ namespace nearstone::simd::HWY_NAMESPACE {
 
 template <class Value, class Tag>
 HWY_INLINE hn::Vec<Tag> load_wide(Tag tag, const void* values, std::size_t at) {
-  const auto stored = hn::LoadU(hn::Rebind<Value, Tag>(), static_cast<const Value*>(values) + at);
+  const auto* from = static_cast<const Value*>(values) + at;
+  Value single;  // Highway needs a single lane aligned, which the items of a leaf are not.
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    std::memcpy(&single, static_cast<const char*>(values) + at * sizeof single, sizeof single);
+    from = &single;
+  }
+  const auto stored = hn::LoadU(hn::Rebind<Value, Tag>(), from);
   if constexpr (std::is_same_v<Value, double>) {
     return stored;
   } else if constexpr (std::is_same_v<Value, float>) {
