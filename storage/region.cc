@@ -6,6 +6,13 @@
 
 namespace nearstone::storage {
 
+void prefer_huge_pages(std::span<char> memory) {
+  void* start = memory.data();
+  std::size_t size = memory.size();
+  if (std::align(huge_page, huge_page, start, size) != nullptr)
+    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 Region::Region(std::size_t bytes) {
   if (bytes == 0) return;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
@@ -16,5 +23,19 @@ Region::Region(std::size_t bytes) {
 }
 
 void Region::Unmap::operator()(char* memory) const { munmap(memory, bytes); }
+
+Spares::Loan Spares::borrow() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return {new Region(huge_page), {this}};
+  Loan loan(idle_.back().release(), {this});
+  idle_.pop_back();
+  return loan;
+}
+
+void Spares::GiveBack::operator()(Region* region) const {
+  std::unique_ptr<Region> owned(region);
+  const std::lock_guard lock(spares->mutex_);
+  if (spares->idle_.size() < spares->most_) spares->idle_.push_back(std::move(owned));
+}
 
 }  // namespace nearstone::storage

@@ -5,27 +5,16 @@
 
 #include "lib/metric/elements.h"
 #include "storage/budget.h"
-#include "storage/region.h"
 
 namespace nearstone::query {
 namespace {
 
-constexpr std::size_t huge_page = 2 * storage::mib;
-
-// All the numeric columns lie in one block. A large one gets huge pages: with small ones, its page
-// faults take a good part of a kdtree's time.
+// All the numeric columns lie in one block, from the heap or else from `Spares`.
 struct Memory {
-  explicit Memory(std::size_t bytes) {
-    if (bytes >= huge_page / 2) {
-      large = storage::Region(storage::round_up(bytes, huge_page));
-    } else {
-      small = std::make_unique_for_overwrite<char[]>(bytes);
-    }
-  }
-  [[nodiscard]] char* data() const { return small ? small.get() : large.data(); }
+  [[nodiscard]] char* data() const { return heap ? heap.get() : spare->data(); }
 
-  std::unique_ptr<char[]> small;
-  storage::Region large;
+  std::unique_ptr<char[]> heap;
+  storage::Spares::Loan spare;
   std::vector<std::string> texts;
 };
 
@@ -49,11 +38,18 @@ void for_each_column(const Results& results, Visitor visit) {
 
 }  // namespace
 
-Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries,
-                     std::size_t hits) {
+Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries, std::size_t hits,
+                     storage::Spares* spares) {
   const std::size_t numbers = meta.id_type == IdType::uint64 ? hits : 0;
   const std::size_t reals = in_box ? hits * meta.dimensions : hits;
-  auto memory = std::make_shared<Memory>(8 * (queries + 1 + numbers + reals));
+  const std::size_t bytes = 8 * (queries + 1 + numbers + reals);
+  auto memory = std::make_shared<Memory>();
+  if (spares != nullptr && bytes <= storage::huge_page) {
+    memory->spare = spares->borrow();
+  } else {
+    memory->heap = std::make_unique_for_overwrite<char[]>(bytes);
+    storage::prefer_huge_pages({memory->data(), bytes});
+  }
   memory->texts.resize(hits - numbers);
   Results results;
   results.offsets = {reinterpret_cast<std::uint64_t*>(memory->data()), queries + 1};
@@ -72,29 +68,31 @@ void shorten(Results& results, std::size_t count) {
   });
 }
 
-Answers::Answers(const storage::Meta& meta, const Batch& batch, const Request& request,
-                 const Workers& workers)
-    : meta_(&meta),
-      workers_(&workers),
-      in_box_(batch.maxima.has_value()),
-      queries_(batch.queries.rows) {
+Answers::Answers(Engine& engine, const Question& question)
+    : engine_(&engine),
+      meta_(&engine.meta()),
+      in_box_(question.batch.maxima.has_value()),
+      queries_(question.batch.queries.rows) {
   if (queries_ == 1) return;
-  if (in_box_ || request.has_radius() || meta.count == 0) {
-    stores_.resize(workers.count());
+  if (in_box_ || question.request.has_radius() || meta_->count == 0) {
+    stores_.resize(engine.workers().count());
     places_.resize(queries_);
   } else {
-    width_ = std::min<std::uint64_t>(request.k, meta.count);
+    width_ = std::min<std::uint64_t>(question.request.k, meta_->count);
   }
-  results_ = make_results(meta, in_box_, queries_, queries_ * width_);
+  results_ = make_results(*meta_, in_box_, queries_, queries_ * width_);
 }
 
 Answers::Place Answers::make_place(Store& store, std::size_t count) const {
   if (store.chunks.empty() || store.used + count > store.room) {
-    // The first comes from the heap, whose memory is often at hand.
-    const std::size_t bytes = store.chunks.empty() ? 64 * storage::kib : huge_page - 64;
-    store.room = std::max(count, bytes / (8 + 8 * (in_box_ ? meta_->dimensions : 1)) /
-                                     (meta_->id_type == IdType::string ? 16 : 1));
-    store.chunks.push_back(std::make_unique<Results>(make_results(*meta_, in_box_, 0, store.room)));
+    const std::size_t hit_bytes =
+        (meta_->id_type == IdType::string ? 128 : 8) + 8 * (in_box_ ? meta_->dimensions : 1);
+    // A short batch makes do with the heap.
+    const bool is_first = store.chunks.empty();
+    store.room =
+        std::max(count, (is_first ? 32 * storage::kib : storage::huge_page - 8) / hit_bytes);
+    store.chunks.push_back(std::make_unique<Results>(
+        make_results(*meta_, in_box_, 0, store.room, is_first ? nullptr : &engine_->spares())));
     store.used = 0;
   }
   return {store.chunks.back().get(), std::exchange(store.used, store.used + count)};
@@ -132,17 +130,19 @@ Results Answers::finish() {
 
   Results gathered = make_results(*meta_, in_box_, queries_, offsets.back());
   std::ranges::copy(offsets, gathered.offsets.begin());
-  workers_->run_ranges(queries_, 4096, [&](std::size_t first, std::size_t end) {
-    for_each_column(gathered, [&](auto column, std::size_t width) {
-      for (std::size_t query = first; query < end; ++query) {
-        const Place from = places_.empty() ? Place{&results_, query * width_} : places_[query];
-        std::ranges::move(
-            (from.chunk->*column)
-                .subspan(from.first * width, (offsets[query + 1] - offsets[query]) * width),
-            (gathered.*column).data() + offsets[query] * width);
-      }
-    });
-  });
+  engine_->workers().run_ranges(
+      queries_, queries_ * 16384 / (offsets.back() + queries_) + 1,
+      [&](std::size_t first, std::size_t end) {
+        for_each_column(gathered, [&](auto column, std::size_t width) {
+          for (std::size_t query = first; query < end; ++query) {
+            const Place from = places_.empty() ? Place{&results_, query * width_} : places_[query];
+            std::ranges::move(
+                (from.chunk->*column)
+                    .subspan(from.first * width, (offsets[query + 1] - offsets[query]) * width),
+                (gathered.*column).data() + offsets[query] * width);
+          }
+        });
+      });
   return gathered;
 }
 

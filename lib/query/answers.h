@@ -4,21 +4,21 @@
 #include <memory>
 #include <vector>
 
-#include "lib/query/collector.h"
-#include "lib/query/workers.h"
+#include "lib/query/engine.h"
 #include "nearstone/results.h"
 
 namespace nearstone::query {
 
-// Results with room for so many hits, whose columns are yet to be filled.
-Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries, std::size_t hits);
+// Results with room for so many hits, whose columns are yet to be filled. They must not
+// outlive `spares`.
+Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries, std::size_t hits,
+                     storage::Spares* spares = nullptr);
 // Cuts off the hits from `count` on.
 void shorten(Results& results, std::size_t count);
 
 class Answers {
  public:
-  Answers(const storage::Meta& meta, const Batch& batch, const Request& request,
-          const Workers& workers);
+  Answers(Engine& engine, const Question& question);
 
   void add(std::size_t query, std::size_t worker, Collector& collector);
   // Once every query has been added.
@@ -38,8 +38,8 @@ class Answers {
 
   Place make_place(Store& store, std::size_t count) const;
 
+  Engine* engine_;
   const storage::Meta* meta_;
-  const Workers* workers_;
   bool in_box_;
   std::size_t queries_;
   // If each answer should have so many hits, they go straight to their rows of `results_`. Until

@@ -20,7 +20,7 @@ std::optional<Results> results_within(std::size_t most_hits, Engine& engine, Que
   };
   const bool may_exceed = question.request.k > most_hits / question.batch.queries.rows;
   if (may_exceed) question.request.on_growth = &hold;
-  Answers answers(engine.meta(), question.batch, question.request, engine.workers());
+  Answers answers(engine, question);
   try {
     engine.search(
         question,
@@ -47,7 +47,7 @@ std::uint64_t stream_one(std::size_t most_hits, Engine& engine, Question questio
     overflow->take(collector);
   };
   question.request.on_growth = &spill;
-  Answers answers(engine.meta(), question.batch, question.request, engine.workers());
+  Answers answers(engine, question);
   engine.search(
       question,
       [&](std::size_t query, std::size_t worker, Collector& collector) {
@@ -77,7 +77,7 @@ std::vector<Hit> hits_of(Engine& engine, const Question& question,
 }
 
 Results results_of(Engine& engine, const Question& question, const ProgressCallback& progress) {
-  Answers answers(engine.meta(), question.batch, question.request, engine.workers());
+  Answers answers(engine, question);
   engine.search(
       question,
       [&](std::size_t query, std::size_t worker, Collector& collector) {

@@ -64,6 +64,7 @@ Engine::Engine(const storage::Database& database, storage::Meta meta,
       batch_memory_(
           budget_.take(std::max(ExactScan::least_memory(meta_), std::min(memory / 32, 32 * mib)))),
       answer_memory_(free_answer_memory + budget_.take(std::min(memory / 64, 28 * mib))),
+      spares_(budget_.take(std::min(memory / 64, 32 * mib))),
       store_(database, meta_, budget_, max_contexts_) {
   idle_.reserve(max_contexts_);
 }
@@ -139,7 +140,10 @@ void Engine::search_in_parallel(const Question& question, const Receiver& receiv
     std::vector<std::uint32_t> order(part.queries.rows);
     std::iota(order.begin(), order.end(), 0);
     if (is_tree) kdtree::order_queries(meta_, part, workers_, order);
-    const std::size_t size = std::clamp<std::size_t>(order.size() / workers_.count(), 1, most);
+    // Enough tasks for the threads to end together, unless that leaves their slots empty.
+    const std::size_t share = order.size() / workers_.count();
+    const std::size_t size =
+        std::clamp<std::size_t>(std::max(share / 16, std::min(share, max_slots)), 1, most);
     workers_.run(
         (order.size() + size - 1) / size,
         [&](std::size_t task, std::size_t worker) {

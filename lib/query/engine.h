@@ -62,6 +62,8 @@ class Engine {
   // For the answers that one streaming call holds.
   [[nodiscard]] std::size_t answer_memory() const { return answer_memory_; }
 
+  [[nodiscard]] storage::Spares& spares() { return spares_; }
+
   // Whether a search can be other than exact, so that there is an effort to calibrate.
   [[nodiscard]] bool approximates() const;
   // Empty where an exact search is called for.
@@ -101,6 +103,7 @@ class Engine {
   std::size_t max_contexts_;
   std::size_t batch_memory_;  // To scan the items for a batch, or to put its queries in order.
   std::size_t answer_memory_;
+  storage::Spares spares_;
   storage::PageStore store_;
   std::atomic<std::uint64_t> distances_{0};
 
