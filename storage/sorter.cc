@@ -86,7 +86,8 @@ void Sorter::drain_unsorted(const Visitor& visit) {
   const std::vector<Record> records = unsorted_.load();
   std::vector<std::uint64_t> order(records.size());
   find_order(
-      std::span(order), [&](std::size_t i) { return prefix_of(records[i]); }, sort_many,
+      std::span(order),
+      spread_out(order.size(), [&](std::size_t i) { return prefix_of(records[i]); }), sort_many,
       [&](std::size_t a, std::size_t b) { return pair_in(records[a]) < pair_in(records[b]); });
   const auto ahead = [&](std::size_t i) { return &records[order[std::min(i, order.size() - 1)]]; };
   for (std::size_t i = 0; i < order.size(); ++i) {

@@ -185,12 +185,15 @@ std::span<const Neighbour> Collector::sorted() {
 void Collector::sort() {
   const std::size_t count = nearest_.size();
   spare_.resize(count);
-  const auto arrange = [&, hits = nearest_.data(), by_id = in_box_](auto order, auto sort_numbers) {
-    const auto key_of = [=](std::size_t i) {
-      return by_id ? hits[i].number : storage::ordered_bits(hits[i].distance);
-    };
+  const auto arrange = [&, hits = nearest_.data()](auto order, auto sort_numbers) {
     const auto nearer = [&](std::size_t a, std::size_t b) { return is_nearer(hits[a], hits[b]); };
-    storage::find_order(order, key_of, sort_numbers, nearer);
+    const auto id_of = [=](std::size_t i) { return hits[i].number; };
+    const auto distance_of = [=](std::size_t i) { return storage::ordered_bits(hits[i].distance); };
+    if (in_box_) {
+      storage::find_order(order, storage::spread_out(count, id_of), sort_numbers, nearer);
+    } else {
+      storage::find_order(order, distance_of, sort_numbers, nearer);
+    }
     std::ranges::transform(order, spare_.begin(), [=](std::size_t i) { return hits[i]; });
   };
   if (count <= simd::short_sort) {
