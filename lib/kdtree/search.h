@@ -11,8 +11,11 @@
 
 namespace nearstone::kdtree {
 
-// In fewer dimensions, an approximate search would save next to nothing.
-inline constexpr std::size_t least_approximate_dimensions = 5;
+// In fewer dimensions an approximate search would save next to nothing, and in more, calibrating it
+// would read the whole tree hundreds of times.
+inline bool approximates(const storage::Meta& meta) {
+  return meta.dimensions > 4 && meta.dimensions <= 100;
+}
 
 struct PageName {
   storage::Column column;

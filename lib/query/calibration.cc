@@ -16,6 +16,9 @@ constexpr std::array recalls{0.5,  0.7,  0.8,  0.85,  0.9,   0.93, 0.95,
 // The share of the neighbours that may be missed which is set aside for the sketches' errors.
 constexpr double sketch_share = 0.25;
 constexpr std::size_t max_queries = 4000;
+// Each exact search of a kdtree may read a good part of it. Fewer could not vouch for 0.99 at k
+// = 1.
+constexpr std::size_t tree_sample_size = 400;
 // Beyond the largest k, for the query's copies and for ties.
 constexpr std::size_t truth_depth = calibrated_ks.back() + 20;
 
@@ -169,9 +172,9 @@ storage::Calibration calibrate(Engine& engine, const std::optional<Matrix>& quer
       trace_batch(engine, Batch{*queries}.slice(i * stride, run), needs, progress);
     }
   } else {
-    Sample(engine, engine.meta().seed).for_each_part([&](const Batch& part) {
-      trace_batch(engine, part, needs, progress);
-    });
+    Sample(engine, engine.meta().seed,
+           engine.meta().kind == Kind::lsh ? sample_size : tree_sample_size)
+        .for_each_part([&](const Batch& part) { trace_batch(engine, part, needs, progress); });
   }
   storage::Calibration calibration;
   for (std::size_t i = 0; i < k_count && needs.size() >= least_calibration_queries; ++i) {

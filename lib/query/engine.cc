@@ -90,8 +90,7 @@ void Engine::Release::operator()(Context* context) const {
 bool Engine::approximates() const {
   // In a small index, looking at every item is as fast as anything, and a sample says too little.
   if (meta_.count <= 2048) return false;
-  return meta_.kind == Kind::lsh ? lsh::estimates(meta_)
-                                 : meta_.dimensions >= kdtree::least_approximate_dimensions;
+  return meta_.kind == Kind::lsh ? lsh::estimates(meta_) : kdtree::approximates(meta_);
 }
 
 std::optional<Effort> Engine::effort_for(const Request& request, double recall) const {

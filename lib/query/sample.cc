@@ -4,9 +4,9 @@
 
 namespace nearstone::query {
 
-Sample::Sample(Engine& engine, std::uint64_t seed) : engine_(&engine) {
+Sample::Sample(Engine& engine, std::uint64_t seed, std::size_t most) : engine_(&engine) {
   const std::uint64_t count = engine.meta().count;
-  const std::uint64_t size = std::min<std::uint64_t>(count, sample_size);
+  const std::uint64_t size = std::min<std::uint64_t>(count, most);
   Random random(seed);
   for (std::uint64_t i = 0; i < size; ++i) {
     rows_.push_back(static_cast<storage::Row>(draw_from_run(i, size, count, random)));
