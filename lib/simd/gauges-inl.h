@@ -87,9 +87,6 @@ HWY_INLINE FloatVector power_of(std::size_t dimensions, float p, const Gaps& gap
 template <Gauge gauge, std::size_t fixed>
 class Measure {
  public:
-  // Whether it pays to skip the upper ends of points that do not pass.
-  static constexpr bool is_costly = fixed == 0;
-
   template <class Page>
   HWY_INLINE Measure(TreeWalk& walk, const Page& page)
       : walk_(walk), boxes_(page.boxes), growth_(walk.growth) {
@@ -154,8 +151,6 @@ class Measure {
 template <>
 class Measure<Gauge::extents, 0> {
  public:
-  static constexpr bool is_costly = false;
-
   template <class Page>
   HWY_INLINE Measure(TreeWalk& walk, const Page& page)
       : walk_(walk), boxes_(page.boxes), extents_(page.extents) {

@@ -137,7 +137,7 @@ void scan(TreeWalk& walk, const storage::LeafPage& leaf, std::int32_t first) {
       const auto lowest = measure.lowest(block, entry);
       auto passes = hn::And(hn::Le(lowest, hn::Set(floats, walk.limit)),
                             entries_below(leaf.items.count, start + entry));
-      if (Measure::is_costly && hn::AllFalse(floats, passes)) continue;
+      if (hn::AllFalse(floats, passes)) continue;
       const auto highest = measure.highest(block, entry);
       if (walk.k == 1) {
         const auto nearest = hn::IfThenElse(passes, highest, hn::Set(floats, walk.limit));
