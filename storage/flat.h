@@ -19,7 +19,7 @@ auto put(FlatBufferBuilder& builder, std::span<const T> values) {
 
 // The bytes, and where each string ends unless all have one length.
 inline auto put(FlatBufferBuilder& builder, const Packed& packed) {
-  const Bytes all = packed.run(0, packed.count);
+  const Bytes all = packed.all();
   const auto ends = packed.ends == nullptr ? 0 : builder.CreateVector(packed.ends, packed.count);
   return std::pair(
       builder.CreateVector(reinterpret_cast<const std::uint8_t*>(all.data()), all.size()), ends);

@@ -15,10 +15,8 @@ struct Packed {
     if (ends == nullptr) return {data + i * stride, stride};
     return {data + (i == 0 ? 0 : ends[i - 1]), data + ends[i]};
   }
-  // Of those from `first` up to `end`, which are not none.
-  [[nodiscard]] Bytes run(std::size_t first, std::size_t end) const {
-    return {(*this)[first].begin(), (*this)[end - 1].end()};
-  }
+  // Of at least one.
+  [[nodiscard]] Bytes all() const { return {data, (*this)[count - 1].end()}; }
 
   // Whether they fill these arrays of a page, and each has at least `least` bytes.
   [[nodiscard]] bool fill(Bytes bytes, std::span<const std::uint32_t> all_ends,

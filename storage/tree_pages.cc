@@ -61,7 +61,7 @@ std::string encode(const LeafPage& page, const Meta& meta) {
   const std::size_t count = page.items.count;
   const Lengths lengths(meta, 1, count);
   FlatBufferBuilder builder(16 * lengths.extents + 4 * (lengths.points + count) +
-                            page.items.run(0, count).size() + 512);
+                            page.items.all().size() + 512);
   const auto extents = put_aligned(builder, page.extents, lengths.extents);
   const auto [items, ends] = put(builder, page.items);
   const auto points = put_aligned(builder, page.points, lengths.points);

@@ -4,12 +4,10 @@
 
 #include <cmath>
 
+#include "lib/refuse.h"
+
 namespace nearstone::api {
 namespace {
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(Errc::invalid_argument, message);
-}
 
 std::optional<double> radius_of(Metric metric, const SearchOptions& options) {
   if (options.similarity) {

@@ -54,10 +54,11 @@ Cutter::Cutter(std::size_t count, std::size_t dimensions, SplitRule rule, std::u
 void Cutter::fill(const query::Workers& workers,
                   const std::function<void(std::size_t, std::size_t, double*)>& make) const {
   // A huge page each, so that threads do not wait for the same page fault.
-  workers.run_ranges(count_, (1U << 18) / dimensions_, [&](std::size_t first, std::size_t end) {
-    std::iota(order_ + first, order_ + end, first);
-    make(first, end - first, point(first));
-  });
+  workers.run_ranges(count_, (1U << 18) / dimensions_,
+                     [&](std::size_t first, std::size_t end, std::size_t /*worker*/) {
+                       std::iota(order_ + first, order_ + end, first);
+                       make(first, end - first, point(first));
+                     });
 }
 
 std::span<const std::uint32_t> Cutter::find_places() const {

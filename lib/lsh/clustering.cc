@@ -159,9 +159,8 @@ class Clusterer {
     }
     std::vector<std::vector<std::uint32_t>> around(cells.size());
     constexpr std::size_t block = 2 * simd::row_group;
-    run((cells.size() + block - 1) / block, [&](std::size_t task, std::size_t /*worker*/) {
-      const std::size_t first = task * block;
-      const std::size_t rows = std::min(block, cells.size() - first);
+    const auto score_block = [&](std::size_t first, std::size_t end, std::size_t /*worker*/) {
+      const std::size_t rows = end - first;
       std::vector<float> points(block * padded);
       std::vector<float> scores(block * scorer.stride());
       for (std::size_t i = 0; i < rows; ++i) {
@@ -173,7 +172,9 @@ class Clusterer {
         own[first + i] = -std::numeric_limits<float>::infinity();
         around[first + i] = places_of_least(own, count);
       }
-    });
+    };
+    workers_->run_ranges(cells.size(), block, score_block,
+                         [&](std::size_t /*begun*/) { options_->tick(); });
     return around;
   }
 

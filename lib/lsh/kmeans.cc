@@ -101,13 +101,12 @@ void assign_in_parallel(const query::Workers& workers, std::span<Assigner> assig
                         std::span<const Record> records, std::uint32_t* labels,
                         const std::function<void()>& tick) {
   constexpr std::size_t records_per_task = 512;
-  workers.run((records.size() + records_per_task - 1) / records_per_task,
-              [&](std::size_t task, std::size_t worker) {
-                const std::size_t first = task * records_per_task;
-                const std::size_t size = std::min(records_per_task, records.size() - first);
-                assigners[worker].assign(records.subspan(first, size), labels + first);
-              },
-              [&](std::size_t /*begun*/) { tick(); });
+  workers.run_ranges(
+      records.size(), records_per_task,
+      [&](std::size_t first, std::size_t end, std::size_t worker) {
+        assigners[worker].assign(records.subspan(first, end - first), labels + first);
+      },
+      [&](std::size_t /*begun*/) { tick(); });
 }
 
 }  // namespace nearstone::lsh

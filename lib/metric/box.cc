@@ -7,6 +7,7 @@
 
 #include "lib/metric/elements.h"
 #include "lib/metric/values.h"
+#include "lib/refuse.h"
 
 namespace nearstone::metric {
 

@@ -63,7 +63,9 @@ void ExactDistance::start(Vector query) {
   if (!ignores_length(metric_)) return;
   // Summed as a stored value's is, so that an item's cosine with itself is exactly 1.
   const auto squared_length = simd::kernels().of(ValueType::float64).squared_length;
-  if (!is_moderate(squared_length(query_.data(), query_.size()))) rescale(query_);
+  squared_length_ = squared_length(query_.data(), query_.size());
+  if (is_moderate(squared_length_)) return;
+  rescale(query_);
   squared_length_ = squared_length(query_.data(), query_.size());
 }
 

@@ -32,8 +32,12 @@ void make_unit(std::span<double> values) {
   const auto squared = [&] {
     return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
   };
-  if (!is_moderate(squared())) rescale(values);
-  for (const double length = std::sqrt(squared()); double& value : values) value /= length;
+  double squares = squared();
+  if (!is_moderate(squares)) {
+    rescale(values);
+    squares = squared();
+  }
+  for (const double length = std::sqrt(squares); double& value : values) value /= length;
 }
 
 double angle_between_units(std::span<const double> a, std::span<const double> b) {

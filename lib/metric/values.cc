@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "lib/metric/elements.h"
+#include "lib/refuse.h"
 
 namespace nearstone::metric {
 namespace {
@@ -51,10 +52,6 @@ bool suits(Metric metric, std::span<const T> row) {
 }
 
 }  // namespace
-
-void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause) {
-  throw row ? Error(code, *row, cause) : Error(code, cause);
-}
 
 void require_dimensions(std::size_t given, std::size_t stored, std::optional<std::uint64_t> row) {
   if (given != stored) {

@@ -25,9 +25,6 @@ inline constexpr std::array<double, 2> degree_limits{90, 180};
 inline constexpr std::string_view degrees_remedy =
     "haversine takes the latitude (-90 to 90) and then the longitude (-180 to 180), in degrees";
 
-// Throws an Error that names `row`, if there is one.
-[[noreturn]] void refuse(Errc code, std::optional<std::uint64_t> row, const std::string& cause);
-
 // Throws Errc::dimension_mismatch unless the two agree.
 void require_dimensions(std::size_t given, std::size_t stored,
                         std::optional<std::uint64_t> row = {});

@@ -132,7 +132,7 @@ Results Answers::finish() {
   std::ranges::copy(offsets, gathered.offsets.begin());
   engine_->workers().run_ranges(
       queries_, queries_ * 16384 / (offsets.back() + queries_) + 1,
-      [&](std::size_t first, std::size_t end) {
+      [&](std::size_t first, std::size_t end, std::size_t /*worker*/) {
         for_each_column(gathered, [&](auto column, std::size_t width) {
           for (std::size_t query = first; query < end; ++query) {
             const Place from = places_.empty() ? Place{&results_, query * width_} : places_[query];

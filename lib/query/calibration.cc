@@ -16,8 +16,8 @@ constexpr std::array recalls{0.5,  0.7,  0.8,  0.85,  0.9,   0.93, 0.95,
 // The share of the neighbours that may be missed which is set aside for the sketches' errors.
 constexpr double sketch_share = 0.25;
 constexpr std::size_t max_queries = 4000;
-// Each exact search of a kdtree may read a good part of it. Fewer could not vouch for 0.99 at k
-// = 1.
+// Each exact search of a kdtree may read a good part of it. Fewer than this could not vouch for
+// a recall of 0.99 at k = 1.
 constexpr std::size_t tree_sample_size = 400;
 // Beyond the largest k, for the query's copies and for ties.
 constexpr std::size_t truth_depth = calibrated_ks.back() + 20;

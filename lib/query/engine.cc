@@ -143,14 +143,14 @@ void Engine::search_in_parallel(const Question& question, const Receiver& receiv
     const std::size_t share = order.size() / workers_.count();
     const std::size_t size =
         std::clamp<std::size_t>(std::max(share / 16, std::min(share, max_slots)), 1, most);
-    workers_.run(
-        (order.size() + size - 1) / size,
-        [&](std::size_t task, std::size_t worker) {
-          const auto rest = std::span(order).subspan(task * size);
-          drive(question, {worker, first, rest.first(std::min(size, rest.size()))}, receive, {});
+    workers_.run_ranges(
+        order.size(), size,
+        [&](std::size_t begin, std::size_t end, std::size_t worker) {
+          drive(question, {worker, first, std::span(order).subspan(begin, end - begin)}, receive,
+                {});
         },
-        [&](std::size_t task) {
-          report(progress, {"searching", first + task * size, count});
+        [&](std::size_t begun) {
+          report(progress, {"searching", first + begun, count});
         });
   }
 }

@@ -3,6 +3,7 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
 
@@ -49,6 +50,17 @@ void Workers::run(std::size_t tasks, const Task& task,
     helpers.wait();
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void Workers::run_ranges(std::size_t count, std::size_t size, const RangeTask& task,
+                         const std::function<void(std::size_t)>& between) const {
+  run((count + size - 1) / size,
+      [&](std::size_t number, std::size_t worker) {
+        task(number * size, std::min(count, (number + 1) * size), worker);
+      },
+      [&](std::size_t number) {
+        if (between) between(number * size);
+      });
 }
 
 }  // namespace nearstone::query

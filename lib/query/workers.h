@@ -1,7 +1,6 @@
 // Spreads numbered tasks over threads.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,6 +17,7 @@ class Workers {
  public:
   // `worker` is below count(), and no two tasks with the same one run at once.
   using Task = std::function<void(std::size_t task, std::size_t worker)>;
+  using RangeTask = std::function<void(std::size_t first, std::size_t end, std::size_t worker)>;
 
   // 0, or more than the usable cores, stands for all of those.
   explicit Workers(std::size_t threads);
@@ -29,13 +29,9 @@ class Workers {
   void run(std::size_t tasks, const Task& task,
            const std::function<void(std::size_t)>& between = {}) const;
 
-  // Tasks of up to `size` consecutive numbers below `count`.
-  void run_ranges(std::size_t count, std::size_t size,
-                  const std::function<void(std::size_t first, std::size_t end)>& task) const {
-    run((count + size - 1) / size, [&](std::size_t number, std::size_t /*worker*/) {
-      task(number * size, std::min(count, (number + 1) * size));
-    });
-  }
+  // The same for tasks of up to `size` consecutive numbers below `count`. `between` gets the first.
+  void run_ranges(std::size_t count, std::size_t size, const RangeTask& task,
+                  const std::function<void(std::size_t)>& between = {}) const;
 
  private:
   std::size_t count_;

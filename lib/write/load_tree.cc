@@ -39,7 +39,8 @@ class ByCuts final : public Method {
         [this, divider, seen = std::uint64_t{0}](Records records, std::uint32_t* labels) mutable {
           const std::size_t size = space_.dimensions();
           load_->workers.run_ranges(
-              records.size(), 8192 / size, [&](std::size_t first, std::size_t end) {
+              records.size(), 8192 / size,
+              [&](std::size_t first, std::size_t end, std::size_t /*worker*/) {
                 std::vector<double> points((end - first) * size);
                 space_.to_points(records.subspan(first, end - first), points.data());
                 for (std::size_t i = first; i < end; ++i)

@@ -5,14 +5,11 @@
 #include <cmath>
 
 #include "lib/metric/values.h"
+#include "lib/refuse.h"
 #include "lib/write/plan.h"
 
 namespace nearstone::write {
 namespace {
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(Errc::invalid_argument, message);
-}
 
 // Empty if it depends on dimensions that are not known yet.
 std::optional<Kind> known_kind(const Settings& settings) {
