@@ -9,8 +9,9 @@ from _typeshed import SupportsWrite
 from numpy.typing import ArrayLike, NDArray
 
 from . import Progress
+from ._forms import Form
 from ._index import Id
-from ._input import Piece
+from ._input import Piece, Values
 
 version: str
 default_memory: int
@@ -24,6 +25,10 @@ class Info(TypedDict):
     metric: str
     p: NotRequired[float]
     dimensions: int
+    shingle: NotRequired[str]
+    tables: NotRequired[int]
+    hashes: NotRequired[int]
+    bin_width: NotRequired[float]
     type: str
     id_type: str
     bytes: int
@@ -48,34 +53,51 @@ class RecallMeasurement(TypedDict):
     queries_per_second: float
 
 @type_check_only
-class SearchOptions(TypedDict, total=False):
+class NearOptions(TypedDict, total=False):
     radius: float | None
     similarity: float | None
     recall: float | None
     exact: bool
     probes: int | None
-    like: Id | None
     progress: Progress | None
+
+@type_check_only
+class SearchOptions(NearOptions, total=False):
+    like: Id | None
 
 class Settings:
     def __init__(
         self,
+        *,
         dimensions: int | None,
-        metric: str,
+        metric: str | None,
         p: float | None,
         type: str | None,
         id_type: str | None,
         kind: str | None,
         family: str | None,
         split_rule: str | None,
+        shingle: str | None,
+        tables: int | None,
+        hashes: int | None,
+        bin_width: float | None,
         seed: int,
-        /,
     ) -> None: ...
+    @property
+    def rows(self) -> Form: ...
 
 class OpenOptions:
     def __init__(
         self, memory: int | str, threads: int, direct_io: bool, preload: bool, /
     ) -> None: ...
+
+class Converted:
+    def __init__(self, form: Form, /) -> None: ...
+    @staticmethod
+    def packed(array: NDArray[Any], /) -> Converted: ...
+    def add(self, value: object, /) -> bool: ...
+    def extend(self, other: Converted, /) -> None: ...
+    def __len__(self) -> int: ...
 
 class Answers:
     @property
@@ -95,12 +117,30 @@ class BoxResult(Answers):
     @property
     def vectors(self) -> NDArray[np.float64]: ...
 
+class Pairs:
+    @property
+    def left(self) -> NDArray[Any]: ...
+    @property
+    def right(self) -> NDArray[Any]: ...
+    @property
+    def distances(self) -> NDArray[np.float64]: ...
+    def __len__(self) -> int: ...
+
+class Duplicates:
+    @property
+    def ids(self) -> NDArray[Any]: ...
+    @property
+    def kept(self) -> NDArray[Any]: ...
+    @property
+    def distances(self) -> NDArray[np.float64]: ...
+    def __len__(self) -> int: ...
+
 class Handle:
     def __init__(self, folder: str | PathLike[str], options: OpenOptions, /) -> None: ...
     @overload
     def search(
         self,
-        queries: ArrayLike | Iterable[ArrayLike] | None = None,
+        queries: Values | None = None,
         k: int | None = None,
         *,
         count: Literal[False] = False,
@@ -110,7 +150,7 @@ class Handle:
     @overload
     def search(
         self,
-        queries: ArrayLike | Iterable[ArrayLike] | None = None,
+        queries: Values | None = None,
         k: int | None = None,
         *,
         count: Literal[True],
@@ -119,7 +159,7 @@ class Handle:
     @overload
     def search(
         self,
-        queries: ArrayLike | Iterable[ArrayLike] | None = None,
+        queries: Values | None = None,
         k: int | None = None,
         *,
         receive: Callable[[int, Result], object],
@@ -153,11 +193,41 @@ class Handle:
         receive: Callable[[int, BoxResult], object],
         progress: Progress | None = None,
     ) -> None: ...
+    @overload
+    def join(
+        self,
+        other: Handle | None = None,
+        *,
+        k: int | None = None,
+        receive: None = None,
+        **options: Unpack[NearOptions],
+    ) -> Pairs: ...
+    @overload
+    def join(
+        self,
+        other: Handle | None = None,
+        *,
+        k: int | None = None,
+        receive: Callable[[Pairs], object],
+        **options: Unpack[NearOptions],
+    ) -> None: ...
+    @overload
+    def dedup(
+        self, *, against: Handle | None = None, receive: None = None, **options: Unpack[NearOptions]
+    ) -> Duplicates: ...
+    @overload
+    def dedup(
+        self,
+        *,
+        against: Handle | None = None,
+        receive: Callable[[Duplicates], object],
+        **options: Unpack[NearOptions],
+    ) -> None: ...
     def info(self) -> Info: ...
     def stats(self) -> Stats: ...
     def recall(
         self,
-        queries: ArrayLike | None = None,
+        queries: Values | None = None,
         *,
         k: int = ...,
         targets: Sequence[float] = ...,
@@ -165,7 +235,7 @@ class Handle:
     ) -> list[RecallMeasurement]: ...
     def dump(self, file: SupportsWrite[str] | None = None) -> bool: ...
     def close(self) -> None: ...
-    def _vector(self, id: object) -> NDArray[np.float64] | None: ...
+    def _value(self, id: object) -> Any: ...
     def __contains__(self, id: object) -> bool: ...
     def __len__(self) -> int: ...
 
@@ -179,7 +249,7 @@ def build(
 ) -> int: ...
 def calibrate(
     folder: str | PathLike[str],
-    queries: ArrayLike | None,
+    queries: Values | None,
     options: OpenOptions,
     progress: Progress | None,
 ) -> None: ...
