@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from bench import datasets, targets
-from bench.dense.sweep import least_effort
-from bench.dense.truth import Truth
+from bench.effort import least_effort
 from bench.report import Finding, Report
+from bench.truth import Truth, distances
 
 
 @pytest.mark.parametrize(("target", "effort"), [(0.4, 1), (0.9, 9), (0.95, 19), (0.999, None)])
@@ -26,14 +26,43 @@ def test_a_sweep_gives_up_when_recall_levels_off():
     assert max(tried) == 16
 
 
-def test_recall_counts_ties_and_ignores_repeats_and_padding():
+@pytest.fixture
+def line():
     line = datasets.Dataset("line", "euclidean")
     datasets.save(line.folder / "items.npy", np.arange(200, dtype=np.float32)[:, None])
-    datasets.save(line.folder / "queries.npy", np.array([[50]], np.float32))
+    datasets.save(line.folder / "queries.npy", np.array([[50], [500]], np.float32))
+    return line
+
+
+def test_recall_counts_ties_and_ignores_repeats_and_padding(line):
     truth = Truth(line)
     assert truth.recall([[50, 49]], 2) == truth.recall([[50, 51]], 2) == 1
     for half in ([50, 52], [50, 50], [50, -1], [50]):
         assert truth.recall([half], 2) == 0.5
+
+
+def test_a_radius_is_inclusive_and_a_query_with_nothing_in_it_does_not_count(line):
+    assert Truth(line).recall([[48, 49, 50, 53], []], 1, radius=2) == 3 / 5
+
+
+def test_a_stored_item_is_not_its_own_neighbour(line):
+    truth = Truth(line, stored=True)
+    assert truth.counts(1).tolist() == [1, *[2] * 198, 1]
+    assert truth.false_hits([([0, 1], [0, 1])], 1) == 1
+
+
+@pytest.mark.parametrize(
+    ("ids", "given", "false"),
+    [
+        ([52, 49], [2, 1], 0),
+        ([49, 53], [1, 3], 1),
+        ([49, 49], [1, 1], 1),
+        ([49, 200], [1, 1], 1),
+        ([49, 52], [1, 1.9], 1),
+    ],
+)
+def test_a_hit_is_false_if_too_far_repeated_unknown_or_mismeasured(line, ids, given, false):
+    assert Truth(line).false_hits([(ids, given)], 2) == false
 
 
 def test_a_lead_is_judged_against_the_best_peer_of_the_group():
@@ -47,8 +76,8 @@ def test_a_lead_is_judged_against_the_best_peer_of_the_group():
 
 
 def test_limits_are_met_at_their_bound_and_missed_past_it():
-    assert targets.judge_promise({(1, 0.8): 0.79, (10, 0.99): 0.98}).met
-    assert not targets.judge_promise({(1, 0.8): 0.85, (10, 0.99): 0.979}).met
+    assert targets.judge_promise({("k = 1", 0.8): 0.79, ("k = 10", 0.99): 0.98}).met
+    assert not targets.judge_promise({("k = 1", 0.8): 0.85, ("k = 10", 0.99): 0.979}).met
     assert targets.judge_growth(64, build=96 << 20, search=0).met
     assert not targets.judge_growth(64, build=0, search=97 << 20).met
     assert targets.judge_size(1.4).met
@@ -93,3 +122,24 @@ def test_an_unfit_file_is_refused_and_not_cached(tmp_path, array, cause, recipe)
     with pytest.raises(ValueError, match=cause):
         recipe(tmp_path / "own.npy").prepare()
     assert not datasets.CACHE.exists()
+
+
+@pytest.mark.parametrize(
+    ("metric", "p", "query", "item", "distance"),
+    [
+        ("euclidean", None, [1, 1], [4, 5], 5),
+        ("manhattan", None, [1, 1], [4, 5], 7),
+        ("chebyshev", None, [1, 1], [4, 5], 4),
+        ("minkowski", 0.5, [0, 0], [1, 1], 4),
+        ("cosine", None, [3, 4], [4, -3], 1),
+        ("angular", None, [2, 0], [3, 3], np.pi / 4),
+        ("dot", None, [1, 2], [3, 4], -11),
+        ("weighted_jaccard", None, [2, 1, 0], [1, 1, 2], 0.6),
+        ("hamming", None, np.uint8([0b1100, 255]), np.uint8([0b0110, 254]), 3),
+        ("jaccard", None, np.uint8([0b1100]), np.uint8([0b0110]), 2 / 3),
+        ("jaccard", None, np.uint8([0]), np.uint8([0]), 0),
+    ],
+)
+def test_brute_force_knows_every_metric(metric, p, query, item, distance):
+    found = distances(metric, np.array([query]), np.array([item]), p)
+    assert found.tolist() == [[pytest.approx(distance)]]

@@ -63,15 +63,15 @@ def test_a_rerun_builds_our_index_again_but_reuses_a_peers_index_and_sweep(folde
     assert changed == ["nearstone.json"]
 
 
-def run_spatial(folder, *arguments):
-    done = run_bench(folder, *arguments, suite="spatial")
+def run_suite(suite, folder, *arguments):
+    done = run_bench(folder, *arguments, suite=suite)
     assert done.returncode == 0, done.stderr
-    return json.loads((folder / "spatial.json").read_text())
+    return json.loads((folder / f"{suite}.json").read_text())
 
 
 @pytest.fixture(scope="module")
 def walk(folder):
-    return run_spatial(folder, "--data", "walk")["walk"]
+    return run_suite("spatial", folder, "--data", "walk")["walk"]
 
 
 def test_every_spatial_target_gets_a_verdict_with_every_peer_in_the_race(folder, walk):
@@ -98,14 +98,42 @@ def test_the_pages_of_a_thin_box_are_plotted_against_their_bounds(folder, walk):
 def test_a_users_points_join_the_report_with_the_sections_that_suit_them(folder, walk):
     np.save(folder / "own.npy", np.random.default_rng(1).random((2000, 16), np.float32))
     arguments = ("--data", folder / "own.npy", "--sections")
-    findings = run_spatial(folder, *arguments, "large", "approximate")
+    findings = run_suite("spatial", folder, *arguments, "large", "approximate")
     assert findings["walk"] == walk and list(findings["own.npy"]) == ["approximate"]
     assert findings["own.npy"]["approximate"]["verdicts"][0]["met"]
     done = run_bench(folder, *arguments, "large", suite="spatial")
     assert done.returncode == 1 and "none of these sections" in done.stderr
 
 
-@pytest.mark.parametrize("suite", ["dense", "spatial"])
+def outcomes(findings):
+    return {section: [v["met"] for v in found["verdicts"]] for section, found in findings.items()}
+
+
+def test_every_target_of_sets_gets_a_verdict_and_no_pair_is_false(folder):
+    met = outcomes(run_suite("sets", folder, "--data", "babble", "--peers", "rensa")["babble"])
+    assert [outcome is None for outcome in met["duplicates"]] == [True, False] * 4 + [False]
+    assert met["duplicates"][-1] and met["recall"] == [True, True]
+    assert met["large"][0] and met["large"][2] and met["large"][4]
+    assert "| rensa, plain Python, timed once |" in (folder / "sets.md").read_text()
+
+
+def test_every_family_is_judged_and_raced_against_faiss(folder):
+    data = ("--data", "tiny-signs", "tiny-cosine", "tiny-counts")
+    findings = run_suite("families", folder, *data, "--recalls", "0.95")
+    met = {name: outcomes(found) for name, found in findings.items()}
+    assert {name: list(sections) for name, sections in met.items()} == {
+        "tiny-signs": ["nearest", "radius", "near", "recall"],
+        "tiny-cosine": ["hyperplane", "recall"],
+        "tiny-counts": ["recall"],
+    }
+    assert all(sections["recall"][-1] for sections in met.values())  # No false pair.
+    page = (folder / "families.md").read_text()
+    assert "failed" not in page and "not measured" not in page
+    for family in ("learned", "hyperplane", "pstable", "bits", "minhash"):
+        assert f"recall asked of `{family}`" in page
+
+
+@pytest.mark.parametrize("suite", ["dense", "spatial", "sets", "families"])
 @pytest.mark.parametrize("option", ["--data", "--peers", "--sections"])
 def test_an_unknown_name_is_a_wrong_call(tmp_path, option, suite):
     done = run_bench(tmp_path, option, "nonesuch", suite=suite)

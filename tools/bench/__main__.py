@@ -16,13 +16,20 @@ from typing import Any
 from . import OURS
 from .datasets import CACHE, Dataset
 from .dense.suite import Dense
+from .families.suite import Families
 from .field import Field, note
 from .report import Report
+from .sets.suite import Sets
 from .spatial.suite import Spatial
 from .suite import Suite
 from .worker import WorkerError
 
-SUITES: dict[str, Suite[Any]] = {"dense": Dense(), "spatial": Spatial()}
+SUITES: dict[str, Suite[Any]] = {
+    "dense": Dense(),
+    "spatial": Spatial(),
+    "sets": Sets(),
+    "families": Families(),
+}
 # tools/dev lists here the packages that would not install, each with pip's reason.
 NOT_INSTALLED = CACHE / "not-installed.txt"
 
@@ -102,10 +109,9 @@ def load(suite: Suite[Any], source: str, options: argparse.Namespace) -> Dataset
 
 def circumstances(field: Field, quick: bool) -> list[str]:
     """What a reader needs to weigh a finding: the data, the machine, and who is missing."""
-    count, dimensions = field.dataset.items().shape
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     facts = [
-        f"{count:,} × {dimensions}, {field.dataset.metric}",
+        f"{field.dataset.extent()}, {field.dataset.metric}",
         f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}",
         f"{date.today()}{', quick mode' if quick else ''}",
         *sorted(field.versions),

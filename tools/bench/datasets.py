@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .files import replacing
 
-Vectors = NDArray[np.floating[Any]]
+Vectors = NDArray[Any]  # Floating-point numbers, or bits packed in bytes.
 Split = tuple[Vectors, Vectors]  # Items and queries.
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "nearstone"
@@ -31,6 +31,7 @@ class Dataset:
     name: str
     metric: str
     step: int = 1  # Only every so many-th item counts.
+    p: float | None = None  # Of minkowski.
 
     @property
     def folder(self) -> Path:
@@ -46,6 +47,17 @@ class Dataset:
     def queries(self) -> Vectors:
         vectors: Vectors = np.load(self.folder / "queries.npy")
         return vectors
+
+    def values(self) -> Any:
+        """The items, as an index takes them."""
+        return np.array(self.items())
+
+    def query_values(self) -> Any:
+        return self.queries()
+
+    def extent(self) -> str:
+        count, width = self.items().shape
+        return f"{count:,} × {f'{8 * width} bits' if self.items().dtype == np.uint8 else width}"
 
     def thinned(self, about: int) -> Dataset:
         """With about so many of the items, if it has more."""
@@ -101,6 +113,17 @@ def points_in(path: Path) -> Recipe:
     if path.suffix != ".npy":
         raise ValueError("expected a .npy matrix")
     return Recipe(cached_name(path, "points"), read)
+
+
+def codes_in(path: Path) -> Recipe:
+    """A user's `.npy` matrix of bits, packed in uint8."""
+
+    def read() -> Split:
+        if (array := np.load(path)).dtype != np.uint8:
+            raise ValueError(f"expected bits packed in uint8, not {array.dtype}")
+        return hold_out(checked(array, LEAST_ITEMS, np.uint8))
+
+    return Recipe(cached_name(path, "hamming"), read, "hamming")
 
 
 def cached_name(path: Path, use: str) -> str:

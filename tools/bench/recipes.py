@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .datasets import CACHE, QUERY_COUNT, Split, Vectors, hold_out, hold_out_points, save
 
 SIFT_ITEMS = 1_000_000
+ORB_FEATURES = 30_000  # At most, from one picture.
 WALLPAPER_PACKAGES = (
     "mate-backgrounds",
     "plasma-workspace-wallpapers",
@@ -45,10 +46,13 @@ def wallpapers() -> list[Path]:
     return sorted({path.resolve() for path in largest.values()})
 
 
-def describe_wallpapers() -> NDArray[np.uint8]:
+def describe_wallpapers(method: str) -> NDArray[np.uint8]:
     import cv2
 
-    detector = cv2.SIFT.create(contrastThreshold=0.02)
+    detector = {
+        "sift": cv2.SIFT.create(contrastThreshold=0.02),
+        "orb": cv2.ORB.create(nfeatures=ORB_FEATURES, fastThreshold=10),
+    }[method]
     found = []
     for path in wallpapers():
         picture = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
@@ -58,25 +62,44 @@ def describe_wallpapers() -> NDArray[np.uint8]:
         _, described = detector.detectAndCompute(picture, None)
         if described is not None:
             found.append(described)
-    return np.concatenate(found).astype(np.uint8)  # OpenCV rounds them to bytes.
+    return np.concatenate(found).astype(np.uint8)  # OpenCV rounds those of SIFT to bytes.
 
 
-def descriptors() -> Vectors:
+def descriptors(method: str) -> NDArray[np.uint8]:
     """Cached, since they take minutes and several data sets start from them."""
-    path = CACHE / "data/sift-descriptors.npy"
+    path = CACHE / f"data/{method}-descriptors.npy"
     if not path.exists():
-        save(path, describe_wallpapers())
-    return np.asarray(np.load(path), np.float32)
+        save(path, describe_wallpapers(method))
+    return np.asarray(np.load(path))
+
+
+def centred_sift() -> Vectors:
+    vectors = descriptors("sift").astype(np.float32)
+    vectors -= vectors.mean(axis=0, dtype=np.float64)
+    return vectors
 
 
 def sift() -> Split:
-    return hold_out(descriptors(), most=SIFT_ITEMS)
+    return hold_out(descriptors("sift").astype(np.float32), most=SIFT_ITEMS)
+
+
+def orb() -> Split:
+    return hold_out(descriptors("orb"), most=SIFT_ITEMS)
+
+
+def signs_of(vectors: Vectors, bits: int) -> NDArray[np.uint8]:
+    """Packed signs of projections on random orthogonal directions."""
+    normal = np.random.default_rng(1).normal(size=(vectors.shape[1], bits))
+    return np.packbits(vectors @ np.linalg.qr(normal).Q.astype(np.float32) > 0, axis=1)
+
+
+def sift_signs() -> Split:
+    return hold_out(signs_of(centred_sift(), 64), most=SIFT_ITEMS)
 
 
 def sift_cut(dimensions: int) -> Split:
     """The leading principal components."""
-    vectors = descriptors()
-    vectors -= vectors.mean(axis=0, dtype=np.float64)
+    vectors = centred_sift()
     axes = np.linalg.eigh(np.cov(vectors, rowvar=False)).eigenvectors[:, ::-1][:, :dimensions]
     return hold_out_points(vectors @ axes.astype(np.float32), most=SIFT_ITEMS)
 
@@ -113,6 +136,18 @@ def tiny() -> Split:
     """Synthetic, for the smoke run."""
     random = np.random.default_rng(1)
     return hold_out((random.normal(size=(3000, 8)) @ random.normal(size=(8, 64))).astype("f4"))
+
+
+def tiny_counts() -> Split:
+    """Synthetic, for the smoke run: no value is negative."""
+    items, queries = tiny()
+    return np.abs(items), np.abs(queries)
+
+
+def tiny_signs() -> Split:
+    """Synthetic, for the smoke run."""
+    items, queries = tiny()
+    return signs_of(items, 64), signs_of(queries, 64)
 
 
 def walk() -> Split:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from . import OURS
 from .report import Verdict, mebibytes
 
+PROMISED_RECALLS = (0.8, 0.95, 0.99)
 RECALL_SHORTFALL = 0.01
 OVERHEAD_MIB = 32  # What a process may grow by beyond its budget.
 MOST_SIZE = 1.4
@@ -28,13 +29,15 @@ def judge_lead(
     return Verdict(what, target, lead, ratio >= least)
 
 
-def judge_promise(recalls: Mapping[tuple[int, float], float]) -> Verdict:
-    """`recalls` are measured ones, by k and the recall asked for."""
-    (k, asked), worst = min(recalls.items(), key=lambda entry: entry[1] - entry[0][1])
+def judge_promise(
+    recalls: Mapping[tuple[str, float], float], what: str = "recall asked for"
+) -> Verdict:
+    """`recalls` are measured ones, by the kind of query and the recall asked for."""
+    (query, asked), worst = min(recalls.items(), key=lambda entry: entry[1] - entry[0][1])
     return Verdict(
-        "recall asked for",
+        what,
         f"at most {RECALL_SHORTFALL} below",
-        f"at worst {worst:.4f} for {asked}, at k = {k}",
+        f"at worst {worst:.4f} for {asked}, at {query}",
         round(asked - worst, 9) <= RECALL_SHORTFALL,
     )
 
@@ -53,3 +56,7 @@ def judge_growth(budget_mib: int, **growth: int) -> Verdict:
 def judge_size(ratio: float) -> Verdict:
     target = f"at most {MOST_SIZE}× the raw vectors"
     return Verdict("size on disk", target, f"{ratio:.2f}×", ratio <= MOST_SIZE)
+
+
+def judge_false(what: str, count: int) -> Verdict:
+    return Verdict(what, "none", f"{count:,}", count == 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import OURS
-from ..datasets import Vectors
+from ..datasets import Dataset, Vectors
 from ..worker import CORES
 
 K = 10
@@ -28,6 +28,8 @@ class Contender:
     metric: str
     count: int
     dimensions: int
+    _: KW_ONLY
+    radius: float | None = None  # In place of K; only nearstone and the peers on bits heed it.
 
     library: ClassVar[str]
     efforts: ClassVar[tuple[int, int]] = (K, 1024)
@@ -41,6 +43,9 @@ class Contender:
     def lists(self) -> int:
         """Inverted lists for an IVF index: the low end of faiss's guideline, 4√n."""
         return min(int(4 * math.sqrt(self.count)), self.count // 40)
+
+    def efforts_of(self, variant: int) -> tuple[int, int]:
+        return self.efforts
 
     def load_library(self) -> None:
         """Called first, so that importing counts as neither time nor memory."""
@@ -72,11 +77,14 @@ class Nearstone(Contender):
 
     library = "nearstone"
     efforts = (500, 999)
+    family: ClassVar[str | None] = None
 
     def build(self, items: Vectors) -> None:
         import nearstone
 
-        nearstone.build(self.folder, items, metric=self.metric, threads=CORES).close()
+        nearstone.build(
+            self.folder, items, metric=self.metric, family=self.family, threads=CORES
+        ).close()
 
     def open(self, memory: int | None) -> None:
         import nearstone
@@ -91,7 +99,8 @@ class Nearstone(Contender):
     def single(self, effort: int, variant: int) -> Search:
         search, recall = self.index.search, effort / 1000
         # The array of ids is made on demand, so asking for it is part of the timed call.
-        return lambda query: search(query, k=K, recall=recall).ids
+        k, radius = K if self.radius is None else None, self.radius
+        return lambda query: search(query, k=k, radius=radius, recall=recall).ids
 
     batch = single
 
@@ -321,6 +330,15 @@ class SqliteVec(Contender):
         return lambda query: self.db.execute(sql, [query.tobytes()]).fetchall()
 
 
+def faiss_on_one_thread() -> Any:
+    import faiss
+
+    if not any(name in faiss.get_compile_options() for name in ("AVX", "NEON", "SVE")):
+        raise RuntimeError("this faiss build has no SIMD kernels")
+    faiss.omp_set_num_threads(1)
+    return faiss
+
+
 class FaissFastScan(Contender):
     """The variant is the refinement factor."""
 
@@ -341,19 +359,12 @@ class FaissFastScan(Contender):
         faiss.write_index(index, str(self.folder / "index"))
 
     def open(self, memory: int | None) -> None:
-        import faiss
-
-        if not any(name in faiss.get_compile_options() for name in ("AVX", "NEON", "SVE")):
-            raise RuntimeError("this faiss build has no SIMD kernels")
-        faiss.omp_set_num_threads(1)
-        self.index = faiss.read_index(str(self.folder / "index"))
+        self.index = faiss_on_one_thread().read_index(str(self.folder / "index"))
 
     def batch(self, effort: int, variant: int) -> Search:
-        import faiss
-
         if effort:
             settings = f"nprobe={effort},k_factor_rf={variant}"
-            faiss.ParameterSpace().set_index_parameters(self.index, settings)
+            faiss_on_one_thread().ParameterSpace().set_index_parameters(self.index, settings)
         return lambda queries: self.index.search(queries.reshape(-1, self.dimensions), K)[1]
 
     single = batch
@@ -455,6 +466,9 @@ class Entry:
     exact: bool = False
     # The Python environment that holds it: diskannpy pins an old NumPy.
     environment: str = "bench"
+
+    def on(self, folder: Path, dataset: Dataset, radius: float | None = None) -> Contender:
+        return self.make(folder, dataset.metric, *dataset.items().shape, radius=radius)
 
 
 CONTENDERS = {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -10,32 +10,35 @@ from functools import cached_property, partial
 from .. import OURS
 from ..field import Field, Figures, note
 from ..files import read_json
+from ..truth import Truth
 from ..worker import Worker
-from .contenders import CONTENDERS
+from .contenders import Entry
 from .host import Host, build_report_path, index_folder
-from .truth import Truth
-
-
-def group_members(*groups: str) -> list[str]:
-    return [name for name, entry in CONTENDERS.items() if entry.group in groups]
 
 
 @dataclass(kw_only=True)
 class DenseField(Field):
+    contenders: Mapping[str, Entry]
     recalls: list[float]
+    radius: float | None = None  # If set, searches are for all within it.
     reports: dict[str, Figures] = field(default_factory=dict)
 
     @cached_property
     def truth(self) -> Truth:
         return Truth(self.dataset)
 
+    def group_members(self, *groups: str) -> list[str]:
+        return [name for name, entry in self.contenders.items() if entry.group in groups]
+
     def built(self, *groups: str) -> dict[str, Figures]:
         """The chosen contenders of these groups that have an index, which is built if need be."""
-        for name in group_members(*groups):
+        for name in self.group_members(*groups):
             if name in (OURS, *self.chosen_peers) and name not in self.reports:
                 with self.attempt(name):
                     self.reports[name] = self.cached_report(name) or self.build(name)
-        return {name: self.reports[name] for name in group_members(*groups) if name in self.reports}
+        return {
+            name: self.reports[name] for name in self.group_members(*groups) if name in self.reports
+        }
 
     def cached_report(self, name: str) -> Figures | None:
         """Our index is built in every run, since the code may have changed."""
@@ -49,7 +52,8 @@ class DenseField(Field):
         return report
 
     def start(self, name: str) -> Worker:
-        return Worker(partial(Host, name, self.dataset), CONTENDERS[name].environment)
+        entry = self.contenders[name]
+        return Worker(partial(Host, name, entry, self.dataset, self.radius), entry.environment)
 
     @contextmanager
     def opened(self, name: str, memory: int | None = None) -> Iterator[Worker]:

@@ -15,7 +15,7 @@ from ..datasets import CACHE, QUERY_COUNT, Dataset, Vectors
 from ..files import write_json
 from ..meters import MemoryWatch, clock_calls, device_reads, latency, measure_build, proc_field
 from ..worker import release_of, scratch_folder
-from .contenders import CONTENDERS
+from .contenders import Entry
 
 PASS_SECONDS = 0.5
 
@@ -23,12 +23,13 @@ PASS_SECONDS = 0.5
 class Host:
     """The calls that a `Worker` forwards."""
 
-    def __init__(self, name: str, dataset: Dataset) -> None:
+    def __init__(self, name: str, entry: Entry, dataset: Dataset, radius: float | None) -> None:
         self.dataset, self.queries = dataset, dataset.queries()
         self.folder = index_folder(name, dataset)
-        shape = dataset.items().shape
-        self.contender = CONTENDERS[name].make(self.folder, dataset.metric, *shape)
-        self.stored_sample = np.array(dataset.items()[:: max(shape[0] // QUERY_COUNT, 1)])
+        self.contender = entry.on(self.folder, dataset, radius)
+        self.stored_sample = np.array(
+            dataset.items()[:: max(len(dataset.items()) // QUERY_COUNT, 1)]
+        )
         self.on_disk = False
 
     def memory_growth(self) -> int:

@@ -9,19 +9,20 @@ import numpy as np
 
 from .. import OURS, targets
 from ..command import run_command
+from ..effort import HEADLINE_RECALL
 from ..field import PASSES
 from ..plots import Curve, Plot
-from ..report import Finding, mebibytes, table
+from ..report import Finding, Verdict, mebibytes, table
+from ..targets import PROMISED_RECALLS
 from ..worker import CORES, scratch_folder
-from .contenders import CONTENDERS, K
-from .field import DenseField, group_members
+from .contenders import K
+from .field import DenseField
 from .host import index_folder
-from .speed import HEADLINE_RECALL, Timing, Timings, time_on_disk, time_warm
+from .speed import Timing, Timings, time_on_disk, time_warm
 from .sweep import LEAST_QUERIES
 
 BUDGET_MIB = 64
 PROMISED_KS = (1, 10, 100)
-PROMISED_RECALLS = (0.8, 0.95, 0.99)
 PLACES = {"ours": "persistent", "persistent": "persistent", "disk": "disk", "memory": "in memory"}
 
 PREFACE = f"""\
@@ -65,52 +66,71 @@ def recall_promise(field: DenseField) -> Finding:
     about = (
         f"Measured on {len(truth.queries):,} queries, singly and as a batch; the lower is shown."
     )
-    return Finding("Recall", [about, table(header, rows)], [targets.judge_promise(recalls)])
+    labelled = {(f"k = {k}", asked): recall for (k, asked), recall in recalls.items()}
+    return Finding("Recall", [about, table(header, rows)], [targets.judge_promise(labelled)])
 
 
-def speed_finding(field: DenseField, timings: Timings, columns: Columns, group: str) -> Finding:
-    """Tables and plots of `timings`, judged against the peers of `group`."""
-    title, rival = {"persistent": ("Warm", "persistent"), "disk": ("Disk mode", "DiskANN")}[group]
+def speed_finding(field: DenseField, title: str, timings: Timings, columns: Columns) -> Finding:
+    """Tables and plots of `timings`, as yet without a verdict."""
     finding = Finding(title, [], [])
     for target in field.recalls:
         reached = {name: found[target] for name, found in timings.items() if target in found}
         rows = (
-            [name, PLACES[CONTENDERS[name].group], *(show(timing) for show in columns.values())]
+            [
+                name,
+                PLACES[field.contenders[name].group],
+                *(show(timing) for show in columns.values()),
+            ]
             for name, timing in sorted(reached.items(), key=lambda entry: -entry[1].rate)
         )
         finding.paragraphs.append(table([f"at recall {target:.2f}", "index", *columns], rows))
         if short := [name for name in timings if name not in reached]:
             finding.paragraphs.append(f"Out of reach for {', '.join(short)}.")
-        if target == HEADLINE_RECALL:
-            what = (
-                f"{title.lower()}, single queries at recall {target}, against the best {rival} peer"
-            )
-            rates = {name: timing.rate for name, timing in reached.items()}
-            finding.verdicts.append(targets.judge_lead(what, rates, group_members(group)))
-    panels = {"single queries": curves(timings, "rate"), "batches": curves(timings, "batch_rate")}
-    finding.plot = Plot("Recall against speed", f"recall@{K}", "linear", "queries a second", panels)
+    rates = {"single queries": "rate", "batches": "batch_rate"}
+    panels = {heading: curves(field, timings, rate) for heading, rate in rates.items()}
+    measure = f"recall@{K}" if field.radius is None else "recall"
+    finding.plot = Plot("Recall against speed", measure, "linear", "queries a second", panels)
     return finding
 
 
-def curves(timings: Timings, rate: str) -> list[Curve]:
+def judge_speed(
+    field: DenseField, what: str, timings: Timings, group: str, rate: str = "rate"
+) -> list[Verdict]:
+    """Against the peers of `group` at the headline recall, if that was timed."""
+    rates = {
+        name: getattr(found[HEADLINE_RECALL], rate)
+        for name, found in timings.items()
+        if HEADLINE_RECALL in found
+    }
+    verdict = targets.judge_lead(what, rates, field.group_members(group))
+    return [verdict] if HEADLINE_RECALL in field.recalls else []
+
+
+def curves(field: DenseField, timings: Timings, rate: str) -> list[Curve]:
     return [
         Curve(
             name,
             [(timing.recall, getattr(timing, rate)) for timing in found.values()],
-            look=list(CONTENDERS).index(name),  # A contender looks the same in every plot.
-            dashed=CONTENDERS[name].group == "memory",
+            look=list(field.contenders).index(name),  # A contender looks the same in every plot.
+            dashed=field.contenders[name].group == "memory",
         )
         for name, found in timings.items()
     ]
 
 
 def warm(field: DenseField) -> Finding:
-    return speed_finding(field, time_warm(field), SPEED_COLUMNS, "persistent")
+    timings = time_warm(field)
+    finding = speed_finding(field, "Warm", timings, SPEED_COLUMNS)
+    what = f"warm, single queries at recall {HEADLINE_RECALL}, against the best persistent peer"
+    finding.verdicts = judge_speed(field, what, timings, "persistent")
+    return finding
 
 
 def disk(field: DenseField) -> Finding:
     timings, memory = time_on_disk(field)
-    finding = speed_finding(field, timings, DISK_COLUMNS, "disk")
+    finding = speed_finding(field, "Disk mode", timings, DISK_COLUMNS)
+    what = f"disk mode, single queries at recall {HEADLINE_RECALL}, against the best DiskANN peer"
+    finding.verdicts = judge_speed(field, what, timings, "disk")
     about = (
         f"nearstone reads with direct I/O, and its `memory` is {mebibytes(memory)} MiB: an eighth "
         "of the raw data, or what the fastest peer grew by if that is more. Each timing has a new "
@@ -123,8 +143,8 @@ def disk(field: DenseField) -> Finding:
 
 def build(field: DenseField) -> Finding:
     earlier = field.built("persistent", "disk", "memory")
-    persistent = group_members("persistent", "disk")
-    indexing = [name for name in persistent if not CONTENDERS[name].exact]
+    persistent = field.group_members("persistent", "disk")
+    indexing = [name for name in persistent if not field.contenders[name].exact]
     seconds = {name: earlier[name]["seconds"] for name in indexing if name in earlier}
     # An earlier timing is rough, so a close second is built again too. So is an exact peer, which
     # only stores the vectors.
@@ -139,7 +159,7 @@ def build(field: DenseField) -> Finding:
     rows = (
         [
             name,
-            PLACES[CONTENDERS[name].group],
+            PLACES[field.contenders[name].group],
             f"{report['seconds']:,.2f}",
             mebibytes(report["memory"]),
             "side by side" if name in fresh else "once, earlier",

@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass
 
 from .. import OURS
+from ..effort import HEADLINE_RECALL
 from ..field import note
 from ..worker import Worker
 from .field import DenseField
 from .sweep import Setting, Sweep
 
-HEADLINE_RECALL = 0.95
 LEAST_MEMORY = 16 * 2**20  # nearstone refuses less; only tiny data gets this low.
 LEAST_BATCH = 20
 
@@ -51,7 +51,7 @@ def make_plan(field: DenseField, name: str, worker: Worker) -> Plan:
 
     for target in sorted(field.recalls, reverse=True):
         candidates = sweep.candidates(target)
-        if not plan:
+        if not plan and field.contenders[name].group != "memory":
             # The deepest search goes first, and loads all that a lazily opened index will need.
             for setting in candidates:
                 worker.call("answers", setting.effort, setting.variant, sweep.query_count)

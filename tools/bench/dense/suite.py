@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .. import OURS, recipes
 from ..datasets import Dataset, Recipe, vectors_in
+from ..effort import add_recalls
 from ..suite import Suite
 from . import speed
 from .contenders import CONTENDERS
@@ -23,12 +24,6 @@ RECIPES = (
 )
 
 
-def share(text: str) -> float:
-    if 0 < float(text) < 1:
-        return float(text)
-    raise ArgumentTypeError(f"a recall lies between 0 and 1, and {text} does not")
-
-
 class Dense(Suite[DenseField]):
     summary = "approximate search among long vectors"
     examples = """\
@@ -43,15 +38,8 @@ class Dense(Suite[DenseField]):
     prepare_peers = staticmethod(speed.prepare_peers)
 
     def add_options(self, parser: ArgumentParser) -> None:
-        add = parser.add_argument
-        add("--metric", choices=["euclidean", "cosine"], help="for your own file")
-        add(
-            "--recalls",
-            nargs="+",
-            type=share,
-            default=[0.9, 0.95, 0.99],
-            help="to compare speeds at",
-        )
+        parser.add_argument("--metric", choices=["euclidean", "cosine"], help="for your own file")
+        add_recalls(parser)
 
     def own_data(self, path: Path, options: Namespace) -> Recipe:
         return vectors_in(path, options.metric)
@@ -61,5 +49,6 @@ class Dense(Suite[DenseField]):
             dataset=dataset,
             chosen_peers=peers,
             pass_seconds=QUICK_PASS_SECONDS if options.quick else PASS_SECONDS,
+            contenders=CONTENDERS,
             recalls=sorted(options.recalls),
         )

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from ..effort import least_effort
 from ..files import read_json, write_json
 from ..worker import Worker
-from .contenders import CONTENDERS, K
+from .contenders import K
 from .field import DenseField
 from .host import index_folder, sweep_path
 
 # A slow contender's recall is measured on as many queries as it answers in this time.
 SECONDS_A_SETTING = 2.0
 LEAST_QUERIES = 100
-# A setting may miss this much less than the target allows and still count as equal to it.
-CLOSE_ENOUGH = 0.03
 
 
 @dataclass(frozen=True)
@@ -26,26 +24,6 @@ class Setting:
     recall: float
 
 
-def least_effort(
-    recall_at: Callable[[int], float], efforts: tuple[int, int], target: float
-) -> int | None:
-    """Doubles, then bisects. None if the target is out of reach."""
-    lowest, highest = efforts
-    short, enough = lowest - 1, lowest
-    while recall_at(enough) < target:
-        # The highest efforts are the slowest to try, and quantised scores level off well before.
-        levelled_off = enough >= 16 * lowest and (
-            recall_at(enough) - recall_at(short) < (target - recall_at(enough)) / 10
-        )
-        if enough == highest or levelled_off:
-            return None
-        short, enough = enough, min(2 * enough, highest)
-    while enough - short > 1 and recall_at(enough) - target > CLOSE_ENOUGH * (1 - target):
-        middle = (short + enough) // 2
-        short, enough = (middle, enough) if recall_at(middle) < target else (short, middle)
-    return enough
-
-
 class Sweep:
     """The recall of each setting tried, kept beside the index until that is built again.
 
@@ -53,10 +31,10 @@ class Sweep:
     """
 
     def __init__(self, field: DenseField, name: str, worker: Worker) -> None:
-        self.worker, self.truth = worker, field.truth
+        self.worker, self.truth, self.radius = worker, field.truth, field.radius
         folder = index_folder(name, field.dataset)
         self.path = sweep_path(folder)
-        self.contender = CONTENDERS[name].make(folder, self.truth.metric, *self.truth.items.shape)
+        self.contender = field.contenders[name].on(folder, field.dataset)
         self.known = read_json(self.path) or {"queries": self.affordable_queries(), "recalls": {}}
         self.query_count: int = self.known["queries"]
 
@@ -69,9 +47,11 @@ class Sweep:
     def recall(self, effort: int, variant: int) -> float:
         recalls: dict[str, float] = self.known["recalls"]
         key = f"effort {effort}, variant {variant}"
+        if self.radius is not None:
+            key += f", radius {self.radius}"
         if key not in recalls:
             answers = self.worker.call("answers", effort, variant, self.query_count)
-            recalls[key] = self.truth.recall(answers, K)
+            recalls[key] = self.truth.recall(answers, K, self.radius)
             write_json(self.path, self.known)
         return recalls[key]
 
@@ -80,7 +60,8 @@ class Sweep:
         settings = []
         for variant in self.contender.variants:
             recall_at = partial(self.recall, variant=variant)
-            effort = least_effort(recall_at, self.contender.efforts, target)
+            lowest, highest = efforts = self.contender.efforts_of(variant)
+            effort = least_effort(recall_at, efforts, target) if lowest <= highest else None
             if effort is not None:
                 settings.append(Setting(effort, variant, recall_at(effort)))
         return settings

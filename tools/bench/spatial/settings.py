@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from .. import OURS
 from ..report import Finding, mebibytes, table
-from ..targets import judge_promise
+from ..targets import PROMISED_RECALLS, judge_promise
 from ..worker import CORES
 from .contenders import SPLIT_RULES
 from .field import SpatialField
 from .task import K, Task
 
 RULE_VALUES = 8_000_000  # Each rule is built in every pass.
-RECALLS = (0.8, 0.95, 0.99)
 RECALL_QUERIES = 1000
 APPROXIMATE_DIMENSIONS = 16
 
@@ -48,15 +47,18 @@ def approximate(field: SpatialField) -> Finding | None:
     if field.dataset.items().shape[1] < APPROXIMATE_DIMENSIONS:
         return None
     task = field.sized([OURS], Task(), RECALL_QUERIES)
-    exact, *races = field.race([OURS], [task, *(replace(task, recall=asked) for asked in RECALLS)])
+    exact, *races = field.race(
+        [OURS], [task, *(replace(task, recall=asked) for asked in PROMISED_RECALLS)]
+    )
     count = min(task.count, 2 * RECALL_QUERIES)
     true, _ = field.worker(OURS).call("answers", task, count)
     exact_rate, recalls = exact.timings[OURS].rate, {}
     rows = [["exact", "1", f"{exact_rate:,.0f}", ""]]
-    for asked, race in zip(RECALLS, races, strict=True):
+    for asked, race in zip(PROMISED_RECALLS, races, strict=True):
         answers, _ = field.worker(OURS).call("answers", race.task, count)
-        recalls[K, asked], rate = field.truth.recall(answers, true), race.timings[OURS].rate
-        figures = [f"{recalls[K, asked]:.4f}", f"{rate:,.0f}", f"{rate / exact_rate:.1f}×"]
+        recall = recalls[f"k = {K}", asked] = field.truth.recall(answers, true)
+        rate = race.timings[OURS].rate
+        figures = [f"{recall:.4f}", f"{rate:,.0f}", f"{rate / exact_rate:.1f}×"]
         rows.append([str(asked), *figures])
     about = (
         f"A batch of {task.count:,} queries at {task}, on one thread. Recall is measured against "

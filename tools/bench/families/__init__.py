@@ -1,0 +1,1 @@
+"""The families suite: bits, hyperplanes, and the recall of every family."""

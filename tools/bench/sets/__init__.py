@@ -1,0 +1,1 @@
+"""The sets suite: near-duplicates among texts."""
