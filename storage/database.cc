@@ -75,6 +75,13 @@ rocksdb::Options make_options(const DatabaseOptions& wanted) {
   return options;
 }
 
+template <class Change>
+void change_tables(rocksdb::ColumnFamilyOptions& options, Change change) {
+  auto table = *options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+  change(table);
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+}
+
 Bytes view(const rocksdb::Slice& slice) { return {slice.data(), slice.size()}; }
 
 }  // namespace
@@ -138,10 +145,9 @@ Database::Database(const fs::path& path, const DatabaseOptions& options)
     columns.emplace_back(std::string(name), state.options);
   }
   // Every query begins in the nodes, whose index is small, so that is read when opening.
-  auto pinned = *state.options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
-  pinned.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kAll;
-  columns[index_of(Column::nodes)].options.table_factory.reset(
-      rocksdb::NewBlockBasedTableFactory(pinned));
+  change_tables(columns[index_of(Column::nodes)].options, [](auto& table) {
+    table.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kAll;
+  });
   columns.emplace_back(rocksdb::kDefaultColumnFamilyName, state.options);
   OpenedDb db{};
   state.check(options.writable
@@ -221,8 +227,11 @@ struct TableWriter::Output {
   std::uint64_t bytes = 0;
 };
 
-TableWriter::TableWriter(Database& database, Column column, std::size_t memory)
-    : database_(&database), column_(column), file_limit_(memory * (data_per_index_byte / 2)) {}
+TableWriter::TableWriter(Database& database, Column column, std::size_t memory, bool uneven)
+    : database_(&database),
+      column_(column),
+      file_limit_(memory * (data_per_index_byte / 2)),
+      uneven_(uneven) {}
 
 TableWriter::~TableWriter() = default;
 
@@ -232,8 +241,11 @@ void TableWriter::put(Bytes key, Bytes value) {
     rocksdb::EnvOptions file_options(state.options);
     file_options.bytes_per_sync = 8 * mib;  // The disk works while we do, not only at the end.
     file_options.writable_file_max_buffer_size = 512 * kib;
+    rocksdb::Options options = state.options;
+    // At 100, RocksDB would never end a block early.
+    if (uneven_) change_tables(options, [](auto& table) { table.block_size_deviation = 99; });
     // NOLINTNEXTLINE(modernize-make-unique): the writer cannot be moved into an aggregate.
-    output_.reset(new Output{{file_options, state.options, state.handle(column_),
+    output_.reset(new Output{{file_options, options, state.handle(column_),
                               /*invalidate_page_cache=*/false}});
     files_.push_back(state.path / fmt::format("{}-{}.load", name_of(column_), files_.size()));
     state.check(output_->file.Open(files_.back()), "write");

@@ -66,7 +66,9 @@ class Database {
 class TableWriter {
  public:
   // A file's index stays in memory until the file is complete, so `memory` sets the files' size.
-  TableWriter(Database& database, Column column, std::size_t memory);
+  // If the values are `uneven`, a small one is kept out of a large one's block, which is read
+  // whole.
+  TableWriter(Database& database, Column column, std::size_t memory, bool uneven = false);
   TableWriter(const TableWriter&) = delete;
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter();
@@ -84,6 +86,7 @@ class TableWriter {
   Database* database_;
   Column column_;
   std::uint64_t file_limit_;
+  bool uneven_;
   std::unique_ptr<Output> output_;
   std::vector<std::string> files_;
   ColumnSize size_;

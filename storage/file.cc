@@ -28,6 +28,13 @@ void throw_io_error(std::string_view action, const std::filesystem::path& path,
   }
 }
 
+std::filesystem::path temporary_folder() {
+  std::error_code error;
+  std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+  if (error) throw_io_error("sort a large answer in", "$TMPDIR", error);
+  return folder;
+}
+
 File::File(std::filesystem::path path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) throw_io_error("open", path_, last_error());

@@ -14,6 +14,9 @@ namespace nearstone::storage {
 [[noreturn]] void throw_io_error(std::string_view action, const std::filesystem::path& path,
                                  std::error_code cause);
 
+// The system's, for work beside an index, whose own folder may be read-only.
+std::filesystem::path temporary_folder();
+
 class File {
  public:
   // `flags` are those of open(2).

@@ -2,13 +2,17 @@
 //
 //   meta         "index", "calibration"  -> tables of meta.fbs
 //   nodes        page number             -> NodePage of pages.fbs, or SubtreePage of tree_pages.fbs
-//   buckets      page number             -> BucketPage
+//   buckets      page number             -> BucketPage, or TablePage of table_pages.fbs
+//   chains       page number             -> TablePage
 //   refinements  the bucket's number     -> RefinementPage
 //   items        row                     -> the value in its stored type, then the id's key
+//   originals    row                     -> a document as it was given: text, or lib/sets/tokens.h
 //   leaves       page number             -> LeafPage of tree_pages.fbs
 //   ids          the last key in a page  -> IdPage
 //
-// An lsh index has no leaves, and a kdtree has no buckets, refinements or items.
+// Beside meta and ids, a kdtree has nodes and leaves; the learned family nodes, buckets,
+// refinements and items; and the classic families buckets, chains, items and originals.
+// A document's value is its length in 4 bytes, and then what lib/sets/hashed_set.h describes.
 // Page numbers and rows count from 0 without gaps and take 4 bytes. An id's key is its 8 bytes, or
 // its UTF-8 text. These numbers are big-endian, so that keys sort as they do; values and pages are
 // little-endian.
@@ -29,12 +33,22 @@ static_assert(std::endian::native == std::endian::little, "pages are used in pla
 
 using Bytes = std::string_view;
 
-// The first five are paged, and stand in the order in which the memory budget pays for them.
-enum class Column : std::uint8_t { nodes, buckets, refinements, items, leaves, ids, meta };
-inline constexpr std::array paged_columns{Column::nodes, Column::buckets, Column::refinements,
-                                          Column::items, Column::leaves};
-inline constexpr std::array<std::string_view, 7> column_names{
-    "nodes", "buckets", "refinements", "items", "leaves", "ids", "meta"};
+// Those up to `leaves` are paged, and stand in the order in which the memory budget pays for them.
+enum class Column : std::uint8_t {
+  nodes,
+  buckets,
+  chains,
+  refinements,
+  items,
+  leaves,
+  originals,
+  ids,
+  meta
+};
+inline constexpr std::array paged_columns{Column::nodes,       Column::buckets, Column::chains,
+                                          Column::refinements, Column::items,   Column::leaves};
+inline constexpr std::array<std::string_view, 9> column_names{
+    "nodes", "buckets", "chains", "refinements", "items", "leaves", "originals", "ids", "meta"};
 
 constexpr std::size_t index_of(Column column) { return static_cast<std::size_t>(column); }
 constexpr std::string_view name_of(Column column) { return column_names.at(index_of(column)); }
@@ -73,6 +87,15 @@ Number from_big_endian(Bytes bytes) {
 template <class T>
 Bytes bytes_of(const T* values, std::size_t count) {
   return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+// One of an array that may lie at any address.
+template <class T>
+T load(const void* values, std::size_t index = 0) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), static_cast<const char*>(values) + index * sizeof value,
+              sizeof value);
+  return value;
 }
 
 // Returns the end of the copy.

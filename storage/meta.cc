@@ -29,24 +29,80 @@ Record unpack(const Database& database, Bytes key) {
   return record;
 }
 
-bool is_sound(const stored::MetaT& meta) {
-  const auto within = [](std::uint8_t number, auto last) {
-    return number >= 1 && number <= static_cast<std::uint8_t>(last);
+template <class Enum>
+bool is_within(Enum value, Enum last) {
+  return value >= Enum{1} && value <= last;
+}
+
+bool has_sound_space(const Meta& meta) {
+  return meta.dimensions <= meta.padded_dimensions && meta.padded_dimensions <= max_dimensions &&
+         meta.padded_dimensions % 32 == 0 && meta.rotation.size() % meta.padded_dimensions == 0 &&
+         meta.origin.size() == meta.dimensions;
+}
+
+bool has_sound_tables(const Meta& meta) {
+  const Tables& tables = meta.tables;
+  const std::size_t hashes = std::max(tables.count * tables.hashes, 64 * tables.sketch_words);
+  const auto has_functions = [&] {
+    switch (meta.family) {
+      case Family::hyperplane:
+        return is_dense(meta.value_type) && !meta.rotation.empty() &&
+               tables.signs.size() / meta.rotation.size() * meta.padded_dimensions >= hashes;
+      case Family::pstable:
+        return is_dense(meta.value_type) && tables.planes.size() / (meta.dimensions + 1) >= hashes;
+      case Family::bits:
+        return meta.value_type == ValueType::bits && tables.numbers.size() + 63 >= hashes &&
+               std::ranges::all_of(tables.numbers, [&](auto d) { return d < meta.dimensions; });
+      default:
+        return tables.hashes <= max_key_minima && tables.crowds.size() == tables.hashes &&
+               tables.numbers.size() >= hashes && tables.numbers.size() % 128 == 0;
+    }
+  };
+  return is_within(tables.count, max_tables) && is_within(tables.hashes, max_key_bits) &&
+         is_within(tables.sketch_words, max_sketch_words) &&
+         tables.heads * tables.count == meta.size(Column::buckets).pages && has_functions();
+}
+
+bool is_sound(const Meta& meta) {
+  const bool compares_sets = meta.metric >= Metric::jaccard;
+  const auto fits_type = [&] {
+    if (is_document(meta.value_type)) return meta.dimensions == 0 && compares_sets;
+    const bool compares_bits = meta.metric == Metric::hamming || meta.metric == Metric::jaccard;
+    return is_within(meta.dimensions, max_dimensions) &&
+           compares_bits == (meta.value_type == ValueType::bits) &&
+           (meta.metric != Metric::haversine || meta.dimensions == 2);
   };
   const auto fits_kind = [&] {
-    return Kind{meta.kind} == Kind::kdtree
-               ? meta.dimensions <= max_kdtree_dimensions && Metric{meta.metric} != Metric::dot
-               : meta.dimensions <= meta.padded_dimensions &&
-                     meta.padded_dimensions <= max_dimensions && meta.padded_dimensions % 32 == 0 &&
-                     meta.rotation.size() % meta.padded_dimensions == 0 &&
-                     meta.origin.size() == meta.dimensions;
+    if (meta.kind == Kind::kdtree) {
+      return meta.dimensions <= max_kdtree_dimensions && meta.metric != Metric::dot &&
+             meta.metric < Metric::hamming;
+    }
+    return (!is_dense(meta.value_type) || has_sound_space(meta)) &&
+           compares_sets == (meta.family == Family::minhash) &&
+           (meta.has_tables() ? has_sound_tables(meta) : is_dense(meta.value_type));
   };
-  return meta.dimensions >= 1 && fits_kind() && within(meta.kind, Kind::kdtree) &&
-         within(meta.family, Family::learned) && within(meta.split_rule, SplitRule::direction) &&
-         within(meta.metric, Metric::haversine) && within(meta.value_type, ValueType::float64) &&
-         within(meta.id_type, IdType::string) &&
-         (Metric{meta.metric} != Metric::haversine || meta.dimensions == 2) &&
-         meta.columns.size() == paged_columns.size();
+  return is_within(meta.kind, Kind::kdtree) && is_within(meta.family, Family::minhash) &&
+         is_within(meta.split_rule, SplitRule::direction) &&
+         is_within(meta.metric, Metric::weighted_jaccard) &&
+         is_within(meta.value_type, ValueType::text) && is_within(meta.id_type, IdType::string) &&
+         is_within(meta.shingle.unit, Shingle::Unit::chars) &&
+         is_within(meta.shingle.length, Shingle::max_length) && fits_type() && fits_kind();
+}
+
+// Between the stored record and ours, either way.
+template <class From, class To>
+void copy_tables(From from, To& to) {
+  to.count = from.count;
+  to.hashes = from.hashes;
+  to.sketch_words = from.sketch_words;
+  to.heads = from.heads;
+
+  to.common_limit = from.common_limit;
+  to.crowds = std::move(from.crowds);
+  to.signs = std::move(from.signs);
+  to.planes = std::move(from.planes);
+  to.bin_width = from.bin_width;
+  to.numbers = std::move(from.numbers);
 }
 
 }  // namespace
@@ -70,6 +126,10 @@ void write_meta(Database& database, const Meta& meta, const Calibration& calibra
   record.padded_dimensions = meta.padded_dimensions;
   record.rotation = meta.rotation;
   record.depth = meta.depth;
+  record.shingle_unit = static_cast<std::uint8_t>(meta.shingle.unit);
+  record.shingle_length = meta.shingle.length;
+  record.tables = std::make_unique<stored::TablesT>();
+  copy_tables(meta.tables, *record.tables);
   for (const ColumnSize& size : meta.columns) {
     auto& column = *record.columns.emplace_back(std::make_unique<stored::ColumnSizeT>());
     column.pages = size.pages;
@@ -89,7 +149,7 @@ void write_meta(Database& database, const Meta& meta, const Calibration& calibra
 
 Meta read_meta(const Database& database) {
   auto record = unpack<stored::MetaT>(database, meta_key);
-  if (!is_sound(record)) database.throw_damaged("its settings contradict each other");
+
   Meta meta{.kind = Kind{record.kind},
             .family = Family{record.family},
             .split_rule = SplitRule{record.split_rule},
@@ -106,11 +166,15 @@ Meta read_meta(const Database& database) {
             .scale = record.scale,
             .padded_dimensions = record.padded_dimensions,
             .rotation = std::move(record.rotation),
-            .depth = record.depth};
-  for (std::size_t i = 0; i < meta.columns.size(); ++i) {
+            .depth = record.depth,
+            .shingle = {Shingle::Unit{record.shingle_unit}, record.shingle_length}};
+  if (record.tables) copy_tables(std::move(*record.tables), meta.tables);
+  for (std::size_t i = 0; i < std::min(meta.columns.size(), record.columns.size()); ++i) {
     const auto& column = *record.columns[i];
     meta.columns.at(i) = {column.pages, column.bytes, column.largest};
   }
+  if (record.columns.size() != meta.columns.size() || !is_sound(meta))
+    database.throw_damaged("its settings contradict each other");
   return meta;
 }
 

@@ -19,6 +19,32 @@ struct ColumnSize {
   std::uint64_t largest = 0;
 };
 
+inline constexpr std::size_t max_tables = 64;
+inline constexpr std::size_t max_key_bits = 32;   // Of the families whose hashes are bits.
+inline constexpr std::size_t max_key_minima = 5;  // Of minhash.
+inline constexpr std::size_t max_sketch_words = 8;
+
+struct Tables {
+  std::size_t count = 0;
+  std::size_t hashes = 0;
+  std::size_t sketch_words = 0;
+  std::uint64_t heads = 0;
+
+  std::uint32_t common_limit = 0;
+  std::vector<float> crowds;
+  std::vector<std::int8_t> signs;
+  std::vector<float> planes;
+  double bin_width = 0;
+  std::vector<std::uint32_t> numbers;
+};
+
+// The length that begins a document's value.
+using DocumentSize = std::uint32_t;
+
+inline Bytes document_in(Bytes item) {
+  return {item.data() + sizeof(DocumentSize), load<DocumentSize>(item.data())};
+}
+
 struct Meta {
   Kind kind = Kind::lsh;
   Family family = Family::learned;
@@ -38,12 +64,25 @@ struct Meta {
   std::vector<std::int8_t> rotation;
   std::uint32_t depth = 0;
   std::array<ColumnSize, paged_columns.size()> columns{};
+  Shingle shingle{};
+  Tables tables{};
 
   [[nodiscard]] const ColumnSize& size(Column column) const { return columns.at(index_of(column)); }
   [[nodiscard]] std::size_t point_dimensions() const {
     return metric == Metric::haversine ? 3 : dimensions;
   }
-  [[nodiscard]] std::size_t value_bytes() const { return dimensions * size_of(value_type); }
+  [[nodiscard]] bool has_tables() const { return kind == Kind::lsh && family != Family::learned; }
+  // Of a vector; 0 if the values are documents.
+  [[nodiscard]] std::size_t value_bytes() const { return size_of(value_type, dimensions); }
+
+  // The parts of an item.
+  [[nodiscard]] Vector value_in(Bytes item) const {
+    if (!is_document(value_type)) return {item.data(), value_type, dimensions};
+    return {document_in(item).data(), value_type, document_in(item).size()};
+  }
+  [[nodiscard]] Bytes key_in(Bytes item) const {
+    return {value_in(item).bytes().end(), item.end()};
+  }
 };
 
 struct CalibratedEffort {

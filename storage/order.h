@@ -43,7 +43,7 @@ void find_order(std::span<Number> order, KeyOf key_of, Sort sort, Compare is_bef
     auto end = first + 1;
     const Number last = *first | place_bits;
     for (*first &= place_bits; end != order.end() && *end <= last;) *end++ &= place_bits;
-    if (end - first > 1) std::sort(first, end, is_before);
+    if (!std::is_sorted(first, end, is_before)) std::sort(first, end, is_before);
     first = end;
   }
 }

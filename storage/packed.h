@@ -42,9 +42,12 @@ class Packer {
     ends_.reserve(count);
     bytes_.reserve(bytes);
   }
-  void add(Bytes bytes) {
-    even_ = ends_.empty() || (even_ && bytes.size() == ends_[0]);
-    bytes_ += bytes;
+  void add(Bytes bytes) { add({bytes}); }
+  // One string, of these pieces.
+  void add(std::initializer_list<Bytes> pieces) {
+    const std::size_t start = bytes_.size();
+    for (const Bytes piece : pieces) bytes_ += piece;
+    even_ = ends_.empty() || (even_ && bytes_.size() - start == ends_[0]);
     ends_.push_back(bytes_.size());
   }
   void clear() {

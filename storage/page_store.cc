@@ -13,13 +13,13 @@ namespace {
 std::size_t alignment_of(Column column) { return column == Column::items ? 8 : 64; }
 
 // RocksDB reads a whole block for the smallest value.
-std::size_t room_to_fetch(const ColumnSize& size) {
-  return std::max<std::size_t>(size.largest + Page::overhead(64), 4 * kib);
+std::size_t room_to_fetch(std::size_t bytes) {
+  return std::max<std::size_t>(bytes + Page::overhead(64), 4 * kib);
 }
 
 std::size_t fetch_buffer_bytes(std::span<const ColumnSize> sizes) {
   std::size_t bytes = 512 * kib;
-  for (const ColumnSize& size : sizes) bytes = std::max(bytes, room_to_fetch(size));
+  for (const ColumnSize& size : sizes) bytes = std::max(bytes, room_to_fetch(size.largest));
   return bytes;
 }
 
@@ -48,11 +48,13 @@ std::uint64_t PageStore::resident_pages(Column column) const {
   return capacity == meta_->size(column).pages ? capacity : capacity - capacity / 32;
 }
 
+void PageStore::throw_malformed(Column column, std::uint32_t number) const {
+  database_->throw_damaged(fmt::format("entry {} of \"{}\" is malformed", number, name_of(column)));
+}
+
 void PageStore::check(Column column, std::uint32_t number, Bytes page) const {
-  if (page.size() > meta_->size(column).largest || !is_sound(column, number, page, *meta_)) {
-    database_->throw_damaged(
-        fmt::format("entry {} of \"{}\" is malformed", number, name_of(column)));
-  }
+  if (page.size() > meta_->size(column).largest || !is_sound(column, number, page, *meta_))
+    throw_malformed(column, number);
 }
 
 void PageStore::admit(Column column, std::uint32_t number, Bytes page) {
@@ -137,8 +139,9 @@ Page PageReader::find_arrival(Column column, std::uint32_t number) const {
   return found != arrivals_.end() && found->key == key ? found->page : Page();
 }
 
-bool PageReader::want(Column column, std::uint32_t number) {
-  const std::size_t room = room_to_fetch(store_->meta_->size(column));
+bool PageReader::want(Column column, std::uint32_t number, std::size_t most_bytes) {
+  const std::size_t room =
+      room_to_fetch(std::min<std::size_t>(most_bytes, store_->meta_->size(column).largest));
   if (wanted_bytes_ + room > buffer_.size()) return false;
   wanted_bytes_ += room;
   wanted_.at(index_of(column)).push_back(number);
@@ -156,10 +159,11 @@ void PageReader::fetch() {
     if (numbers.empty()) continue;
     std::sort(numbers.begin(), numbers.end());
     numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-    const std::size_t largest = store_->meta_->size(column).largest;
+
     std::uint64_t bytes = 0;
     store_->database_->get_pages(column, numbers, [&](std::uint32_t number, Bytes value) {
-      if (value.size() > largest) store_->check(column, number, value);
+      if (used + value.size() + Page::overhead(64) > buffer_.size())
+        store_->throw_malformed(column, number);
       const Page page = Page::place(value, buffer_.data(), used, alignment_of(column));
       store_->check(column, number, page.bytes());
       store_->admit(column, number, page.bytes());

@@ -51,6 +51,7 @@ class PageStore {
   };
 
   [[nodiscard]] PageCache& cache(Column column) const { return *caches_[index_of(column)]; }
+  [[noreturn]] void throw_malformed(Column column, std::uint32_t number) const;
   void check(Column column, std::uint32_t number, Bytes page) const;
   void admit(Column column, std::uint32_t number, Bytes page);
 
@@ -100,7 +101,7 @@ class PageReader {
   }
 
   // False if the next fetch is full; the first page is always accepted.
-  bool want(Column column, std::uint32_t number);
+  bool want(Column column, std::uint32_t number, std::size_t most_bytes = SIZE_MAX);
   // Reads all the wanted pages, which replace those of the last fetch.
   void fetch();
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "storage/flat.h"
+#include "storage/table_pages.h"
 #include "storage/tree_pages.h"
 
 namespace nearstone::storage {
@@ -77,10 +78,15 @@ bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta)
     case Column::nodes:
       if (meta.kind == Kind::kdtree) return is_sound_subtree(number, page, meta);
       return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, meta);
+    case Column::chains: return is_sound_table_page(page, meta);
     case Column::buckets:
+      if (meta.has_tables()) return is_sound_table_page(page, meta);
       return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), meta);
     case Column::refinements: return verifies<stored::RefinementPage>(page) && entries_end(page);
-    default: return page.size() >= meta.value_bytes();
+    default:
+      if (!is_document(meta.value_type)) return page.size() >= meta.value_bytes();
+      return page.size() >= sizeof(DocumentSize) &&
+             page.size() - sizeof(DocumentSize) >= load<DocumentSize>(page.data());
   }
 }
 

@@ -66,6 +66,7 @@ class Spool {
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
   [[nodiscard]] std::uint64_t bytes() const { return file_bytes_ + buffered_; }
+  [[nodiscard]] std::size_t largest() const { return largest_frame_; }
   [[nodiscard]] bool spilled() const { return file_.has_value(); }
 
   // Brings all records into memory. They are valid until the spool changes.

@@ -32,7 +32,9 @@ class Builder::Impl {
       storage::Spool items = input.finish(plan, [&] { tick(); });
       meta.count = items.count();
       write::Load load(database, meta, plan, options.threads, options.progress);
-      (meta.kind == Kind::lsh ? write::load_buckets : write::load_tree)(load, std::move(items));
+      (meta.has_tables()        ? write::load_tables
+       : meta.kind == Kind::lsh ? write::load_buckets
+                                : write::load_tree)(load, std::move(items));
       write::seal(database, meta, std::nullopt, {.memory = memory, .threads = options.threads},
                   options.progress);
     }
@@ -81,7 +83,7 @@ void Builder::add(Matrix rows, std::span<const Id> ids) {
   impl_ = std::move(taking);
 }
 
-void Builder::add(const Id& id, Vector vector) { add(Matrix(vector), {&id, 1}); }
+void Builder::add(const Id& id, Vector value) { add(Matrix(value), {&id, 1}); }
 
 BuildSummary Builder::finish() {
   unfinished();

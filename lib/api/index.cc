@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include "lib/api/requests.h"
+#include "lib/join/dedup.h"
 #include "lib/query/calibration.h"
 #include "lib/query/delivery.h"
 #include "lib/query/dump.h"
 #include "lib/query/ids.h"
 #include "lib/query/recall.h"
+#include "lib/query/stored_queries.h"
+#include "lib/sets/tokens.h"
 #include "lib/write/plan.h"
 #include "lib/write/seal.h"
 #include "storage/folder.h"
@@ -17,6 +20,18 @@
 namespace nearstone {
 
 using storage::Column;
+
+namespace {
+
+// All the parts that `stream` hands to its callback.
+template <class Result, class Stream>
+std::vector<Result> gather(Stream stream) {
+  std::vector<Result> all;
+  stream([&](std::span<const Result> part) { all.insert(all.end(), part.begin(), part.end()); });
+  return all;
+}
+
+}  // namespace
 
 class Index::Impl {
  public:
@@ -37,13 +52,15 @@ class Index::Impl {
     return storage::find_row(database, query::key_of(id));
   }
 
-  [[nodiscard]] Matrix value_in(const std::string& item) const {
-    return {item.data(), engine.meta().value_type, 1, engine.meta().dimensions};
-  }
-
   // The engine, for a question that counts in the statistics.
   query::Engine& engine_for(const query::Question& question) {
     queries.fetch_add(question.batch.queries.rows, std::memory_order_relaxed);
+    return engine;
+  }
+
+  // The engine, as the left side of a join.
+  query::Engine& engine_to_join() {
+    queries.fetch_add(usable().engine.meta().count, std::memory_order_relaxed);
     return engine;
   }
 
@@ -55,9 +72,9 @@ class Index::Impl {
       throw Error(Errc::not_found,
                   fmt::format("the index has no item with the id {}", id.to_string()));
     }
-    const std::string item = engine.item(*row);
-    query::Question question = api::ask(engine, value_in(item), options, false);
-    question.batch.left_out = {&*row, 1};
+    query::StoredQueries item(engine.meta());
+    item.add(*row, engine.item(*row));
+    const query::Question question = api::ask_stored(engine, item.batch(), options);
     return answer(engine_for(question), question);
   }
 
@@ -182,11 +199,56 @@ std::vector<std::uint64_t> Index::count_box(Matrix min, Matrix max,
   return query::counts_of(impl_->engine_for(question), question, progress);
 }
 
+std::vector<Pair> Index::join(const SearchOptions& options) const {
+  return join::sorted(gather<Pair>([&](const auto& receive) { join(options, receive); }));
+}
+
+void Index::join(const SearchOptions& options, const PairsCallback& receive) const {
+  join::find_pairs(api::ask_join(impl_->engine_to_join(), impl_->engine, options), true, receive);
+}
+
+std::vector<Pair> Index::join(const Index& other, const SearchOptions& options) const {
+  return join::sorted(gather<Pair>([&](const auto& receive) { join(other, options, receive); }));
+}
+
+void Index::join(const Index& other, const SearchOptions& options,
+                 const PairsCallback& receive) const {
+  join::find_pairs(api::ask_join(impl_->engine_to_join(), other.impl_->usable().engine, options),
+                   false, receive);
+}
+
+std::vector<Duplicate> Index::dedup(const SearchOptions& options) const {
+  return gather<Duplicate>([&](const auto& receive) { dedup(options, receive); });
+}
+
+void Index::dedup(const SearchOptions& options, const DuplicatesCallback& receive) const {
+  join::find_duplicates(api::ask_dedup(impl_->engine_to_join(), impl_->engine, options), receive);
+}
+
+std::vector<Duplicate> Index::dedup(const Index& against, const SearchOptions& options) const {
+  return gather<Duplicate>([&](const auto& receive) { dedup(against, options, receive); });
+}
+
+void Index::dedup(const Index& against, const SearchOptions& options,
+                  const DuplicatesCallback& receive) const {
+  join::find_duplicates_against(
+      api::ask_dedup(impl_->engine_to_join(), against.impl_->usable().engine, options), receive);
+}
+
 std::optional<Item> Index::get(const Id& id) const {
   const auto row = impl_->usable().row_of(id);
   if (!row) return std::nullopt;
-  Item item{id, {}};
-  metric::widen(impl_->value_in(impl_->engine.item(*row)).row(0), item.vector);
+  Item item{id};
+  const storage::Meta& meta = impl_->engine.meta();
+  if (is_document(meta.value_type)) {
+    const std::uint32_t number = number_of(*row);
+    impl_->database.get_pages(
+        Column::originals, {&number, 1}, [&](std::uint32_t /*number*/, storage::Bytes original) {
+          sets::restore({original.data(), meta.value_type, original.size()}, item);
+        });
+  } else {
+    metric::widen(meta.value_in(impl_->engine.item(*row)), item.vector);
+  }
   return item;
 }
 
@@ -196,13 +258,20 @@ std::uint64_t Index::size() const { return impl_->engine.meta().count; }
 
 Info Index::info() const {
   const storage::Meta& meta = impl_->engine.meta();
+  const auto if_it_has = [](bool has, auto value) {
+    return has ? std::optional(value) : std::nullopt;
+  };
   return {.count = meta.count,
           .kind = meta.kind,
-          .family = meta.kind == Kind::lsh ? std::optional(meta.family) : std::nullopt,
-          .split_rule = meta.kind == Kind::kdtree ? std::optional(meta.split_rule) : std::nullopt,
+          .family = if_it_has(meta.kind == Kind::lsh, meta.family),
+          .split_rule = if_it_has(meta.kind == Kind::kdtree, meta.split_rule),
           .metric = meta.metric,
-          .p = meta.metric == Metric::minkowski ? std::optional(meta.p) : std::nullopt,
+          .p = if_it_has(meta.metric == Metric::minkowski, meta.p),
           .dimensions = meta.dimensions,
+          .shingle = if_it_has(meta.value_type == ValueType::text, meta.shingle),
+          .tables = if_it_has(meta.has_tables(), meta.tables.count),
+          .hashes = if_it_has(meta.has_tables(), meta.tables.hashes),
+          .bin_width = if_it_has(meta.family == Family::pstable, meta.tables.bin_width),
           .type = meta.value_type,
           .id_type = meta.id_type,
           .bytes = impl_->bytes,

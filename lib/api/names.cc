@@ -21,16 +21,20 @@ struct Names {
 Names names_of(Metric /*tag*/) {
   return {"metric",
           {"euclidean", "cosine", "angular", "dot", "manhattan", "chebyshev", "minkowski",
-           "haversine"}};
+           "haversine", "hamming", "jaccard", "weighted_jaccard"}};
 }
 Names names_of(Kind /*tag*/) { return {"kind", {"lsh", "kdtree"}}; }
-Names names_of(Family /*tag*/) { return {"family", {"learned"}}; }
+Names names_of(Family /*tag*/) {
+  return {"family", {"learned", "hyperplane", "pstable", "bits", "minhash"}};
+}
 Names names_of(SplitRule /*tag*/) {
   return {"split rule", {"widest", "median", "mean", "random", "direction"}};
 }
 Names names_of(ValueType /*tag*/) {
-  return {"type", {"float32", "float16", "uint8", "int8", "float64"}};
+  return {"type",
+          {"float32", "float16", "uint8", "int8", "float64", "bits", "set", "weights", "text"}};
 }
+Names names_of(Shingle::Unit /*tag*/) { return {"unit of shingles", {"words", "chars"}}; }
 Names names_of(IdType /*tag*/) { return {"id type", {"uint64", "string"}}; }
 
 [[noreturn]] void refuse(const Names& names, std::string_view given) {
@@ -86,6 +90,25 @@ template Family parse(std::string_view);
 template SplitRule parse(std::string_view);
 template ValueType parse(std::string_view);
 template IdType parse(std::string_view);
+
+std::string name_of(const Shingle& shingle) {
+  return fmt::format("{}:{}", look_up(shingle.unit), shingle.length);
+}
+
+Shingle parse_shingle(std::string_view text) {
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  const std::string_view digits = text.substr(std::min(colon + 1, text.size()));
+  Shingle shingle{.length = 0};
+  if (std::from_chars(digits.begin(), digits.end(), shingle.length).ptr != digits.end() ||
+      shingle.length < 1 || shingle.length > Shingle::max_length) {
+    throw Error(
+        Errc::invalid_argument,
+        fmt::format("\"{}\" is not a shingle; write words:N or chars:N, with N from 1 to {}", text,
+                    Shingle::max_length));
+  }
+  shingle.unit = parse<Shingle::Unit>(text.substr(0, colon));
+  return shingle;
+}
 
 std::size_t parse_size(std::string_view text) {
   double number = -1;

@@ -12,14 +12,18 @@ namespace {
 std::optional<double> radius_of(Metric metric, const SearchOptions& options) {
   if (options.similarity) {
     if (options.radius) refuse("radius and similarity say the same thing; give one of them");
-    if (metric != Metric::cosine) {
-      refuse(fmt::format("similarity needs the metric cosine, and this index has {}; give a radius",
-                         name_of(metric)));
+    if (metric != Metric::cosine && metric != Metric::jaccard &&
+        metric != Metric::weighted_jaccard) {
+      refuse(
+          fmt::format("similarity needs the metric cosine, jaccard or weighted_jaccard, and this "
+                      "index has {}; give a radius",
+                      name_of(metric)));
     }
-    if (!(std::abs(*options.similarity) <= 1)) {
-      refuse(fmt::format("similarity must be from -1 to 1, not {}", *options.similarity));
+    const double least = metric == Metric::cosine ? -1 : 0;
+    if (!(*options.similarity >= least && *options.similarity <= 1)) {
+      refuse(fmt::format("similarity must be from {} to 1, not {}", least, *options.similarity));
     }
-    // A cosine that equals it on paper may come out a few roundings below it.
+    // One that equals it on paper may come out a few roundings below it.
     return 1 - *options.similarity + 1e-14;
   }
   if (options.radius &&
@@ -28,6 +32,16 @@ std::optional<double> radius_of(Metric metric, const SearchOptions& options) {
                        name_of(metric), *options.radius));
   }
   return options.radius;
+}
+
+// All that two indexes must share for their items to be compared.
+std::string describe(const storage::Meta& meta) {
+  const std::string values = meta.value_type == ValueType::text ? "text as " + name_of(meta.shingle)
+                             : is_document(meta.value_type)
+                                 ? "sets"
+                                 : fmt::format("{} dimensions", meta.dimensions);
+  return fmt::format("{} under {}{}", values, name_of(meta.metric),
+                     meta.metric == Metric::minkowski ? fmt::format(" with p = {}", meta.p) : "");
 }
 
 }  // namespace
@@ -48,8 +62,15 @@ void check_count(const SearchOptions& options) {
 
 query::Question ask(const query::Engine& engine, Matrix queries, const SearchOptions& options,
                     bool name_rows) {
+  query::Question question = ask_stored(engine, {queries}, options);
+  check_queries(engine.meta(), queries, name_rows);
+  return question;
+}
+
+query::Question ask_stored(const query::Engine& engine, const query::Batch& batch,
+                           const SearchOptions& options) {
   const storage::Meta& meta = engine.meta();
-  query::Question question{{queries}};
+  query::Question question{batch};
   const std::optional<double> radius = radius_of(meta.metric, options);
   if (radius) question.request.radius = *radius;
   if (options.k || !radius) question.request.k = options.k.value_or(default_k);
@@ -61,16 +82,40 @@ query::Question ask(const query::Engine& engine, Matrix queries, const SearchOpt
     if (*options.probes == 0) refuse("probes must be at least 1");
     if (meta.kind != Kind::lsh)
       refuse("probes counts the buckets of an lsh index; give a kdtree a recall");
-    if (lsh::estimates(meta)) question.effort = query::effort_of_probes(*options.probes);
+    question.effort = query::effort_of_probes(*options.probes);
   } else if (options.recall || (!options.exact && meta.kind == Kind::lsh)) {
     check_recall(options.recall.value_or(default_recall));
     question.effort = engine.effort_for(question.request, options.recall.value_or(default_recall));
   }
-  check_queries(meta, queries, name_rows);
+  // Under dot, 0 is not the least distance.
+  question.request.takes_any_tie =
+      question.effort && meta.kind == Kind::lsh && meta.metric != Metric::dot;
   return question;
 }
 
+join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptions& options) {
+  if (!options.k && !options.radius && !options.similarity)
+    refuse("a join needs a k, a radius or a similarity");
+  if (describe(left.meta()) != describe(right.meta())) {
+    refuse(fmt::format("one index has {}, and the other {}; build both with the same settings",
+                       describe(left.meta()), describe(right.meta())));
+  }
+  const query::Question question =
+      ask_stored(right, {Matrix(std::span<const std::string_view>())}, options);
+  return {left, right, question.request, question.effort, options.progress};
+}
+
+join::Join ask_dedup(query::Engine& left, query::Engine& right, const SearchOptions& options) {
+  if (options.k || (!options.radius && !options.similarity))
+    refuse("dedup needs a radius or a similarity, and takes no k");
+  return ask_join(left, right, options);
+}
+
 query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows) {
+  for (const ValueType type : {meta.value_type, min.type, max.type}) {
+    if (!is_dense(type))
+      refuse(fmt::format("a box needs vectors of numbers, not the type {}", name_of(type)));
+  }
   metric::require_dimensions(min.dimensions, meta.dimensions);
   metric::require_dimensions(max.dimensions, meta.dimensions);
   if (min.rows != max.rows) {
@@ -85,9 +130,7 @@ query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool 
 }
 
 void check_queries(const storage::Meta& meta, Matrix queries, bool name_rows) {
-  metric::require_dimensions(queries.dimensions, meta.dimensions);
-  metric::Converter(metric::query_type(meta.value_type), meta.metric)
-      .check(queries, name_rows ? std::optional(0) : std::nullopt);
+  metric::Converter(meta).check(queries, name_rows ? std::optional(0) : std::nullopt);
 }
 
 }  // namespace nearstone::api

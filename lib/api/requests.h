@@ -1,6 +1,7 @@
 // Checks what a caller asks of a search.
 #pragma once
 
+#include "lib/join/join.h"
 #include "lib/query/engine.h"
 
 namespace nearstone::api {
@@ -8,6 +9,11 @@ namespace nearstone::api {
 // These throw an Error that says what is wrong. It names the row if `name_rows` is set.
 query::Question ask(const query::Engine& engine, Matrix queries, const SearchOptions& options,
                     bool name_rows = true);
+// For queries that need no check.
+query::Question ask_stored(const query::Engine& engine, const query::Batch& batch,
+                           const SearchOptions& options);
+join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptions& options);
+join::Join ask_dedup(query::Engine& left, query::Engine& right, const SearchOptions& options);
 query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows = true);
 void check_count(const SearchOptions& options);
 void check_k(std::size_t k);

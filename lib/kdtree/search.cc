@@ -44,7 +44,7 @@ Search::Search(const storage::Meta& meta)
   walk_.places = places_.data();
 }
 
-bool Search::start(const std::optional<query::Effort>& effort, query::Collector& collector) {
+void Search::start(const std::optional<query::Effort>& effort, query::Collector& collector) {
   collector_ = &collector;
   const query::Request& request = collector.request();
   // An item to leave out takes a place among the nearest, and may lie in a subtree that is counted.
@@ -77,7 +77,6 @@ bool Search::start(const std::optional<query::Effort>& effort, query::Collector&
   walk_.too_deep = false;
   visits_.clear();
   step_ = {root_of(space_.meta()), 0, 0};
-  return true;
 }
 
 bool Search::resume(storage::PageReader& reader) {

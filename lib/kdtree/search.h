@@ -43,7 +43,7 @@ class Search {
   Search& operator=(const Search&) = delete;
 
   // Exact without an effort. The hits go to `collector`, which has been started.
-  bool start(const std::optional<query::Effort>& effort, query::Collector& collector);
+  void start(const std::optional<query::Effort>& effort, query::Collector& collector);
   // True once finished. Else it waits for a fetch, or has had a long turn.
   bool resume(storage::PageReader& reader);
 

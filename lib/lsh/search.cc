@@ -13,6 +13,8 @@ namespace {
 
 using storage::Column;
 
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr std::size_t scouted_buckets = 3;
 constexpr std::size_t max_candidates = 4096;
 constexpr std::size_t candidate_room = max_candidates + storage::max_page_entries + 16;
 constexpr std::size_t group_size = 128;  // Candidates whose refinements are in flight at once.
@@ -43,26 +45,43 @@ Search::Search(const storage::Meta& meta)
   finalists_.reserve(candidate_room);
 }
 
-bool Search::start(const std::optional<query::Effort>& effort, query::Collector& collector) {
-  if (!point_.start(collector.query())) return false;
+void Search::start(const std::optional<query::Effort>& effort, query::Collector& collector) {
+  if (!point_.start(collector.query())) {
+    collector.defer();
+    return;
+  }
   point_.rotate();
-  walk_.start(point_);
   effort_ = *effort;
   collector_ = &collector;
+  is_scouting_ = is_stretched(*meta_) && effort_.probes == SIZE_MAX;
+  is_stretching_ = is_stretched(*meta_) && !is_scouting_;
+  scouted_.clear();
+  begin_walk();
+}
+
+void Search::update_exact_bound() {
+  const double bound = collector_->bound();
+  exact_bound_ =
+      is_scouting_ ? infinity
+                   : point_.score_of(is_stretching_ && bound > 0 ? bound * effort_.stretch : bound);
+}
+
+void Search::begin_walk() {
+  const query::Collector& collector = *collector_;
+  walk_.start(point_);
   stage_ = Stage::scan;
   scanned_all_ = false;
-  exact_bound_ = point_.score_of(collector.bound());
+  update_exact_bound();
   // A small radius says nothing of how far apart the buckets are, so a search by radius goes at
   // least as far as one for a few neighbours.
   by_radius_ =
       collector.request().has_radius() && collector.request().k > query::calibrated_ks.back();
   sketched_.start(by_radius_ ? default_k : collector.request().k);
-  refined_.start(collector.request().k);
+  refined_.start(by_radius_ && is_scouting_ ? default_k : collector.request().k);
   yield_.start(collector.request().k, effort_.loss);
-  scan_bound_ = sketched_.value();
+  scan_bound_ = infinity;
   visits_.clear();
   candidates_.count = 0;
-  return true;
 }
 
 bool Search::resume(storage::PageReader& reader) {
@@ -76,24 +95,34 @@ bool Search::resume(storage::PageReader& reader) {
       begin_reranking(reader);
     }
     if (!rerank(reader)) return false;
-    if (scanned_all_) return true;
+    if (collector_->is_settled() || (scanned_all_ && !is_scouting_)) return true;
+    if (scanned_all_) {
+      is_stretching_ = std::exchange(is_scouting_, false);
+      std::ranges::sort(scouted_);
+      begin_walk();
+    }
     visits_.clear();
     candidates_.count = 0;
     stage_ = Stage::scan;
     if (collector_->has_grown()) return false;
-    exact_bound_ = point_.score_of(collector_->bound());
+    update_exact_bound();
   }
 }
 
 // Without the scan's bound, which is rough and may well be too low for the very items that set it.
-float Search::limit() const { return std::min(exact_bound_, point_.widen(refined_.value())); }
+float Search::limit() const {
+  return is_stretching_ ? exact_bound_ : std::min(exact_bound_, point_.widen(refined_.value()));
+}
 
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
   while (candidates_.count < max_candidates && visits_.size() < most_visits) {
-    const float last_key = yield_.calls_for_more()
-                               ? std::numeric_limits<float>::infinity()
-                               : walk_.rule(scan_bound_, by_radius_).last_key(effort_.margin);
+    const float rule_bound = by_radius_ ? scan_bound_ : point_.widen(sketched_.value());
+    float last_key = yield_.calls_for_more()
+                         ? infinity
+                         : walk_.rule(rule_bound, by_radius_).last_key(effort_.margin);
+    if (is_scouting_ && walk_.visited() >= scouted_buckets && scan_bound_ < infinity)
+      last_key = -infinity;
     const auto state =
         walk_.advance(reader, last_key, effort_.probes - walk_.visited(), bytes_of(visits_.size()));
     if (state == BucketWalk::State::waiting) return false;
@@ -103,6 +132,8 @@ bool Search::scan(storage::PageReader& reader) {
     keep_candidates(reader);
     if (collector_->request().k > query::calibrated_ks.back())
       yield_.add_bucket(likely_hits(first));
+    // If the query is one of many equal items, these may well settle it.
+    if (walk_.visited() == 1 && walk_.bucket().all_equal) break;
   }
   return true;
 }
@@ -122,14 +153,16 @@ void Search::keep_candidates(const storage::PageReader& reader) {
 
   sketched_.offer(point_.kernels(), {&candidates_.highest[first], count});
   scan_bound_ = point_.widen(sketched_.value());
-  if (by_radius_) scan_bound_ = std::max(scan_bound_, exact_bound_);
+  if (is_stretching_ || (by_radius_ && !is_scouting_))
+    scan_bound_ = std::max(scan_bound_, exact_bound_);
 }
 
 // Among the candidates from `first` on.
 std::size_t Search::likely_hits(std::size_t first) const {
   std::size_t hits = 0;
   for (std::size_t i = first; i < candidates_.count; ++i) {
-    hits += (by_radius_ ? estimate_of(i) <= exact_bound_ : candidates_.highest[i] <= scan_bound_)
+    hits += (by_radius_ || is_stretching_ ? estimate_of(i) <= exact_bound_
+                                          : candidates_.highest[i] <= scan_bound_)
                 ? 1
                 : 0;
   }
@@ -162,8 +195,7 @@ void Search::begin_refining(const storage::PageReader& reader) {
   stage_ = Stage::refine;
   finalists_.clear();
   const std::size_t padded = storage::round_up(candidates_.count, 16);
-  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded],
-            std::numeric_limits<float>::infinity());
+  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded], infinity);
   const float bound = std::min({scan_bound_, limit(), std::numeric_limits<float>::max()});
   unrefined_count_ =
       point_.kernels().find_at_most(candidates_.lowest.data(), padded, bound, unrefined_.data());
@@ -273,9 +305,16 @@ void Search::begin_reranking(const storage::PageReader& reader) {
   std::size_t kept = 0;
   for (const Finalist finalist : finalists_) {
     finalists_[kept] = finalist;
-    kept += finalist.lowest <= bound ? 1 : 0;
+    kept += finalist.lowest <= bound && !collector_->skips(storage::Row{finalist.row}) ? 1 : 0;
   }
   finalists_.resize(kept);
+  if (is_scouting_) {
+    for (const Finalist& finalist : finalists_) scouted_.push_back(finalist.row);
+  } else if (!scouted_.empty()) {
+    kept -= std::erase_if(finalists_, [&](const Finalist& one) {
+      return std::ranges::binary_search(scouted_, one.row);
+    });
+  }
   for (const Finalist& finalist : finalists_) reader.prefetch_slot(Column::items, finalist.row);
   std::ranges::sort(finalists_, {}, &Finalist::estimate);
   // Translating an address takes longer than reading from it, so all of those begin at once.
@@ -300,9 +339,8 @@ bool Search::rerank(storage::PageReader& reader) {
     const std::uint32_t row = finalists_[reranked_].row;
     const storage::Page item = reader.find(Column::items, row);
     if (!item) break;
-    if (collector_->offer(storage::Row{row}, item.bytes())) {
-      exact_bound_ = point_.score_of(collector_->bound());
-    }
+    if (collector_->offer(storage::Row{row}, item.bytes())) update_exact_bound();
+    if (collector_->is_settled()) return true;
   }
   // Those that are sure to be needed, or one wave of those that may be.
   std::size_t room = std::max<std::size_t>(collector_->missing(), 32);

@@ -21,9 +21,9 @@ class Search {
 
   explicit Search(const storage::Meta& meta);
 
-  // False if this query has to be searched exactly. There must be an effort. The hits go to
-  // `collector`, which has been started.
-  bool start(const std::optional<query::Effort>& effort, query::Collector& collector);
+  // There must be an effort. The hits go to `collector`, which has been started, and is deferred if
+  // this query has to be searched exactly.
+  void start(const std::optional<query::Effort>& effort, query::Collector& collector);
   // True once finished; else it waits for a fetch, or its collector has grown.
   bool resume(storage::PageReader& reader);
 
@@ -59,6 +59,8 @@ class Search {
     std::uint32_t row;
   };
 
+  void begin_walk();
+  void update_exact_bound();
   bool scan(storage::PageReader& reader);
   void keep_candidates(const storage::PageReader& reader);
   [[nodiscard]] std::size_t likely_hits(std::size_t first) const;
@@ -86,7 +88,12 @@ class Search {
   Stage stage_ = Stage::scan;
   bool scanned_all_ = false;
   bool by_radius_ = false;
-  float exact_bound_ = 0;  // The collector's, as a score.
+  // Under a stretch, a first walk finds a bound among the Euclidean neighbours in a few buckets. A
+  // second looks at all that lie within the stretched bound.
+  bool is_scouting_ = false;
+  bool is_stretching_ = false;
+  std::vector<std::uint32_t> scouted_;  // The rows that the first has offered.
+  float exact_bound_ = 0;               // The collector's, as a score.
   float scan_bound_ = 0;
   KthLeast sketched_;
   KthLeast refined_;

@@ -18,9 +18,8 @@ double factor_of(const storage::Meta& meta, const simd::ValueKernels& kernels, c
 void train_space(storage::Meta& meta, std::span<const storage::Record> sample) {
   Random random(meta.seed);
   // Where each round covers only part of a point, one more is needed to mix it as well.
-  meta.rotation.resize((std::has_single_bit(meta.padded_dimensions) ? 3 : 4) *
-                       meta.padded_dimensions);
-  for (std::int8_t& sign : meta.rotation) sign = random() % 2 == 0 ? 1 : -1;
+  meta.rotation = draw_signs(
+      (std::has_single_bit(meta.padded_dimensions) ? 3 : 4) * meta.padded_dimensions, random);
   meta.origin.assign(meta.dimensions, 0);
   if (sample.empty()) return;
 

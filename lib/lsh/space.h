@@ -17,10 +17,15 @@ constexpr std::size_t padded_dimensions(std::size_t dimensions) {
   return std::max<std::size_t>(storage::round_up(dimensions, 32), 64);
 }
 
-// Whether distances follow from those between points. Other metrics are searched exactly.
-inline bool estimates(const storage::Meta& meta) {
+// Whether distances follow from those between points.
+inline bool is_euclidean(const storage::Meta& meta) {
   const Metric metric = metric::simplest(meta.metric, meta.p);
   return metric == Metric::euclidean || metric == Metric::dot || metric::ignores_length(metric);
+}
+
+// Else the learned family looks within a calibrated multiple of them.
+inline bool is_stretched(const storage::Meta& meta) {
+  return meta.kind == Kind::lsh && meta.family == Family::learned && !is_euclidean(meta);
 }
 
 // A point this long may have had a coordinate cut, so distances to it are unknown.

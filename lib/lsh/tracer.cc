@@ -5,7 +5,8 @@
 namespace nearstone::lsh {
 
 Tracer::Tracer(const storage::Meta& meta)
-    : point_(Space(meta)),
+    : meta_(&meta),
+      point_(Space(meta)),
       walk_(meta),
       bytes_(simd::rounded_bytes(meta.padded_dimensions)),
       // What is not met by then counts as needing every bucket.
@@ -36,7 +37,7 @@ std::size_t Tracer::scan(float threshold) {
 }
 
 double Tracer::radius_for(storage::PageReader& reader, Vector query, std::size_t count) {
-  if (!start(query)) return infinity;
+  if (is_stretched(*meta_) || !start(query)) return infinity;
   KthLeast& kth = bounds_[0];
   kth.start(count);
   walk(reader, 16, [&] {
@@ -72,6 +73,7 @@ Needs Tracer::trace(storage::PageReader& reader, Vector query, std::span<const T
     return unmet > 0;
   });
 
+  if (is_stretched(*meta_)) measure_sightings(reader, query);
   Needs needs;
   for (std::size_t i = 0; i < k_count; ++i) {
     needs.at(i) = needs_for(i, truth[calibrated_ks.at(i) - 1].distance);
@@ -107,6 +109,23 @@ std::size_t Tracer::note_sightings() {
   return here.size();
 }
 
+void Tracer::measure_sightings(storage::PageReader& reader, Vector query) {
+  metric::widen(query, wide_);
+  const auto squared_distance = point_.kernels().of(meta_->value_type).squared_distance;
+  for (std::span<Sighting> left = sightings_; !left.empty();) {
+    {
+      const storage::PageReader::Turn turn(reader);
+      for (storage::Page item;
+           !left.empty() && (item = reader.find(storage::Column::items, number_of(left[0].row)));
+           left = left.subspan(1))
+        left[0].euclidean = std::sqrt(squared_distance(wide_.data(), item.data(), wide_.size()));
+    }
+    for (const Sighting& sighting : left)
+      reader.want(storage::Column::items, number_of(sighting.row));
+    reader.fetch();
+  }
+}
+
 std::vector<Need> Tracer::needs_for(std::size_t i, double kth_distance) const {
   // No bound that a search applies to a sketch is below this one.
   const float lowest_bound = std::min(bound(i), point_.score_of(kth_distance));
@@ -114,7 +133,11 @@ std::vector<Need> Tracer::needs_for(std::size_t i, double kth_distance) const {
   for (const Sighting& sighting : sightings_) {
     if (sighting.distance > kth_distance) continue;
     const float excess = sighting.estimate - lowest_bound;
-    needs.push_back({sighting.margins.at(i), excess <= 0 ? 0 : excess / sighting.error});
+    const auto stretch =
+        static_cast<float>(sighting.euclidean == 0 ? 0 : sighting.euclidean / kth_distance);
+    needs.push_back({sighting.margins.at(i), is_stretched(*meta_) ? stretch
+                                             : excess <= 0        ? 0
+                                                                  : excess / sighting.error});
   }
   // Any of the items tied for the last place will do.
   std::ranges::sort(needs, {}, &Need::margin);

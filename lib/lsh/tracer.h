@@ -40,6 +40,7 @@ class Tracer {
     std::array<float, k_count> margins{infinity, infinity, infinity};
     float estimate = -infinity;
     float error = 1;
+    double euclidean = 0;  // Its distance, under a stretch.
   };
 
   bool start(Vector query);
@@ -48,9 +49,12 @@ class Tracer {
   void walk(storage::PageReader& reader, std::size_t most, Visitor visit);
   std::size_t scan(float threshold);
   std::size_t note_sightings();
+  void measure_sightings(storage::PageReader& reader, Vector query);
   [[nodiscard]] float bound(std::size_t i) const { return point_.widen(bounds_.at(i).value()); }
   [[nodiscard]] std::vector<Need> needs_for(std::size_t i, double kth_distance) const;
 
+  const storage::Meta* meta_;
+  std::vector<double> wide_;
   QueryPoint point_;
   BucketWalk walk_;
   std::vector<std::int8_t> bytes_;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <cstring>
 
 #include "nearstone/values.h"
+#include "storage/keys.h"
 
 namespace nearstone::metric {
 
@@ -31,10 +31,7 @@ auto visit_dimensions(std::size_t dimensions, Visitor visitor) {
 
 template <class Value>
 double element(const void* values, std::size_t index) {
-  Value value;
-  std::memcpy(static_cast<void*>(&value), static_cast<const char*>(values) + index * sizeof value,
-              sizeof value);
-  return static_cast<double>(value);
+  return static_cast<double>(storage::load<Value>(values, index));
 }
 
 }  // namespace nearstone::metric

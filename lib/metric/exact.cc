@@ -6,6 +6,7 @@
 #include "lib/metric/elements.h"
 #include "lib/metric/sphere.h"
 #include "lib/metric/values.h"
+#include "lib/sets/hashed_set.h"
 
 namespace nearstone::metric {
 namespace {
@@ -24,7 +25,15 @@ struct Gaps {
     return total;
   }
 
+  [[nodiscard]] bool is_short() const { return query.size() <= short_vector; }
+
+  [[nodiscard]] double manhattan() const {
+    return is_short() ? sum(std::identity())
+                      : kernels->gaps(query.data(), value, query.size()).with_query;
+  }
+
   [[nodiscard]] double largest() const {
+    if (!is_short()) return kernels->largest_gap(query.data(), value, query.size());
     double gap = 0;
     for (std::size_t d = 0; d < query.size(); ++d) gap = std::max(gap, (*this)[d]);
     return gap;
@@ -43,22 +52,28 @@ struct Gaps {
   [[nodiscard]] double minkowski(double p) const {
     const double unit = largest();
     if (unit == 0 || !std::isfinite(unit)) return unit;
-    const double powers = sum([&](double gap) {
-      // Under a small exponent, even a share that underflows counts.
+    // Under a small exponent even a share that underflows counts, and only a float64 has such.
+    const auto power_of = [&](double gap) {
       return gap / unit > 1e-300 || p >= 1 ? std::pow(gap / unit, p)
                                            : std::pow(gap, p) / std::pow(unit, p);
-    });
+    };
+    const double powers = is_short() || std::is_same_v<Value, double>
+                              ? sum(power_of)
+                              : kernels->powers(query.data(), value, query.size(), unit, p);
     const double factor = std::pow(powers, 1 / p);
     return std::isfinite(factor) ? unit * factor : std::exp(std::log(unit) + std::log(powers) / p);
   }
 
   std::span<const double> query;
   const void* value;
+  const simd::ValueKernels* kernels;
 };
 
 }  // namespace
 
 void ExactDistance::start(Vector query) {
+  tokens_ = query.bytes();
+  if (!is_dense(stored_)) return;
   widen(query, query_);
   if (!ignores_length(metric_)) return;
   // Summed as a stored value's is, so that an item's cosine with itself is exactly 1.
@@ -70,7 +85,18 @@ void ExactDistance::start(Vector query) {
 }
 
 void ExactDistance::to(std::span<const storage::Bytes> items, double* distances) const {
-  visit_type(stored_, [&](auto zero) { measure<decltype(zero)>(items, distances); });
+  if (is_dense(stored_))
+    return visit_type(stored_, [&](auto zero) { measure<decltype(zero)>(items, distances); });
+  for (const storage::Bytes item : items) *distances++ = by_tokens(item);
+}
+
+double ExactDistance::by_tokens(storage::Bytes item) const {
+  if (is_document(stored_))
+    return sets::distance({tokens_, metric_}, {storage::document_in(item), metric_});
+  const auto [different, either] =
+      simd::kernels().count_bits(tokens_.data(), item.data(), tokens_.size());
+  const auto apart = static_cast<double>(different);
+  return metric_ == Metric::hamming ? apart : sets::share_apart(apart, static_cast<double>(either));
 }
 
 template <class Value>
@@ -78,7 +104,7 @@ void ExactDistance::measure(std::span<const storage::Bytes> items, double* dista
   const auto each = [&](auto distance) {
     const std::span<const double> query = query_;
     for (const storage::Bytes item : items)
-      *distances++ = distance(Gaps<Value>{query, item.data()});
+      *distances++ = distance(Gaps<Value>{query, item.data(), kernels_});
   };
   switch (metric_) {
     case Metric::euclidean:
@@ -92,9 +118,14 @@ void ExactDistance::measure(std::span<const storage::Bytes> items, double* dista
           return is_moderate(squares) ? std::sqrt(squares) : gaps.scaled_euclidean();
         });
       });
-    case Metric::manhattan: return each([](Gaps<Value> gaps) { return gaps.sum(std::identity()); });
+    case Metric::manhattan: return each([](Gaps<Value> gaps) { return gaps.manhattan(); });
     case Metric::chebyshev: return each([](Gaps<Value> gaps) { return gaps.largest(); });
     case Metric::minkowski: return each([&](Gaps<Value> gaps) { return gaps.minkowski(p_); });
+    case Metric::weighted_jaccard:
+      return each([&](Gaps<Value> gaps) {
+        const auto [apart, either] = kernels_->gaps(query_.data(), gaps.value, query_.size());
+        return sets::share_apart(apart, either);
+      });
     case Metric::haversine:
       return each([&](Gaps<Value> gaps) {
         return great_circle({query_[0], query_[1]},

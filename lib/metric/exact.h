@@ -23,9 +23,10 @@ class ExactDistance {
       : metric_(simplest(meta.metric, meta.p)),
         p_(meta.p),
         stored_(meta.value_type),
-        kernels_(&simd::kernels().of(stored_)) {}
+        kernels_(is_dense(stored_) ? &simd::kernels().of(stored_) : nullptr) {}
 
-  // The query has passed a Converter.
+  // The query has passed a Converter, or is a hashed set. Unless it is dense, it must stay in
+  // place.
   void start(Vector query);
 
   // Under cosine and angular, it may have another length.
@@ -37,6 +38,7 @@ class ExactDistance {
  private:
   template <class Value>
   void measure(std::span<const storage::Bytes> items, double* distances) const;
+  [[nodiscard]] double by_tokens(storage::Bytes item) const;
   [[nodiscard]] double by_direction(const void* value) const;
 
   Metric metric_;
@@ -44,6 +46,7 @@ class ExactDistance {
   ValueType stored_;
   const simd::ValueKernels* kernels_;
   std::vector<double> query_;
+  storage::Bytes tokens_;  // In its place, bits or a hashed set.
   double squared_length_ = 0;
 };
 

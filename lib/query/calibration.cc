@@ -11,10 +11,13 @@ namespace nearstone::query {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
-constexpr std::array recalls{0.5,  0.7,  0.8,  0.85,  0.9,   0.93, 0.95,
-                             0.97, 0.98, 0.99, 0.995, 0.998, 0.999};
+constexpr std::array recalls{0.5,  0.7,  0.8,  0.85,  0.9,   0.93,          0.95,
+                             0.97, 0.98, 0.99, 0.995, 0.998, highest_recall};
 // The share of the neighbours that may be missed which is set aside for the sketches' errors.
 constexpr double sketch_share = 0.25;
+// Where there is a stretch, those for it and for all the errors of the estimates.
+constexpr double stretch_share = 0.5;
+constexpr double stretched_error_share = 0.15;
 constexpr std::size_t max_queries = 4000;
 // Each exact search of a kdtree may read a good part of it. Fewer than this could not vouch for
 // a recall of 0.99 at k = 1.
@@ -33,7 +36,7 @@ void trace_with(Engine& engine, const Batch& batch, std::vector<Needs>& all,
         batch.queries.rows,
         [&](std::size_t query, std::size_t worker) {
           if (!tracers[worker]) tracers[worker].emplace(meta);
-          metric::Converter converter(metric::query_type(meta.value_type), meta.metric);
+          metric::Converter converter(meta);
           follow(query, *tracers[worker], engine.lease()->reader,
                  converter.convert(batch.queries.row(query)));
         },
@@ -82,8 +85,8 @@ void trace_with(Engine& engine, const Batch& batch, std::vector<Needs>& all,
 // The needs of all queries for one k.
 class NeedTable {
  public:
-  NeedTable(const std::vector<Needs>& all, std::size_t i)
-      : k_(calibrated_ks.at(i)), queries_(all.size()) {
+  NeedTable(const std::vector<Needs>& all, std::size_t i, bool is_stretched)
+      : k_(calibrated_ks.at(i)), queries_(all.size()), is_stretched_(is_stretched) {
     for (std::size_t query = 0; query < all.size(); ++query) {
       for (const Need& need : all[query].at(i)) {
         by_margin_.push_back({need, static_cast<std::uint32_t>(query)});
@@ -95,11 +98,14 @@ class NeedTable {
   }
 
   [[nodiscard]] std::optional<storage::CalibratedEffort> effort_for(double recall) const {
-    const double allowed = (1 - recall) * (1 - refinement_share / 2);
-    const auto dropped = static_cast<std::size_t>(allowed * sketch_share * by_margin_.size());
+    const double allowed =
+        (1 - recall) * (is_stretched_ ? 1 - stretched_error_share : 1 - refinement_share / 2);
+    const auto dropped = static_cast<std::size_t>(
+        allowed * (is_stretched_ ? stretch_share : sketch_share) * by_margin_.size());
     float deviations = dropped < deviations_.size() ? deviations_[dropped] : 0;
     // A few observations say little of a tail, so there the theory has its say too.
-    if (dropped < 10) deviations = std::max(deviations, deviations_for(allowed * sketch_share));
+    if (dropped < 10 && !is_stretched_)
+      deviations = std::max(deviations, deviations_for(allowed * sketch_share));
     if (deviations == infinity) return std::nullopt;
 
     Losses losses(queries_, k_);
@@ -151,6 +157,7 @@ class NeedTable {
 
   std::uint32_t k_;
   std::size_t queries_;
+  bool is_stretched_;
   std::vector<Entry> by_margin_;
   std::vector<float> deviations_;
 };
@@ -159,7 +166,7 @@ class NeedTable {
 
 storage::Calibration calibrate(Engine& engine, const std::optional<Matrix>& queries,
                                const ProgressCallback& progress) {
-  if (!engine.approximates()) return {};
+  if (!engine.approximates() || engine.meta().has_tables()) return {};
   const auto trace_batch =
       engine.meta().kind == Kind::lsh ? trace_with<lsh::Tracer> : trace_with<kdtree::Tracer>;
   std::vector<Needs> needs;
@@ -178,7 +185,7 @@ storage::Calibration calibrate(Engine& engine, const std::optional<Matrix>& quer
   }
   storage::Calibration calibration;
   for (std::size_t i = 0; i < k_count && needs.size() >= least_calibration_queries; ++i) {
-    const NeedTable table(needs, i);
+    const NeedTable table(needs, i, lsh::is_stretched(engine.meta()));
     for (const double recall : recalls) {
       if (const auto effort = table.effort_for(recall)) calibration.push_back(*effort);
     }

@@ -25,7 +25,8 @@ Collector::Collector(const storage::Meta& meta)
       has_texts_(meta.id_type == IdType::string),
       hits_per_report_{bytes_per_report / neighbour_memory(meta) + 1,
                        bytes_per_report / neighbour_memory(meta, true) + 1},
-      converter_(metric::query_type(meta.value_type), meta.metric),
+      converter_(meta),
+      maker_(meta.metric, meta.shingle),
       distance_(meta),
       box_(meta) {}
 
@@ -37,13 +38,19 @@ void Collector::start(const Batch& batch, std::size_t query, const Request& requ
     request_.radius = 0;
   } else {
     query_ = converter_.convert(batch.queries.row(query));
+    if (is_document(query_.type) && !batch.is_hashed) {
+      const storage::Bytes set = maker_.make(query_);
+      query_ = {set.data(), query_.type, set.size()};
+    }
     distance_.start(query_);
     if (!batch.radii.empty()) request_.radius = batch.radii[query];
   }
   left_out_ = batch.left_out_of(query);
   bound_ = request_.radius;
+  only_later_rows_ = batch.only_later_rows;
   distances_ = count_ = 0;
   clear();
+  was_cleared_ = is_deferred_ = false;
 }
 
 void Collector::clear() {
@@ -52,10 +59,12 @@ void Collector::clear() {
   values_.clear();
   order_ = Order::none;
   reported_ = 0;
-  next_report_ = request_.on_growth != nullptr ? hits_per_report() : SIZE_MAX;
+  next_report_ = request_.on_growth != nullptr ? hits_per_report() : request_.enough;
+  was_cleared_ = true;
 }
 
 void Collector::release() {
+  maker_.release();
   if (std::max(nearest_.capacity(), spare_.capacity()) <= 4 * hits_per_report()) return;
   nearest_ = std::vector<Neighbour>();
   spare_ = std::vector<Neighbour>();
@@ -65,7 +74,7 @@ void Collector::release() {
 }
 
 void Collector::report_growth() {
-  if (!has_grown()) return;
+  if (!has_grown() || request_.on_growth == nullptr) return;
   const std::size_t gained = nearest_.size() - std::exchange(reported_, nearest_.size());
   next_report_ = reported_ + hits_per_report();
   (*request_.on_growth)(*this, gained);
@@ -135,7 +144,7 @@ bool Collector::is_nearer(const Neighbour& a, const Neighbour& b) const {
 }
 
 bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
-  if (!(distance <= bound_) || row == left_out_) return false;
+  if (!(distance <= bound_) || skips(row)) return false;
   if (request_.count_only) {
     ++count_;
     return false;
@@ -145,9 +154,9 @@ bool Collector::keep(storage::Row row, storage::Bytes item, double distance) {
     // Once there are k, each takes the place that the last to go has left.
     if (texts_.size() > nearest_.size()) hit.place = free_place_;
     if (hit.place == texts_.size()) texts_.emplace_back();
-    texts_[hit.place] = key_in(item);
+    texts_[hit.place] = meta_->key_in(item);
   } else {
-    hit.number = storage::from_big_endian<std::uint64_t>(key_in(item));
+    hit.number = storage::from_big_endian<std::uint64_t>(meta_->key_in(item));
   }
   if (in_box_) keep_values({&item, 1});
   nearest_.push_back(hit);

@@ -12,6 +12,7 @@
 #include "lib/metric/exact.h"
 #include "lib/metric/values.h"
 #include "lib/query/batch.h"
+#include "lib/sets/hashed_set.h"
 
 namespace nearstone::query {
 
@@ -42,11 +43,14 @@ class Collector {
   void start(const Batch& batch, std::size_t query, const Request& request);
 
   [[nodiscard]] const Request& request() const { return request_; }
-  // Of metric::query_type(). A box has none.
+  // Of metric::query_type(), or a hashed set. A box has none.
   [[nodiscard]] Vector query() const { return query_; }
   [[nodiscard]] std::span<const double> wide_query() const { return distance_.query(); }
   [[nodiscard]] const metric::Box* box() const { return in_box_ ? &box_ : nullptr; }
   [[nodiscard]] std::optional<storage::Row> left_out() const { return left_out_; }
+  [[nodiscard]] bool skips(storage::Row row) const {
+    return only_later_rows_ ? row <= left_out_ : row == left_out_;
+  }
   // No item beyond this distance can be a hit.
   [[nodiscard]] double bound() const { return bound_; }
   void lower_bound_to(double distance) { bound_ = std::min(bound_, distance); }
@@ -63,6 +67,15 @@ class Collector {
   // The two steps of offer(), for threads that share a collector: only keep() changes it.
   [[nodiscard]] double measure(storage::Bytes item) const;
   bool keep(storage::Row row, storage::Bytes item, double distance);
+
+  // Whether no further item could improve the answer as it was asked for.
+  [[nodiscard]] bool is_settled() const {
+    return nearest_.size() >= request_.enough ||
+           (bound_ == 0 && missing() == 0 && request_.takes_any_tie);
+  }
+  // Asks that the query be begun again, and compared with every item. False if hits have left.
+  bool defer() { return is_deferred_ = !was_cleared_; }
+  [[nodiscard]] bool is_deferred() const { return is_deferred_; }
 
   // Of hits that are only counted.
   void add_count(std::uint64_t hits) { count_ += hits; }
@@ -85,6 +98,9 @@ class Collector {
   [[nodiscard]] Id id_of(const Neighbour& hit) const {
     return has_texts_ ? Id(text_of(hit)) : Id(hit.number);
   }
+  [[nodiscard]] std::string key_of(const Neighbour& hit) const {
+    return has_texts_ ? text_of(hit) : std::string(storage::BigEndian(hit.number).bytes());
+  }
   [[nodiscard]] std::span<const double> value_of(const Neighbour& hit) const {
     return std::span(values_).subspan(hit.place * meta_->dimensions, meta_->dimensions);
   }
@@ -94,10 +110,6 @@ class Collector {
 
   [[nodiscard]] bool is_nearer(const Neighbour& a, const Neighbour& b) const;
   void measure(std::span<const storage::Bytes> items, double* distances) const;
-  [[nodiscard]] storage::Bytes key_in(storage::Bytes item) const {
-    return {item.data() + value_bytes_, item.size() - value_bytes_};
-  }
-
   void keep_values(std::span<const storage::Bytes> items);
   void sort();
 
@@ -107,6 +119,7 @@ class Collector {
   bool has_texts_;
   std::array<std::size_t, 2> hits_per_report_;  // Of a search, and of a box.
   metric::Converter converter_;
+  sets::SetMaker maker_;
   metric::ExactDistance distance_;
   metric::Box box_;
 
@@ -114,6 +127,9 @@ class Collector {
   Vector query_{nullptr, ValueType::float32, 0};
   bool in_box_ = false;
   std::optional<storage::Row> left_out_;
+  bool only_later_rows_ = false;
+  bool was_cleared_ = false;
+  bool is_deferred_ = false;
   double bound_ = 0;
   std::uint64_t distances_ = 0;
   std::uint64_t count_ = 0;

@@ -8,8 +8,6 @@
 namespace nearstone::query {
 namespace {
 
-using OnGrowth = std::function<void(Collector&, std::size_t gained)>;
-
 // Empty if the answers have more than `most_hits` in all.
 std::optional<Results> results_within(std::size_t most_hits, Engine& engine, Question question,
                                       const ProgressCallback& progress) {

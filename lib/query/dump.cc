@@ -6,8 +6,10 @@
 
 #include "lib/metric/values.h"
 #include "lib/query/ids.h"
+#include "lib/sets/hashed_set.h"
 #include "storage/folder.h"
 #include "storage/id_table.h"
+#include "storage/table_pages.h"
 #include "storage/tree_pages.h"
 
 namespace nearstone::query {
@@ -22,13 +24,34 @@ std::string describe_values(const storage::Meta& meta, std::span<const double> v
 }
 
 std::string describe_item(const storage::Meta& meta, Bytes item) {
-  std::vector<double> values;
-  metric::widen({item.data(), meta.value_type, meta.dimensions}, values);
-  const Id id = id_of(item.substr(meta.value_bytes()), meta.id_type);
+  const Id id = id_of(meta.key_in(item), meta.id_type);
   // Escaped, so that no id can pass for a line of the dump or drive a terminal.
   const std::string name =
       id.type() == IdType::string ? fmt::format("{:?}", id.text()) : id.to_string();
+  const Vector value = meta.value_in(item);
+  if (is_document(value.type))
+    return fmt::format("{}={} tokens", name, sets::HashedSet(value.bytes(), meta.metric).size());
+  std::vector<double> values;
+  metric::widen(value, values);
   return fmt::format("{}=({})", name, describe_values(meta, values));
+}
+
+std::string describe_table_page(const storage::Meta& meta, Column column, std::uint32_t number,
+                                Bytes bytes) {
+  const storage::TablePage page = storage::view_table_page(bytes.data());
+  std::string text = column == Column::chains
+                         ? fmt::format("chained {}:", number)
+                         : fmt::format("table {} head {}:", number / meta.tables.heads,
+                                       number % meta.tables.heads);
+  if (!page.fences.empty())
+    text += fmt::format(" chained {}-{}", page.first_chained,
+                        page.first_chained + page.fences.size() - 1);
+  for (std::size_t i = 0; i < page.keys.size(); ++i) {
+    text += fmt::format(
+        "\n  {:016x}: rows {}", page.keys[i],
+        fmt::join(page.rows.subspan(page.starts[i], page.starts[i + 1] - page.starts[i]), " "));
+  }
+  return text + "\n";
 }
 
 std::string describe_subtree(const storage::Meta& meta, std::uint32_t number, Bytes page) {
@@ -66,6 +89,8 @@ std::string describe_leaf(const storage::Meta& meta, std::uint32_t number, Bytes
 std::string describe(const storage::Meta& meta, Column column, std::uint32_t number, Bytes page) {
   if (column == Column::leaves) return describe_leaf(meta, number, page);
   if (meta.kind == Kind::kdtree) return describe_subtree(meta, number, page);
+  if (meta.has_tables() && column != Column::items)
+    return describe_table_page(meta, column, number, page);
   if (column == Column::nodes) {
     const storage::NodePage node = storage::view_node(page.data());
     return fmt::format("node {}: {} {}\n", number, node.level == 0 ? "buckets" : "nodes",
@@ -106,6 +131,9 @@ bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& ou
                      meta.metric == Metric::minkowski ? fmt::format("minkowski p={}", meta.p)
                                                       : std::string(name_of(meta.metric)),
                      name_of(meta.value_type), meta.dimensions, name_of(meta.id_type), meta.count);
+  if (meta.value_type == ValueType::text) out << fmt::format("shingle={}\n", name_of(meta.shingle));
+  if (meta.has_tables())
+    out << fmt::format("tables={} hashes={}\n", meta.tables.count, meta.tables.hashes);
   for (const auto& effort : storage::read_calibration(store.database())) {
     out << fmt::format("effort k={} recall={}: margin={:.3g} deviations={:.3g}\n", effort.k,
                        effort.recall, effort.margin, effort.deviations);
@@ -123,6 +151,13 @@ bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& ou
       });
     }
   }
+  sound &= survives(out, "originals", [&] {
+    std::uint64_t count = 0;
+    store.database().scan(Column::originals, {},
+                          [&](Bytes /*key*/, Bytes /*original*/) { return ++count > 0; });
+    if (count != (is_document(meta.value_type) ? meta.count : 0))
+      store.database().throw_damaged("it has not one original a document");
+  });
   return survives(out, "ids",
                   [&] {
                     if (storage::count_ids(store.database()) != meta.count)

@@ -32,7 +32,7 @@ float deviations_for(double chance) {
 }
 
 std::optional<Effort> effort_for(const storage::Calibration& calibration,
-                                 std::optional<std::size_t> k, double recall) {
+                                 std::optional<std::size_t> k, double recall, bool is_stretched) {
   // Between two calibrated ks the harder one holds.
   Effort effort{-infinity, 0, 0, 1 - recall};
   for (std::size_t i = 0; i < calibrated_ks.size(); ++i) {
@@ -44,11 +44,21 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
     effort.margin = std::max(effort.margin, entry->margin);
     effort.sketch_deviations = std::max(effort.sketch_deviations, entry->deviations);
   }
+  // Few neighbours lie near the stretched bound, so the errors of the estimates matter little.
+  if (is_stretched) {
+    effort.stretch = std::exchange(effort.sketch_deviations, deviations_for(effort.loss));
+    effort.refined_deviations = effort.sketch_deviations;
+    return effort;
+  }
   // Most hits within a small radius lie just inside it, where any error upward would lose them.
   if (!k)
     effort.sketch_deviations = std::max(effort.sketch_deviations, deviations_for(effort.loss / 2));
   effort.refined_deviations = deviations_for((1 - recall) * refinement_share);
   return effort;
+}
+
+std::optional<Effort> effort_by_formula(double recall) {
+  return recall > highest_recall ? std::nullopt : std::optional(Effort{0, 0, 0, 1 - recall});
 }
 
 Effort effort_of_probes(std::size_t probes) { return {infinity, 3, 3, 0, probes}; }

@@ -20,6 +20,9 @@ struct Effort {
   float refined_deviations;  // beyond the bound.
   double loss = 0;           // The share of the neighbours that may be missed.
   std::size_t probes = std::numeric_limits<std::size_t>::max();
+  // Under a metric that is not Euclidean, an item is dropped if its Euclidean distance is over so
+  // many times the bound.
+  float stretch = std::numeric_limits<float>::infinity();
 };
 
 struct TrueNeighbour {
@@ -30,10 +33,13 @@ struct TrueNeighbour {
 // The least effort with which a search finds one true neighbour.
 struct Need {
   float margin;
-  float deviations;
+  float deviations;  // Or the stretch, where there is one.
 };
 // For each calibrated k, those of a query's k neighbours. Empty if the query is of no use.
 using Needs = std::array<std::vector<Need>, k_count>;
+
+// No higher target is searched approximately.
+inline constexpr double highest_recall = 0.999;
 
 // A normal variable exceeds this many standard deviations with the given chance.
 float deviations_for(double chance);
@@ -43,7 +49,10 @@ inline constexpr double refinement_share = 0.1;
 
 // Without `k`, an effort that holds for every calibrated k. Empty if the target is out of reach.
 std::optional<Effort> effort_for(const storage::Calibration& calibration,
-                                 std::optional<std::size_t> k, double recall);
+                                 std::optional<std::size_t> k, double recall, bool is_stretched);
+
+// For the classic families, which need only the loss.
+std::optional<Effort> effort_by_formula(double recall);
 
 // Scans so many buckets, and misses next to nothing in them.
 Effort effort_of_probes(std::size_t probes);

@@ -1,9 +1,12 @@
 #include "lib/query/engine.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <thread>
 
+#include "lib/hashing/design.h"
 #include "lib/kdtree/locate.h"
 #include "lib/kdtree/query_order.h"
 #include "lib/query/exact_scan.h"
@@ -20,7 +23,19 @@ constexpr std::size_t waves_per_report = 32;
 // The allowance beyond the budget pays for so much of the answers that are being streamed.
 constexpr std::size_t free_answer_memory = 4 * mib;
 
+// And for so much of dedup's bit for each item. A sixteenth of the budget may go to the rest.
+constexpr std::size_t free_mark_memory = 2 * mib;
+
+std::size_t mark_memory(const storage::Meta& meta) {
+  return meta.count / 8 - std::min<std::size_t>(meta.count / 8, free_mark_memory);
+}
+
+std::size_t function_memory(const storage::Meta& meta) {
+  return hashing::function_memory(meta.family, meta.dimensions, meta.tables.count);
+}
+
 std::size_t slot_memory(const storage::Meta& meta) {
+  if (meta.has_tables()) return hashing::Search::memory_for(meta);
   return meta.kind == Kind::lsh ? lsh::Search::memory_for(meta) : kdtree::Search::memory_for(meta);
 }
 
@@ -40,8 +55,11 @@ std::size_t take_contexts(storage::Budget& budget, std::size_t each, std::size_t
 
 }  // namespace
 
-Engine::Slot::Slot(const storage::Meta& meta) : collector(meta) {
-  if (meta.kind == Kind::lsh) {
+Engine::Slot::Slot(Engine& engine) : collector(engine.meta_) {
+  const storage::Meta& meta = engine.meta_;
+  if (meta.has_tables()) {
+    search.emplace<hashing::Search>(meta, *engine.planner_);
+  } else if (meta.kind == Kind::lsh) {
     search.emplace<lsh::Search>(meta);
   } else {
     search.emplace<kdtree::Search>(meta);
@@ -49,7 +67,7 @@ Engine::Slot::Slot(const storage::Meta& meta) : collector(meta) {
 }
 
 std::size_t Engine::least_memory(const storage::Meta& meta) {
-  return context_memory(meta, 1) + ExactScan::least_memory(meta) + 4 * mib;
+  return context_memory(meta, 1) + ExactScan::least_memory(meta) + function_memory(meta) + 4 * mib;
 }
 
 Engine::Engine(const storage::Database& database, storage::Meta meta,
@@ -57,7 +75,7 @@ Engine::Engine(const storage::Database& database, storage::Meta meta,
     : meta_(std::move(meta)),
       calibration_(std::move(calibration)),
       workers_(threads),
-      budget_(memory),
+      budget_(memory - function_memory(meta_)),
       slots_per_context_(std::clamp<std::size_t>(memory / 64 / slot_memory(meta_), 1, max_slots)),
       max_contexts_(
           take_contexts(budget_, context_memory(meta_, slots_per_context_), workers_.count())),
@@ -65,8 +83,19 @@ Engine::Engine(const storage::Database& database, storage::Meta meta,
           budget_.take(std::max(ExactScan::least_memory(meta_), std::min(memory / 32, 32 * mib)))),
       answer_memory_(free_answer_memory + budget_.take(std::min(memory / 64, 28 * mib))),
       spares_(budget_.take(std::min(memory / 64, 32 * mib))),
+      marks_fit_(mark_memory(meta_) <= memory / 16 &&
+                 budget_.take(mark_memory(meta_)) == mark_memory(meta_)),
       store_(database, meta_, budget_, max_contexts_) {
+  if (meta_.has_tables()) planner_.emplace(meta_);
   idle_.reserve(max_contexts_);
+}
+
+void Engine::require_bit_for_each_item() const {
+  if (marks_fit_) return;
+  throw Error(
+      Errc::memory_too_small,
+      fmt::format("dedup needs one bit for each of the {} items; give at least {}MiB of memory",
+                  meta_.count, std::max(22 * mark_memory(meta_), 2 * budget_.total()) / mib + 1));
 }
 
 Engine::Lease Engine::lease() {
@@ -90,7 +119,7 @@ void Engine::Release::operator()(Context* context) const {
 bool Engine::approximates() const {
   // In a small index, looking at every item is as fast as anything, and a sample says too little.
   if (meta_.count <= 2048) return false;
-  return meta_.kind == Kind::lsh ? lsh::estimates(meta_) : kdtree::approximates(meta_);
+  return meta_.kind == Kind::lsh || kdtree::approximates(meta_);
 }
 
 std::optional<Effort> Engine::effort_for(const Request& request, double recall) const {
@@ -99,8 +128,10 @@ std::optional<Effort> Engine::effort_for(const Request& request, double recall) 
   const bool uncalibrated =
       meta_.kind == Kind::kdtree && (request.has_radius() || request.k > calibrated_ks.back());
   if (much_of_all || uncalibrated) return std::nullopt;
+  if (meta_.has_tables()) return approximates() ? effort_by_formula(recall) : std::nullopt;
   return query::effort_for(calibration_,
-                           request.has_radius() ? std::nullopt : std::optional(request.k), recall);
+                           request.has_radius() ? std::nullopt : std::optional(request.k), recall,
+                           lsh::is_stretched(meta_));
 }
 
 std::string Engine::item(storage::Row row) {
@@ -114,91 +145,103 @@ std::string Engine::item(storage::Row row) {
 
 void Engine::search(const Question& question, const Receiver& receive,
                     const ProgressCallback& progress) {
-  if (meta_.kind == Kind::lsh && (!question.effort || meta_.count == 0)) {
-    scan_items(question, receive, progress);
-  } else if (question.batch.queries.rows == 1) {
-    const std::uint32_t only = 0;
-    drive(question, {0, 0, {&only, 1}}, receive, progress);
-  } else {
-    search_in_parallel(question, receive, progress);
-  }
-}
-
-void Engine::search_in_parallel(const Question& question, const Receiver& receive,
-                                const ProgressCallback& progress) {
-  const bool is_tree = meta_.kind == Kind::kdtree;
   const std::size_t count = question.batch.queries.rows;
+  const bool is_tree = meta_.kind == Kind::kdtree;
+  const bool scans =
+      !is_tree && (meta_.count == 0 || !(question.effort || hashing::has_whole_sketches(meta_)));
+  if (count == 1 && !scans) {
+    const std::uint32_t only = 0;
+    return scan_items(question, drive(question, {0, 0, {&only, 1}}, receive, progress), receive,
+                      progress);
+  }
   std::unique_lock lock(batch_, std::defer_lock);
   const std::size_t part_size =
       is_tree ? kdtree::queries_within(lock.try_lock() ? batch_memory_ : mib / 8, meta_) : 32768;
-  // A task takes about a millisecond or less, unless there are many dimensions.
-  const std::size_t most =
-      is_tree ? std::clamp<std::size_t>(4096 / meta_.dimensions / meta_.dimensions, 16, 512) : 32;
   for (std::size_t first = 0; first < count; first += part_size) {
-    const Batch part = question.batch.slice(first, part_size);
-    std::vector<std::uint32_t> order(part.queries.rows);
-    std::iota(order.begin(), order.end(), 0);
-    if (is_tree) kdtree::order_queries(meta_, part, workers_, order);
-    // Enough tasks for the threads to end together, unless that leaves their slots empty.
-    const std::size_t share = order.size() / workers_.count();
-    const std::size_t size =
-        std::clamp<std::size_t>(std::max(share / 16, std::min(share, max_slots)), 1, most);
-    workers_.run_ranges(
-        order.size(), size,
-        [&](std::size_t begin, std::size_t end, std::size_t worker) {
-          drive(question, {worker, first, std::span(order).subspan(begin, end - begin)}, receive,
-                {});
-        },
-        [&](std::size_t begun) {
-          report(progress, {"searching", first + begun, count});
-        });
+    const std::size_t size = std::min(part_size, count - first);
+    Deferred deferred =
+        scans ? Deferred(size) : search_in_parallel(question, first, size, receive, progress);
+    if (scans) std::iota(deferred.begin(), deferred.end(), first);
+    scan_items(question, deferred, receive, progress);
   }
 }
 
-void Engine::drive(const Question& question, const Task& task, const Receiver& receive,
-                   const ProgressCallback& progress) {
+Engine::Deferred Engine::search_in_parallel(const Question& question, std::size_t first,
+                                            std::size_t count, const Receiver& receive,
+                                            const ProgressCallback& progress) {
+  const bool is_tree = meta_.kind == Kind::kdtree;
+  std::vector<std::uint32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  if (is_tree) kdtree::order_queries(meta_, question.batch.slice(first, count), workers_, order);
+  // A task takes about a millisecond or less, unless there are many dimensions.
+  const std::size_t most =
+      is_tree ? std::clamp<std::size_t>(4096 / meta_.dimensions / meta_.dimensions, 16, 512) : 32;
+  // Enough tasks for the threads to end together, unless that leaves their slots empty.
+  const std::size_t share = count / workers_.count();
+  const std::size_t size =
+      std::clamp<std::size_t>(std::max(share / 16, std::min(share, max_slots)), 1, most);
+  Deferred deferred;
+  std::mutex mutex;
+  workers_.run_ranges(
+      count, size,
+      [&](std::size_t begin, std::size_t end, std::size_t worker) {
+        const Deferred more = drive(
+            question, {worker, first, std::span(order).subspan(begin, end - begin)}, receive, {});
+        if (more.empty()) return;
+        const std::lock_guard lock(mutex);
+        deferred.insert(deferred.end(), more.begin(), more.end());
+      },
+      [&](std::size_t begun) {
+        report(progress, {"searching", first + begun, question.batch.queries.rows});
+      });
+  std::ranges::sort(deferred);
+  return deferred;
+}
+
+Engine::Deferred Engine::drive(const Question& question, const Task& task, const Receiver& receive,
+                               const ProgressCallback& progress) {
+  if (meta_.has_tables()) return drive<hashing::Search>(question, task, receive, progress);
   if (meta_.kind == Kind::lsh) return drive<lsh::Search>(question, task, receive, progress);
-  drive<kdtree::Search>(question, task, receive, progress);
+  return drive<kdtree::Search>(question, task, receive, progress);
 }
 
 // The one search loop. A search that finds all its pages in memory runs through; others wait in
 // slots, and one fetch serves them all.
 template <class Search>
-void Engine::drive(const Question& question, const Task& task, const Receiver& receive,
-                   const ProgressCallback& progress) {
-  std::vector<std::size_t> unplaceable;
+Engine::Deferred Engine::drive(const Question& question, const Task& task, const Receiver& receive,
+                               const ProgressCallback& progress) {
+  Deferred deferred;
   std::uint64_t distances = 0;
   Lease context = lease();
   // They go with the context only between calls, so an exception leaves none half done.
   auto slots = std::move(context->slots);
   auto next = task.order.begin();
   const auto begin_next = [&](Slot& slot) {
-    for (; next != task.order.end() && !slot.query; ++next) {
-      if (task.order.end() - next > 2)
-        storage::prefetch(question.batch.queries.row(task.first + next[2]).data, 1);
-      slot.collector.start(question.batch, task.first + *next, question.request);
-      if (std::get<Search>(slot.search).start(question.effort, slot.collector)) {
-        slot.query = task.first + *next;
-      } else {
-        unplaceable.push_back(task.first + *next);
-      }
-    }
-    return slot.query.has_value();
+    if (slot.query || next == task.order.end()) return slot.query.has_value();
+    if (task.order.end() - next > 2)
+      __builtin_prefetch(question.batch.queries.row(task.first + next[2]).data);
+    slot.query = task.first + *next++;
+    slot.collector.start(question.batch, *slot.query, question.request);
+    std::get<Search>(slot.search).start(question.effort, slot.collector);
+    return true;
   };
   const auto resume = [&](Slot& slot) {
     const storage::PageReader::Turn turn(context->reader);
-    return std::get<Search>(slot.search).resume(context->reader);
+    return slot.collector.is_deferred() || std::get<Search>(slot.search).resume(context->reader) ||
+           slot.collector.is_settled();
   };
 
   for (std::size_t wave = 1;; ++wave) {
     bool waiting = false;
     for (std::size_t i = 0; i < slots_per_context_; ++i) {
       if (i >= slots.size() && next == task.order.end()) break;
-      if (i == slots.size()) slots.push_back(std::make_unique<Slot>(meta_));
+      if (i == slots.size()) slots.push_back(std::make_unique<Slot>(*this));
       Slot& slot = *slots[i];
       while (begin_next(slot) && resume(slot)) {
         distances += slot.collector.distances();
-        receive(*std::exchange(slot.query, std::nullopt), task.worker, slot.collector);
+        const std::size_t query = *std::exchange(slot.query, std::nullopt);
+        slot.collector.is_deferred() ? deferred.push_back(query)
+                                     : receive(query, task.worker, slot.collector);
         slot.collector.release();
       }
       if (slot.query) slot.collector.report_growth();
@@ -213,29 +256,18 @@ void Engine::drive(const Question& question, const Task& task, const Receiver& r
     }
   }
   context->slots = std::move(slots);
-  context.reset();
   distances_.fetch_add(distances, std::memory_order_relaxed);
-  for (const std::size_t query : unplaceable) {
-    scan_items(
-        {question.batch.slice(query, 1), question.request},
-        [&](std::size_t /*only*/, std::size_t /*worker*/, Collector& collector) {
-          receive(query, task.worker, collector);
-        },
-        progress);
-  }
+  return deferred;
 }
 
-void Engine::scan_items(const Question& question, const Receiver& receive,
-                        const ProgressCallback& progress) {
-  const std::size_t count = question.batch.queries.rows;
+void Engine::scan_items(const Question& question, std::span<const std::size_t> queries,
+                        const Receiver& receive, const ProgressCallback& progress) {
   std::unique_lock lock(batch_, std::defer_lock);
-  if (count > 1) lock.lock();
-  const std::size_t size = ExactScan::queries_within(batch_memory_, meta_, question);
-  const std::uint64_t rows_per_task = ExactScan::rows_per_task(meta_, count);
-  const std::size_t tasks = (meta_.count + rows_per_task - 1) / rows_per_task;
-  for (std::size_t first = 0; first < count; first += size) {
-    const Batch part = question.batch.slice(first, size);
-    ExactScan scan(meta_, part, question.request);
+  if (queries.size() > 1) lock.lock();
+  while (!queries.empty()) {
+    ExactScan scan(meta_, question, queries, batch_memory_);
+    const std::uint64_t rows_per_task = scan.rows_per_task();
+    const std::size_t tasks = (meta_.count + rows_per_task - 1) / rows_per_task;
     workers_.run(
         tasks,
         [&](std::size_t task, std::size_t /*worker*/) {
@@ -244,9 +276,11 @@ void Engine::scan_items(const Question& question, const Receiver& receive,
           distances_ += scan.scan(store_, row, std::min(row + rows_per_task, meta_.count));
         },
         [&](std::size_t task) {
-          report(progress, {"searching exactly", first + part.queries.rows * task / tasks, count});
+          report(progress, {"searching exactly", queries[scan.size() * task / tasks],
+                            question.batch.queries.rows});
         });
-    for (std::size_t i = 0; i < part.queries.rows; ++i) receive(first + i, 0, scan.collector(i));
+    for (std::size_t i = 0; i < scan.size(); ++i) receive(queries[i], 0, scan.collector(i));
+    queries = queries.subspan(scan.size());
   }
 }
 

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "lib/hashing/search.h"
 #include "lib/kdtree/search.h"
 #include "lib/lsh/search.h"
 #include "lib/query/workers.h"
@@ -32,8 +33,8 @@ class Engine {
  public:
   // One search that is under way.
   struct Slot {
-    explicit Slot(const storage::Meta& meta);
-    std::variant<std::monostate, lsh::Search, kdtree::Search> search;
+    explicit Slot(Engine& engine);
+    std::variant<std::monostate, lsh::Search, hashing::Search, kdtree::Search> search;
     Collector collector;
     std::optional<std::size_t> query;
   };
@@ -62,9 +63,14 @@ class Engine {
   // For the answers that one streaming call holds.
   [[nodiscard]] std::size_t answer_memory() const { return answer_memory_; }
 
+  // For the stored items that one call holds as queries.
+  [[nodiscard]] std::size_t block_memory() const { return answer_memory_ / 4; }
+  // Throws unless the budget has room for that, beside the answers.
+  void require_bit_for_each_item() const;
+
   [[nodiscard]] storage::Spares& spares() { return spares_; }
 
-  // Whether a search can be other than exact, so that there is an effort to calibrate.
+  // Whether a search can be other than exact, so that there is an effort to choose.
   [[nodiscard]] bool approximates() const;
   // Empty where an exact search is called for.
   [[nodiscard]] std::optional<Effort> effort_for(const Request& request, double recall) const;
@@ -85,18 +91,22 @@ class Engine {
     std::span<const std::uint32_t> order;
   };
 
-  void search_in_parallel(const Question& question, const Receiver& receive,
-                          const ProgressCallback& progress);
-  void drive(const Question& question, const Task& task, const Receiver& receive,
-             const ProgressCallback& progress);
+  // The queries that are to be compared with every item.
+  using Deferred = std::vector<std::size_t>;
+
+  Deferred search_in_parallel(const Question& question, std::size_t first, std::size_t count,
+                              const Receiver& receive, const ProgressCallback& progress);
+  Deferred drive(const Question& question, const Task& task, const Receiver& receive,
+                 const ProgressCallback& progress);
   template <class Search>
-  void drive(const Question& question, const Task& task, const Receiver& receive,
-             const ProgressCallback& progress);
-  void scan_items(const Question& question, const Receiver& receive,
-                  const ProgressCallback& progress);
+  Deferred drive(const Question& question, const Task& task, const Receiver& receive,
+                 const ProgressCallback& progress);
+  void scan_items(const Question& question, std::span<const std::size_t> queries,
+                  const Receiver& receive, const ProgressCallback& progress);
 
   storage::Meta meta_;
   storage::Calibration calibration_;
+  std::optional<hashing::Planner> planner_;
   Workers workers_;
   storage::Budget budget_;
   std::size_t slots_per_context_;
@@ -104,6 +114,7 @@ class Engine {
   std::size_t batch_memory_;  // To scan the items for a batch, or to put its queries in order.
   std::size_t answer_memory_;
   storage::Spares spares_;
+  bool marks_fit_;
   storage::PageStore store_;
   std::atomic<std::uint64_t> distances_{0};
 

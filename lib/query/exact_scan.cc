@@ -20,7 +20,16 @@ std::size_t memory_per_query(const storage::Meta& meta, std::size_t k) {
 }
 
 bool has_product(const storage::Meta& meta, const Batch& batch) {
-  return lsh::estimates(meta) && !batch.maxima;
+  return lsh::is_euclidean(meta) && !batch.maxima;
+}
+
+std::size_t most_queries(std::size_t memory, const storage::Meta& meta, const Question& question) {
+  // Larger answers count as results, which the budget leaves out.
+  const std::size_t count =
+      memory / memory_per_query(meta, std::min<std::size_t>(question.request.k, 256));
+  if (is_document(meta.value_type)) return std::max<std::size_t>(count, 1);
+  if (!has_product(meta, question.batch)) return std::clamp<std::size_t>(count, 1, 64);
+  return std::max<std::size_t>(count / 16 * 16, least_for_product);
 }
 
 }  // namespace
@@ -52,42 +61,54 @@ std::size_t ExactScan::least_memory(const storage::Meta& meta) {
   return std::max(simd::panel_width * memory_per_query(meta, 0) / 2, 2 * storage::mib);
 }
 
-std::size_t ExactScan::queries_within(std::size_t memory, const storage::Meta& meta,
-                                      const Question& question) {
-  // Larger answers count as results, which the budget leaves out.
-  const std::size_t count =
-      memory / memory_per_query(meta, std::min<std::size_t>(question.request.k, 256));
-  if (!has_product(meta, question.batch)) return std::clamp<std::size_t>(count, 1, 64);
-  return std::max<std::size_t>(count / 16 * 16, least_for_product);
+std::uint64_t ExactScan::rows_per_task() const {
+  const storage::Meta& meta = space_.meta();
+  const std::size_t bytes = size() < least_for_product ? 8 * storage::mib : 4 * storage::mib;
+  const std::size_t item_bytes = meta.size(storage::Column::items).bytes / (meta.count + 1);
+  return bytes / std::max(4 * meta.padded_dimensions, item_bytes) + 1;
 }
 
-std::uint64_t ExactScan::rows_per_task(const storage::Meta& meta, std::size_t queries) {
-  const std::size_t bytes = queries < least_for_product ? 8 * storage::mib : 4 * storage::mib;
-  return bytes / (4 * meta.padded_dimensions);
-}
-
-ExactScan::ExactScan(const storage::Meta& meta, const Batch& batch, const Request& request)
+ExactScan::ExactScan(const storage::Meta& meta, const Question& question,
+                     std::span<const std::size_t> queries, std::size_t memory)
     : space_(meta),
       error_(static_cast<float>(meta.padded_dimensions + 8) *
              std::numeric_limits<float>::epsilon()) {
-  if (batch.queries.rows >= least_for_product && has_product(meta, batch)) {
-    scorer_.emplace().reset(batch.queries.rows, space_.padded());
+  const bool of_documents = is_document(meta.value_type);
+  // Half is for the tokens of documents.
+  if (of_documents) memory /= 2;
+  queries = queries.first(std::min(queries.size(), most_queries(memory, meta, question)));
+  if (queries.size() >= least_for_product && has_product(meta, question.batch)) {
+    scorer_.emplace().reset(queries.size(), space_.padded());
   }
 
-  for (std::size_t i = 0; i < batch.queries.rows; ++i) {
+  std::vector<sets::HashedSet> sets;
+  for (std::size_t i = 0, tokens = 0; i < queries.size(); ++i) {
     Query& query = queries_.emplace_back(meta);
-    query.collector.start(batch, i, request);
+    query.collector.start(question.batch, queries[i], question.request);
     if (scorer_ && query.point.emplace(space_).start(query.collector.query())) {
       scorer_->set_column(i, query.point->point().data());
     } else {
       query.point.reset();
     }
     publish_bound(query);
+    if (!of_documents) continue;
+    tokens += sets.emplace_back(query.collector.query().bytes(), meta.metric).size();
+    if (tokens * 2 * sets::Postings::memory_per_token <= memory) continue;
+    // One vast set is compared pair by pair, which takes no memory.
+    if (i == 0) return;
+    sets.pop_back();
+    queries_.pop_back();
+    break;
   }
+  if (of_documents) postings_.emplace(sets);
 }
 
 // A pair is measured if bias - <item, query> is at most the item's limit.
 void ExactScan::publish_bound(Query& query) const {
+  if (query.collector.is_settled()) {
+    query.bound.store(-infinity, std::memory_order_relaxed);
+    return query.bias.store(infinity, std::memory_order_relaxed);
+  }
   query.bound.store(query.collector.bound(), std::memory_order_relaxed);
   float bias = -infinity;
   if (query.point) {
@@ -100,15 +121,42 @@ void ExactScan::publish_bound(Query& query) const {
 }
 
 void ExactScan::offer(Query& query, storage::Row row, storage::Bytes item) {
-  const double distance = query.collector.measure(item);
+  if (query.collector.skips(row) || query.bound.load(std::memory_order_relaxed) == -infinity)
+    return;
+  keep(query, row, item, query.collector.measure(item));
+}
+
+void ExactScan::keep(Query& query, storage::Row row, storage::Bytes item, double distance) {
   if (distance > query.bound.load(std::memory_order_relaxed)) return;
   const std::lock_guard lock(query.mutex);
   const bool has_changed = query.collector.keep(row, item, distance) || query.collector.has_grown();
   query.collector.report_growth();
-  if (has_changed) publish_bound(query);
+  if (has_changed || query.collector.is_settled()) publish_bound(query);
+}
+
+void ExactScan::scan_sets(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
+  std::vector<double> distances(size());
+  // A copy of the bounds may lag behind, but lies in one piece.
+  std::vector<double> bounds(size(), infinity);
+  store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
+    const sets::HashedSet set(storage::document_in(item), space_.meta().metric);
+    const double error = set.is_weighted() ? sets::Postings::weighted_error : 0;
+    postings_->measure(set, distances);
+    for (std::size_t i = 0; i < distances.size(); ++i) {
+      if (distances[i] - error > bounds[i]) continue;
+      Query& query = queries_[i];
+      set.is_weighted() ? offer(query, storage::Row{row}, item)
+                        : keep(query, storage::Row{row}, item, distances[i]);
+      bounds[i] = query.bound.load(std::memory_order_relaxed);
+    }
+  });
 }
 
 std::uint64_t ExactScan::scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
+  if (postings_) {
+    scan_sets(store, first, end);
+    return (end - first) * size();
+  }
   if (!scorer_) {
     store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
       for (Query& query : queries_) offer(query, storage::Row{row}, item);

@@ -9,21 +9,25 @@
 #include "lib/lsh/query_point.h"
 #include "lib/lsh/scorer.h"
 #include "lib/query/engine.h"
+#include "lib/sets/postings.h"
 
 namespace nearstone::query {
 
 // For more than a few queries, a float32 matrix product first rules out the pairs that are too far
-// apart even at its worst rounding error. Threads may scan different rows at once.
+// apart even at its worst rounding error. Sets are compared with all the queries in
+// one go. Threads may scan different rows at once.
 class ExactScan {
  public:
   static std::size_t memory_per_thread(const storage::Meta& meta);
   static std::size_t least_memory(const storage::Meta& meta);
-  static std::size_t queries_within(std::size_t memory, const storage::Meta& meta,
-                                    const Question& question);
-  // Enough to be worth a seek, and few enough to cancel soon.
-  static std::uint64_t rows_per_task(const storage::Meta& meta, std::size_t queries);
 
-  ExactScan(const storage::Meta& meta, const Batch& batch, const Request& request);
+  // Takes as many of the first `queries` of the batch as `memory` has room for.
+  ExactScan(const storage::Meta& meta, const Question& question,
+            std::span<const std::size_t> queries, std::size_t memory);
+
+  [[nodiscard]] std::size_t size() const { return queries_.size(); }
+  // Enough to be worth a seek, and few enough to cancel soon.
+  [[nodiscard]] std::uint64_t rows_per_task() const;
 
   // Returns the number of exact distances that it computed.
   std::uint64_t scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
@@ -42,6 +46,8 @@ class ExactScan {
   struct Block;
 
   void offer(Query& query, storage::Row row, storage::Bytes item);
+  void keep(Query& query, storage::Row row, storage::Bytes item, double distance);
+  void scan_sets(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
   void publish_bound(Query& query) const;
   std::uint64_t scan_block(Block& block);
 
@@ -49,6 +55,7 @@ class ExactScan {
   float error_;  // The product's, relative to the lengths of its factors.
   std::deque<Query> queries_;
   std::optional<lsh::Scorer> scorer_;
+  std::optional<sets::Postings> postings_;
 };
 
 }  // namespace nearstone::query

@@ -10,21 +10,13 @@ namespace {
 using storage::BigEndian;
 using storage::Bytes;
 
-// The index's own folder may be read-only.
-std::filesystem::path temporary_folder() {
-  std::error_code error;
-  std::filesystem::path folder = std::filesystem::temp_directory_path(error);
-  if (error) storage::throw_io_error("sort a large answer in", "$TMPDIR", error);
-  return folder;
-}
-
 }  // namespace
 
 Overflow::Overflow(const storage::Meta& meta, const Collector& collector, std::size_t memory)
     : meta_(&meta),
       in_box_(collector.box() != nullptr),
       k_(collector.request().k),
-      sorter_(temporary_folder(), memory) {}
+      sorter_(storage::temporary_folder(), memory) {}
 
 // The key is the distance, if there is one, and the id. The value is the distance or the vector.
 void Overflow::take(Collector& collector) {
@@ -33,8 +25,7 @@ void Overflow::take(Collector& collector) {
   for (const Neighbour& hit : hits) {
     key.clear();
     if (!in_box_) key += BigEndian(storage::ordered_bits(hit.distance)).bytes();
-    key +=
-        meta_->id_type == IdType::string ? collector.text_of(hit) : BigEndian(hit.number).bytes();
+    key += collector.key_of(hit);
     const auto reals = in_box_ ? collector.value_of(hit) : std::span(&hit.distance, 1);
     sorter_.add(key, storage::bytes_of(reals.data(), reals.size()));
   }

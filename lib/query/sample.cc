@@ -1,6 +1,6 @@
 #include "lib/query/sample.h"
 
-#include <cstring>
+#include "lib/query/stored_queries.h"
 
 namespace nearstone::query {
 
@@ -14,16 +14,12 @@ Sample::Sample(Engine& engine, std::uint64_t seed, std::size_t most) : engine_(&
 }
 
 void Sample::for_each_part(const std::function<void(const Batch&)>& visit) const {
-  const storage::Meta& meta = engine_->meta();
-  const std::size_t part_size = std::min(rows_.size(), 4 * storage::mib / meta.value_bytes());
-  std::vector<char> values(part_size * meta.value_bytes());
-  for (std::size_t first = 0; first < rows_.size(); first += part_size) {
-    const auto rows = std::span(rows_).subspan(first, std::min(part_size, rows_.size() - first));
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::string item = engine_->item(rows[i]);
-      std::memcpy(&values[i * meta.value_bytes()], item.data(), meta.value_bytes());
-    }
-    visit({{values.data(), meta.value_type, rows.size(), meta.dimensions}, rows});
+  StoredQueries part(engine_->meta());
+  for (const storage::Row row : rows_) {
+    part.add(row, engine_->item(row));
+    if (part.bytes() < 3 * storage::mib && row != rows_.back()) continue;
+    visit(part.batch());
+    part.clear();
   }
 }
 

@@ -20,6 +20,7 @@
 
 #include "lib/simd/codes-inl.h"
 #include "lib/simd/gauges-inl.h"
+#include "lib/simd/hashes-inl.h"
 #include "lib/simd/points-inl.h"
 #include "lib/simd/selection-inl.h"
 #include "lib/simd/sketches-inl.h"
@@ -31,8 +32,9 @@
 namespace nearstone::simd::HWY_NAMESPACE {
 
 template <class Value>
-constexpr ValueKernels value_kernels{squared_length<Value>, squared_distance<Value>,
-                                     products<Value>, to_point<Value>};
+constexpr ValueKernels value_kernels{
+    squared_length<Value>, squared_distance<Value>, products<Value>, gaps<Value>,
+    largest_gap<Value>,    powers<Value>,           to_point<Value>};
 
 const Kernels* table() {
   static const Kernels all{
@@ -57,6 +59,10 @@ const Kernels* table() {
       value_at_rank,
       cut_at_rank,
       sort_short,
+      count_bits,
+      near_sketches<>,
+      count_common,
+      min_hashes,
       tree};
   return &all;
 }

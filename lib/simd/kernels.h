@@ -24,6 +24,12 @@ struct ValueKernels {
   double (*squared_length)(const void* value, std::size_t dimensions);
   double (*squared_distance)(const double* query, const void* value, std::size_t dimensions);
   Products (*products)(const double* query, const void* value, std::size_t dimensions);
+  // The sums of |value - query| and of the greater of the two.
+  Products (*gaps)(const double* query, const void* value, std::size_t dimensions);
+  double (*largest_gap)(const double* query, const void* value, std::size_t dimensions);
+  // The sum of (|value - query| / unit)^p, where no gap is above `unit`.
+  double (*powers)(const double* query, const void* value, std::size_t dimensions, double unit,
+                   double p);
   // point = (value * factor - origin) * scale, cut to coordinate_limit. Returns its squared length.
   float (*to_point)(const void* value, std::size_t dimensions, double factor, const double* origin,
                     double scale, float* point);
@@ -91,6 +97,14 @@ struct Ranked {
   std::size_t ties;   // and how many equal.
 };
 
+struct BitCounts {
+  std::size_t different;
+  std::size_t either;
+};
+
+// The number of minima that min_hashes() finds in one pass.
+inline constexpr std::size_t minima_group = 128;
+
 struct Kernels {
   const char* name;
   std::array<ValueKernels, 5> by_type;
@@ -141,6 +155,20 @@ struct Kernels {
                       Ranked cut, std::uint32_t* scratch);
   // Of distinct numbers, with room for `short_sort` and no more than that.
   void (*sort_short)(std::uint32_t* numbers, std::size_t count);
+
+  BitCounts (*count_bits)(const void* a, const void* b, std::size_t bytes);
+  // For each sketch that differs from the query in at most `limit` bits, writes that number << 16
+  // | its place. Returns how many. `words` is at most storage::max_sketch_words.
+  std::size_t (*near_sketches)(const std::uint64_t* sketches, std::size_t count, std::size_t words,
+                               const std::uint64_t* query, std::uint32_t limit,
+                               std::uint32_t* found);
+  // Of two ascending arrays of distinct 64-bit numbers.
+  std::size_t (*count_common)(const void* a, std::size_t a_count, const void* b,
+                              std::size_t b_count);
+  // For each multiplier of a group, its least product with the low half of a 64-bit token, modulo
+  // 2^32. The greatest number, if there is no token.
+  void (*min_hashes)(const void* tokens, std::size_t count, const std::uint32_t* multipliers,
+                     std::uint32_t* minima);
 
   const TreeKernels* (*tree)(Gauge gauge, std::size_t dimensions);
 

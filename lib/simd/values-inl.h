@@ -79,6 +79,38 @@ struct ProductStep {
 };
 
 template <class Value>
+struct GapStep {
+  template <class Tag, class Sum>
+  HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& gaps, Sum& greater) const {
+    const auto stored = load_wide<Value>(tag, value, at);
+    const auto asked = hn::LoadU(tag, query + at);
+    gaps = hn::Add(gaps, hn::Abs(hn::Sub(stored, asked)));
+    greater = hn::Add(greater, hn::Max(stored, asked));
+  }
+  const double* query;
+  const void* value;
+};
+
+template <class Value, class Tag>
+HWY_INLINE hn::Vec<Tag> gap_at(Tag tag, const double* query, const void* value, std::size_t at) {
+  return hn::Abs(hn::Sub(load_wide<Value>(tag, value, at), hn::LoadU(tag, query + at)));
+}
+
+template <class Value>
+struct PowerStep {
+  template <class Tag, class Sum>
+  HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& sum, Sum& /*unused*/) const {
+    const auto share = hn::Div(gap_at<Value>(tag, query, value, at), hn::Set(tag, unit));
+    const auto power = hn::Exp(tag, hn::Mul(hn::Log(tag, share), hn::Set(tag, p)));
+    sum = hn::Add(sum, hn::IfThenElseZero(hn::Gt(share, hn::Zero(tag)), power));
+  }
+  const double* query;
+  const void* value;
+  double unit;
+  double p;
+};
+
+template <class Value>
 struct PointStep {
   template <class Tag, class Sum>
   HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& squares, Sum& /*unused*/) const {
@@ -111,6 +143,29 @@ double squared_distance(const double* query, const void* value, std::size_t dime
 template <class Value>
 Products products(const double* query, const void* value, std::size_t dimensions) {
   return sum_over(dimensions, ProductStep<Value>{query, value});
+}
+
+template <class Value>
+Products gaps(const double* query, const void* value, std::size_t dimensions) {
+  return sum_over(dimensions, GapStep<Value>{query, value});
+}
+
+template <class Value>
+double largest_gap(const double* query, const void* value, std::size_t dimensions) {
+  auto wide = hn::Zero(doubles);
+  std::size_t at = 0;
+  for (; at + double_lanes <= dimensions; at += double_lanes)
+    wide = hn::Max(wide, gap_at<Value>(doubles, query, value, at));
+  double largest = hn::GetLane(hn::MaxOfLanes(doubles, wide));
+  for (const hn::CappedTag<double, 1> single; at < dimensions; ++at)
+    largest = std::max(largest, hn::GetLane(gap_at<Value>(single, query, value, at)));
+  return largest;
+}
+
+template <class Value>
+double powers(const double* query, const void* value, std::size_t dimensions, double unit,
+              double p) {
+  return sum_over(dimensions, PowerStep<Value>{query, value, unit, p}).with_query;
 }
 
 template <class Value>

@@ -1,10 +1,10 @@
 #include "lib/write/input.h"
 
 #include <fmt/core.h>
-#include <unicode/ustring.h>
 
 #include <limits>
 
+#include "lib/sets/hashed_set.h"
 #include "lib/write/settings.h"
 #include "storage/sorter.h"
 
@@ -24,12 +24,6 @@ void touch(std::span<char> memory, const query::Workers& workers) {
   });
 }
 
-bool is_utf8(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
-  return status != U_INVALID_CHAR_FOUND;
-}
-
 std::optional<std::string> fault_of(const Id& id, IdType type) {
   if (id.type() != type) {
     return fmt::format(
@@ -42,7 +36,7 @@ std::optional<std::string> fault_of(const Id& id, IdType type) {
     return fmt::format("the id has {} bytes, and the limit is {}; use a shorter one",
                        id.text().size(), max_id_bytes);
   }
-  if (!is_utf8(id.text())) return "the id is not valid UTF-8; convert it to that encoding";
+  if (!sets::is_utf8(id.text())) return "the id is not valid UTF-8; convert it to that encoding";
   return std::nullopt;
 }
 
@@ -57,13 +51,7 @@ Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory
       records_(folder_, Plan(memory, 1).records) {}
 
 Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
-  Settings settings = settings_;
-  if (!settings.dimensions) settings.dimensions = rows.dimensions;
-  if (!settings.kind) settings.kind = kind_of(settings);
-  if (!settings.type) {
-    const bool rounds = settings.kind == Kind::lsh && rows.type == ValueType::float64;
-    settings.type = rounds ? ValueType::float32 : rows.type;
-  }
+  Settings settings = complete(settings_, rows);
   if (!settings.id_type && rows.rows > 0)
     settings.id_type = ids.empty() ? IdType::uint64 : ids[0].type();
   return settings;
@@ -72,17 +60,22 @@ Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
 void Input::check(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) const {
   const Settings settings = settings_with(rows, ids);
   check_settings(settings, memory_);
-  metric::require_dimensions(rows.dimensions, *settings.dimensions, rows_);
   if (rows.rows > max_items - rows_) {
     throw Error(Errc::invalid_value, max_items,
                 fmt::format("an index holds at most {} items; split the data", max_items));
   }
   check_ids(rows.rows, ids, settings.id_type.value_or(IdType::uint64));
-  metric::Converter converter(*settings.type, settings.metric);
-  for (std::size_t i = 0; i < rows.rows; i += rows_per_tick) {
+  metric::Converter converter(*settings.type, *settings.metric, *settings.dimensions);
+  for (std::size_t i = 0; i < rows.rows || i == 0; i += rows_per_tick) {
     if (i > 0) tick();
     converter.check(rows.slice(i, std::min(rows_per_tick, rows.rows - i)), rows_ + i);
   }
+  if (!is_document(*settings.type)) return;
+  const std::size_t growth =
+      sets::SetMaker::memory_per_byte(*settings.type, settings.shingle.value_or(Shingle()));
+
+  for (std::size_t i = 0; i < rows.rows; ++i)
+    storage::require_memory(memory_, rows.row(i).dimensions * growth * 3 / 2, rows_ + i);
 }
 
 void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) const {
@@ -109,9 +102,8 @@ void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) c
 
 void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) {
   settings_ = settings_with(rows, ids);
-  metric::Converter converter(*settings_.type, settings_.metric);
-  const std::size_t value_bytes = rows.dimensions * size_of(*settings_.type);
-  touch(records_.room_for(rows.rows * value_bytes), workers_);
+  metric::Converter converter(*settings_.type, *settings_.metric, *settings_.dimensions);
+  touch(records_.room_for(rows.rows * size_of(*settings_.type, *settings_.dimensions)), workers_);
   for (std::size_t i = 0; i < rows.rows; ++i) {
     const std::uint64_t number = !ids.empty()  ? ids[i].number()
                                  : highest_id_ ? *highest_id_ + 1
@@ -126,30 +118,24 @@ void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()
       highest_id_ = std::max(highest_id_.value_or(0), number);
     }
     longest_id_ = std::max(longest_id_, key.size());
-    records_.append({static_cast<const char*>(converter.convert(rows.row(i)).data), value_bytes},
-                    key);
+    const Bytes value = converter.convert(rows.row(i)).bytes();
+    if (is_document(*settings_.type)) {
+      const auto size = static_cast<storage::DocumentSize>(value.size());
+      char* out = records_.extend(sizeof size + size + key.size());
+      for (const Bytes piece : {storage::bytes_of(&size, 1), value, key})
+        out = storage::copy_bytes(piece, out);
+    } else {
+      records_.append(value, key);
+    }
     if (++rows_ % rows_per_tick == 0) tick();
   }
 }
 
 storage::Meta Input::meta() const {
-  if (!settings_.dimensions) {
-    throw Error(Errc::invalid_argument,
-                "there are no rows to tell the dimensions from; add some, or give the dimensions");
-  }
-  storage::Meta meta;
-  meta.kind = kind_of(settings_);
-  meta.split_rule = settings_.split_rule.value_or(meta.split_rule);
-  meta.metric = settings_.metric;
-  meta.p = settings_.p.value_or(0);
+  const Settings settings = complete(settings_, std::nullopt);
+  check_settings(settings, memory_);
+  storage::Meta meta = meta_of(settings);
   meta.longest_id = longest_id_;
-  meta.value_type =
-      settings_.type.value_or(meta.kind == Kind::lsh ? ValueType::float32 : ValueType::float64);
-  meta.id_type = settings_.id_type.value_or(IdType::uint64);
-  meta.dimensions = *settings_.dimensions;
-  meta.padded_dimensions = lsh::padded_dimensions(meta.dimensions);
-  meta.seed = settings_.seed;
-  meta.mapping = settings_.mapping;
   return meta;
 }
 
@@ -158,12 +144,12 @@ Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
   const auto tick_at = [&](std::uint64_t row) {
     if (row % rows_per_tick == 0) tick();
   };
-  const std::size_t value_bytes = meta().value_bytes();
+  const storage::Meta shape = meta();
   storage::Sorter by_id(folder_, plan.sorter);
   std::uint64_t row = 0;
   for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next();
        tick_at(++row)) {
-    by_id.add(record->bytes().substr(value_bytes), storage::BigEndian(row).bytes());
+    by_id.add(shape.key_in(record->bytes()), storage::BigEndian(row).bytes());
   }
 
   storage::Sorter replaced(folder_, plan.sorter);

@@ -27,7 +27,7 @@ class Input {
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   // The settings, with what was left out of them taken from the rows.
   [[nodiscard]] storage::Meta meta() const;
-  // Records as the "items" column holds them, with distinct ids.
+  // Records as the "items" column holds them, with distinct ids, but a document is still as given.
   storage::Spool finish(const Plan& plan, const std::function<void()>& tick);
 
  private:

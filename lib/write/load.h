@@ -13,12 +13,21 @@
 
 namespace nearstone::write {
 
+struct CellSize {
+  std::size_t rows;
+  std::size_t bytes;  // Roughly, of its page.
+};
+
 class Load {
  public:
   Load(storage::Database& into, storage::Meta& settings, const Plan& shares, std::size_t threads,
        const ProgressCallback& progress);
 
-  void tick() const { query::report(*progress_, {"indexing", done_, meta.count}); }
+  void report(const Progress& progress) const { query::report(*progress_, progress); }
+  void tick() const { report({"indexing", done_, meta.count}); }
+  [[nodiscard]] CellSize cell_of(std::size_t rows) const {
+    return {rows, rows * page_bytes_per_item(meta)};
+  }
   // The rows that have been given out.
   [[nodiscard]] std::uint32_t rows() const { return done_; }
   void partition(Method& method, storage::Spool records) const;
@@ -26,12 +35,13 @@ class Load {
   // Gives rows to the records of `count` cells, and makes a page of each. Files are written in
   // order, so while some tasks encode a batch, each of `writers` takes the batch before.
   template <class Page>
-  void write_cells(std::size_t count, const std::function<std::size_t(std::size_t cell)>& size_of,
-                   const std::function<Page(std::size_t cell, storage::Row first_row)>& encode,
+  void write_cells(std::size_t count, const std::function<CellSize(std::size_t cell)>& size_of,
+                   const std::function<Page(std::size_t cell, storage::Row first_row,
+                                            std::size_t worker)>& encode,
                    const std::vector<std::function<void(std::size_t cell, Page& page)>>& writers);
 
   void add_id(storage::Bytes item, std::uint32_t row) {
-    ids_.add(item.substr(meta.value_bytes()), storage::BigEndian(row).bytes());
+    ids_.add(meta.key_in(item), storage::BigEndian(row).bytes());
   }
   // Writes the "ids" column, beside other jobs.
   void finish(std::vector<std::function<void()>> jobs);
@@ -52,24 +62,24 @@ class Load {
 };
 
 template <class Page>
-void Load::write_cells(std::size_t count, const std::function<std::size_t(std::size_t)>& size_of,
-                       const std::function<Page(std::size_t, storage::Row)>& encode,
+void Load::write_cells(std::size_t count, const std::function<CellSize(std::size_t)>& size_of,
+                       const std::function<Page(std::size_t, storage::Row, std::size_t)>& encode,
                        const std::vector<std::function<void(std::size_t, Page&)>>& writers) {
   std::vector<Page> finished;
   for (std::size_t first = 0; first < count || !finished.empty(); first += finished.size()) {
     std::vector<storage::Row> first_rows;
-    for (const std::uint64_t start = done_;
-         first + first_rows.size() < count &&
-         (done_ - start) * page_bytes_per_item(meta) < plan.pages;) {
+    for (std::size_t bytes = 0; first + first_rows.size() < count && bytes < plan.pages;) {
+      const CellSize size = size_of(first + first_rows.size());
       first_rows.push_back(static_cast<storage::Row>(done_));
-      done_ += size_of(first + first_rows.size() - 1);
+      done_ += size.rows;
+      bytes += size.bytes;
     }
     std::vector<Page> encoded(first_rows.size());
     tick();
-    workers.run(writers.size() + encoded.size(), [&](std::size_t task, std::size_t /*worker*/) {
+    workers.run(writers.size() + encoded.size(), [&](std::size_t task, std::size_t worker) {
       if (task >= writers.size()) {
         const std::size_t i = task - writers.size();
-        encoded[i] = encode(first + i, first_rows[i]);
+        encoded[i] = encode(first + i, first_rows[i], worker);
         return;
       }
       for (std::size_t i = 0; i < finished.size(); ++i) {
@@ -82,6 +92,7 @@ void Load::write_cells(std::size_t count, const std::function<std::size_t(std::s
 
 // These write every column but "meta", and complete the load's meta for the caller to write.
 void load_buckets(Load& load, storage::Spool items);
+void load_tables(Load& load, storage::Spool items);
 void load_tree(Load& load, storage::Spool items);
 
 }  // namespace nearstone::write

@@ -84,8 +84,8 @@ Spool write_buckets(Load& load, Spool records) {
       if (lsh::has_refinements(load.meta)) refinements.append(encoded.refinements);
     };
     load.write_cells<lsh::EncodedPage>(
-        cells.size(), [&](std::size_t cell) { return cells[cell].records.size(); },
-        [&](std::size_t cell, storage::Row row) {
+        cells.size(), [&](std::size_t cell) { return load.cell_of(cells[cell].records.size()); },
+        [&](std::size_t cell, storage::Row row, std::size_t /*worker*/) {
           return lsh::encode_bucket(space, cells[cell], row);
         },
         {write_items, write_pages});

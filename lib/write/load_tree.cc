@@ -93,7 +93,7 @@ class ByCuts final : public Method {
       const auto rest = cutter.order().subspan(leaf * leaf_size_);
       return rest.first(std::min(rest.size(), leaf_size_));
     };
-    const auto encode = [&](std::size_t leaf, storage::Row first_row) {
+    const auto encode = [&](std::size_t leaf, storage::Row first_row, std::size_t /*worker*/) {
       std::array<kdtree::Filed, storage::max_leaf_items> items;
       const auto numbers = members(leaf);
       // In loops of their own, so that the cache misses overlap.
@@ -124,9 +124,9 @@ class ByCuts final : public Method {
         if (number % node_width > 0) join_last(number % node_width + 1, /*in_id_order=*/true);
       }
     };
-    load_->write_cells<kdtree::EncodedLeaf>(count,
-                                            [&](std::size_t leaf) { return members(leaf).size(); },
-                                            encode, {write_ids, write_page});
+    load_->write_cells<kdtree::EncodedLeaf>(
+        count, [&](std::size_t leaf) { return load_->cell_of(members(leaf).size()); }, encode,
+        {write_ids, write_page});
   }
 
   void join_last(std::size_t count, bool in_id_order) {

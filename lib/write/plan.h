@@ -22,6 +22,7 @@ struct Plan {
   Plan(std::size_t memory, std::size_t padded)
       : records(memory / 100 * 60),
         sorter(memory / 100 * 8),
+        signatures(memory / 100 * 14),
         table(memory / 100),
         centres(memory / 100 * 2),
         pages(std::min(memory / 100 * 2, 2 * storage::mib)),
@@ -31,9 +32,10 @@ struct Plan {
 
   std::size_t records;  // Those being clustered, with all that this takes.
   std::size_t sorter;
-  std::size_t table;    // For each of four.
-  std::size_t centres;  // Of one level of the router.
-  std::size_t pages;    // Being encoded; as much again is being written.
+  std::size_t signatures;  // Of the classic families, in place of what clustering takes.
+  std::size_t table;       // For each of four.
+  std::size_t centres;     // Of one level of the router.
+  std::size_t pages;       // Being encoded; as much again is being written.
   std::size_t fan_out;
   std::size_t most_threads;
 };

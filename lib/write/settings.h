@@ -1,14 +1,19 @@
-// Which settings can make an index.
+// Completes the settings of a new index, and checks that they agree.
 #pragma once
 
-#include "nearstone/options.h"
+#include <optional>
+
+#include "storage/meta.h"
 
 namespace nearstone::write {
 
-// The kind that the settings name or imply. Their dimensions are known.
-Kind kind_of(const Settings& settings);
-
-// Throws unless the settings, as far as they are known, and the memory can make an index.
+// Checks as much as they say.
 void check_settings(const Settings& settings, std::size_t memory);
+
+// Fills in the metric, type, dimensions, kind and family, from the first rows if there are any.
+Settings complete(Settings settings, std::optional<Matrix> rows);
+
+// Of complete settings.
+storage::Meta meta_of(const Settings& settings);
 
 }  // namespace nearstone::write

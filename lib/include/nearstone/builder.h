@@ -33,9 +33,10 @@ class Builder {
   // highest id so far. Of rows with the same id, the last wins.
   // If a row is refused, no row of this call is taken and the builder stays usable.
   void add(Matrix rows, std::span<const Id> ids = {});
-  void add(const Id& id, Vector vector);
+  void add(const Id& id, Vector value);
 
-  // Without any rows, `dimensions` must be known from the settings or from an empty matrix.
+  // Without any rows, the settings or an empty matrix must give the dimensions, or say that the
+  // values are sets or text.
   BuildSummary finish();
 
  private:

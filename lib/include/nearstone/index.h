@@ -24,8 +24,13 @@ struct Info {
   std::optional<Family> family;         // Of lsh.
   std::optional<SplitRule> split_rule;  // Of a kdtree.
   Metric metric = Metric::euclidean;
-  std::optional<double> p;  // Of minkowski.
-  std::size_t dimensions = 0;
+  std::optional<double> p;         // Of minkowski.
+  std::size_t dimensions = 0;      // 0 for sets and text.
+  std::optional<Shingle> shingle;  // Of text.
+  // Of the families other than `learned`, as in Settings.
+  std::optional<std::size_t> tables;
+  std::optional<std::size_t> hashes;
+  std::optional<double> bin_width;
   ValueType type = ValueType::float32;
   IdType id_type = IdType::uint64;
   std::uint64_t bytes = 0;    // Size on disk.
@@ -58,6 +63,10 @@ struct RecallMeasurement {
   double queries_per_second = 0;
 };
 
+// These receive results in parts, on the calling thread.
+using PairsCallback = std::function<void(std::span<const Pair> part)>;
+using DuplicatesCallback = std::function<void(std::span<const Duplicate> part)>;
+
 // Any number of threads may use one handle at once. It sees the index as it was when opened.
 class Index {
  public:
@@ -73,8 +82,8 @@ class Index {
   // The neighbours of a stored item, without itself. Throws Errc::not_found if it is absent.
   [[nodiscard]] std::vector<Hit> search_like(const Id& id, const SearchOptions& options = {}) const;
 
-  // The items from `min` to `max` inclusive in every dimension, by id. An infinite bound opens its
-  // side. Under haversine, a longitude of `min` above that of `max` crosses the antimeridian.
+  // The vectors from `min` to `max` inclusive in every dimension, by id. An infinite bound opens
+  // its side. Under haversine, a longitude of `min` above that of `max` crosses the antimeridian.
   // Bounds are first rounded to the stored type, if that is float32 or float16.
   [[nodiscard]] std::vector<Item> box(Vector min, Vector max,
                                       const ProgressCallback& progress = {}) const;
@@ -98,6 +107,27 @@ class Index {
                                         const ProgressCallback& progress = {}) const;
   [[nodiscard]] std::vector<std::uint64_t> count_box(Matrix min, Matrix max,
                                                      const ProgressCallback& progress = {}) const;
+
+  // Pairs each item with what search_like() finds for it, so `options` needs a k, a radius or a
+  // similarity. Without a k, each pair comes once, with left < right. Pairs are sorted by left,
+  // distance and right; a callback gets each part sorted, and stays within the handle's memory.
+  [[nodiscard]] std::vector<Pair> join(const SearchOptions& options) const;
+  void join(const SearchOptions& options, const PairsCallback& receive) const;
+  // Pairs each item, on the left, with its neighbours in `other`, which has the same metric,
+  // dimensions and shingles. Its kind and its type of id may differ.
+  [[nodiscard]] std::vector<Pair> join(const Index& other, const SearchOptions& options) const;
+  void join(const Index& other, const SearchOptions& options, const PairsCallback& receive) const;
+
+  // Goes through the items by id, and drops each that lies within the radius or similarity of one
+  // that was kept; `kept` is the first such. Reports them by id, and deletes nothing. `options`
+  // takes no k.
+  [[nodiscard]] std::vector<Duplicate> dedup(const SearchOptions& options) const;
+  void dedup(const SearchOptions& options, const DuplicatesCallback& receive) const;
+  // Reports only the items that lie so near to one of `against`; `kept` is the nearest there.
+  [[nodiscard]] std::vector<Duplicate> dedup(const Index& against,
+                                             const SearchOptions& options) const;
+  void dedup(const Index& against, const SearchOptions& options,
+             const DuplicatesCallback& receive) const;
 
   // Empty if no item has this id.
   [[nodiscard]] std::optional<Item> get(const Id& id) const;
@@ -123,6 +153,7 @@ class Index {
 
 // Makes `recall` hold for queries like these (at least 100), or without them for queries like the
 // stored items. It is a write: atomic, under the writer's lock, and seen by handles opened later.
+// The families other than `learned` need none: their recall follows from formulas.
 void calibrate(const std::filesystem::path& folder, std::optional<Matrix> queries = {},
                const OpenOptions& options = {}, const ProgressCallback& progress = {});
 

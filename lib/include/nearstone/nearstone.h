@@ -6,4 +6,5 @@
 #include "nearstone/index.h"
 #include "nearstone/options.h"
 #include "nearstone/results.h"
+#include "nearstone/sets.h"
 #include "nearstone/values.h"

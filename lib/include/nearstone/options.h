@@ -22,9 +22,18 @@ enum class Metric : std::uint8_t {
   chebyshev = 6,
   minkowski = 7,  // With Settings::p.
   haversine = 8,  // Kilometres between pairs of latitude and longitude, in degrees.
+  hamming = 9,
+  jaccard = 10,           // Of sets, text and bits.
+  weighted_jaccard = 11,  // Of weighted sets, text, and vectors without negative values.
 };
 enum class Kind : std::uint8_t { lsh = 1, kdtree = 2 };
-enum class Family : std::uint8_t { learned = 1 };
+enum class Family : std::uint8_t {
+  learned = 1,     // For every dense metric but haversine and weighted_jaccard.
+  hyperplane = 2,  // For cosine and angular.
+  pstable = 3,     // For euclidean, manhattan, and minkowski with p up to 2.
+  bits = 4,        // For hamming.
+  minhash = 5,     // For jaccard and weighted_jaccard.
+};
 // Where a kdtree cuts a set of points in two. Only speed depends on it.
 enum class SplitRule : std::uint8_t {
   widest = 1,     // At the median of the dimension in which they spread most.
@@ -34,6 +43,18 @@ enum class SplitRule : std::uint8_t {
   direction = 5,  // At the median along a random direction.
 };
 
+// A text is compared as the set of its runs of `length` words or characters, after Unicode
+// normalisation (NFKC) and case folding. A shorter text is one shingle.
+struct Shingle {
+  enum class Unit : std::uint8_t { words = 1, chars = 2 };
+  static constexpr std::size_t max_length = 64;
+
+  Unit unit = Unit::words;
+  std::size_t length = 3;
+
+  friend bool operator==(const Shingle&, const Shingle&) = default;
+};
+
 // Up to so many dimensions an index is a kdtree by default, and it can be one up to the second.
 inline constexpr std::size_t default_kdtree_dimensions = 16;
 inline constexpr std::size_t max_kdtree_dimensions = 1024;
@@ -41,15 +62,24 @@ inline constexpr std::size_t max_kdtree_dimensions = 1024;
 // Fixed when an index is built. Whatever is left out is taken from the first rows.
 struct Settings {
   std::optional<std::size_t> dimensions{};
-  Metric metric = Metric::euclidean;
+  // By default euclidean for vectors, hamming for bits, weighted_jaccard for weighted sets, and
+  // jaccard for sets and text.
+  std::optional<Metric> metric{};
   std::optional<double> p{};  // The exponent of minkowski, above 0.
-  // The stored type. By default that of the first rows, but lsh rounds float64 to float32.
+  // The stored type. By default that of the first rows, but lsh rounds float64 to float32, and
+  // hamming and jaccard take vectors as bits.
   std::optional<ValueType> type{};
   std::optional<IdType> id_type{};
   // By default kdtree for few dimensions, unless the metric is dot, and else lsh.
   std::optional<Kind> kind{};
   std::optional<Family> family{};         // Implies lsh.
   std::optional<SplitRule> split_rule{};  // Implies kdtree.
+  std::optional<Shingle> shingle{};       // Implies text.
+  // An expert's overrides, for the families other than `learned`. Only speed and size depend on
+  // them.
+  std::optional<std::size_t> tables{};
+  std::optional<std::size_t> hashes{};  // In one table's key.
+  std::optional<double> bin_width{};    // Of pstable, in units of the distance.
   // The same rows, seed and memory give the same index on one kind of CPU.
   std::uint64_t seed = 1;
   // Kept for the caller and returned by info(). The command line keeps its column mapping here.
@@ -96,7 +126,7 @@ struct SearchOptions {
   std::optional<std::size_t> k{};
   // Only hits at this distance or less.
   std::optional<double> radius{};
-  // Under cosine, stands for the radius 1 - similarity.
+  // Under cosine and the Jaccards, stands for the radius 1 - similarity.
   std::optional<double> similarity{};
   // The average share of the true neighbours to find, above 0 and at most 1. Left out, it is
   // default_recall for lsh, and a kdtree is searched exactly.
@@ -118,6 +148,10 @@ std::string_view name_of(IdType type);
 // The reverse, for those enums, in any letter case. The error lists the known names.
 template <class Enum>
 Enum parse(std::string_view name);
+
+// To and from text such as "words:3" or "chars:5".
+std::string name_of(const Shingle& shingle);
+Shingle parse_shingle(std::string_view text);
 
 // Bytes from text such as "512MiB", "1.5 GB", "2g" or "1000000".
 std::size_t parse_size(std::string_view text);

@@ -1,4 +1,4 @@
-// What goes into an index and comes out of it: ids, vectors, items and hits.
+// What goes into an index and comes out of it: ids, values, items and hits.
 #pragma once
 
 #include <compare>
@@ -8,9 +8,12 @@
 #include <iosfwd>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <string>
+
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "nearstone/error.h"
@@ -19,11 +22,26 @@ namespace nearstone {
 
 inline constexpr std::size_t max_dimensions = 16384;
 inline constexpr std::size_t max_id_bytes = 1024;
+inline constexpr std::size_t max_document_bytes = std::size_t{128} << 20;  // Of a text or a set.
 inline constexpr std::uint64_t max_items = 4'000'000'000;
 
 // The numbers of these enums are stored on disk: never renumber.
 enum class IdType : std::uint8_t { uint64 = 1, string = 2 };
-enum class ValueType : std::uint8_t { float32 = 1, float16 = 2, uint8 = 3, int8 = 4, float64 = 5 };
+enum class ValueType : std::uint8_t {
+  float32 = 1,
+  float16 = 2,
+  uint8 = 3,
+  int8 = 4,
+  float64 = 5,
+  bits = 6,     // Eight dimensions to a byte, most significant first. Spare bits are 0.
+  set = 7,      // A Set.
+  weights = 8,  // A WeightedSet.
+  text = 9,     // UTF-8.
+};
+
+constexpr bool is_dense(ValueType type) { return type < ValueType::bits; }
+// Sets and texts, which have no dimensions and differ in length.
+constexpr bool is_document(ValueType type) { return type > ValueType::bits; }
 
 // A uint64 or a UTF-8 string. Numbers order by value, strings by their bytes.
 class Id {
@@ -69,13 +87,14 @@ constexpr ValueType value_type_of(const std::uint8_t* /*values*/) { return Value
 constexpr ValueType value_type_of(const std::int8_t* /*values*/) { return ValueType::int8; }
 constexpr ValueType value_type_of(const double* /*values*/) { return ValueType::float64; }
 
-// Bytes in one element.
-constexpr std::size_t size_of(ValueType type) {
+// Bytes in a vector of so many dimensions.
+constexpr std::size_t size_of(ValueType type, std::size_t dimensions = 1) {
   switch (type) {
-    case ValueType::float64: return 8;
-    case ValueType::float32: return 4;
-    case ValueType::float16: return 2;
-    default: return 1;
+    case ValueType::float64: return 8 * dimensions;
+    case ValueType::float32: return 4 * dimensions;
+    case ValueType::float16: return 2 * dimensions;
+    case ValueType::bits: return (dimensions + 7) / 8;
+    default: return dimensions;
   }
 }
 
@@ -84,7 +103,11 @@ concept Numbers = std::ranges::contiguous_range<Range> && requires(const Range& 
   value_type_of(std::ranges::data(range));
 };
 
-// A view of one vector; any std::vector, std::array or std::span of numbers converts to it.
+// A view of one value. Any std::vector, std::array or std::span of numbers converts to it, as do
+// text, a Set and a WeightedSet.
+//
+// An index of bits also takes numbers that are all 0 or 1, and uint8 that hold packed bits. The
+// index's dimensions tell those two apart; without them, uint8 that are all 0 or 1 are refused.
 struct Vector {
   Vector(const void* values, ValueType value_type, std::size_t length)
       : data(values), type(value_type), dimensions(length) {}
@@ -92,13 +115,21 @@ struct Vector {
   Vector(const Range& values)
       : Vector(std::ranges::data(values), value_type_of(std::ranges::data(values)),
                std::ranges::size(values)) {}
+  Vector(std::string_view text) : Vector(text.data(), ValueType::text, text.size()) {}
+  Vector(const std::string& text) : Vector(std::string_view(text)) {}
+  Vector(const char* text) : Vector(std::string_view(text)) {}
+
+  [[nodiscard]] std::string_view bytes() const {
+    return {static_cast<const char*>(data), size_of(type, dimensions)};
+  }
 
   const void* data;
   ValueType type;
-  std::size_t dimensions;
+  std::size_t dimensions;  // Of a document, its bytes.
 };
 
-// A view of vectors that lie one after another, aligned and in the machine's byte order.
+// A view of values of one type. Vectors lie one after another, aligned and in the machine's byte
+// order; documents lie anywhere.
 struct Matrix {
   Matrix(const void* values, ValueType value_type, std::size_t row_count, std::size_t length)
       : data(values), type(value_type), rows(row_count), dimensions(length) {}
@@ -107,12 +138,17 @@ struct Matrix {
   Matrix(const Range& values, std::size_t length) : Matrix(Vector(values), length) {}
   Matrix(Vector values, std::size_t length);
   explicit Matrix(Vector one_row) : Matrix(one_row.data, one_row.type, 1, one_row.dimensions) {}
+  // Texts, or the bytes() of sets.
+  explicit Matrix(std::span<const std::string_view> all, ValueType value_type = ValueType::text)
+      : data(nullptr), type(value_type), rows(all.size()), dimensions(0), documents(all.data()) {}
 
   [[nodiscard]] Vector row(std::size_t index) const {
+    if (documents != nullptr) return {documents[index].data(), type, documents[index].size()};
     return {slice(index, 1).data, type, dimensions};
   }
   [[nodiscard]] Matrix slice(std::size_t first, std::size_t count) const {
-    const std::size_t offset = first * dimensions * size_of(type);
+    if (documents != nullptr) return Matrix({documents + first, count}, type);
+    const std::size_t offset = first * size_of(type, dimensions);
     return {static_cast<const std::byte*>(data) + offset, type, count, dimensions};
   }
 
@@ -120,12 +156,19 @@ struct Matrix {
   ValueType type;
   std::size_t rows;
   std::size_t dimensions;
+  const std::string_view* documents = nullptr;
 };
 
-// A stored item. Doubles hold every stored type without loss.
+// A member of a set. The number 7 and the string "7" differ.
+using Token = std::variant<std::int64_t, std::string>;
+
+// A stored item, as it was given. Only the fields of the index's type are filled.
 struct Item {
   Id id;
-  std::vector<double> vector;
+  std::vector<double> vector{};  // Doubles hold every stored type without loss; a bit is 0 or 1.
+  std::string text{};
+  std::vector<Token> set{};
+  std::vector<double> weights{};  // One for each of `set`.
 
   friend bool operator==(const Item&, const Item&) = default;
 };
@@ -135,6 +178,24 @@ struct Hit {
   double distance = 0;
 
   friend bool operator==(const Hit&, const Hit&) = default;
+};
+
+// One result of a join.
+struct Pair {
+  Id left;
+  Id right;
+  double distance = 0;
+
+  friend bool operator==(const Pair&, const Pair&) = default;
+};
+
+// An item that dedup drops, and the one that it gives way to.
+struct Duplicate {
+  Id id;
+  Id kept;
+  double distance = 0;
+
+  friend bool operator==(const Duplicate&, const Duplicate&) = default;
 };
 
 }  // namespace nearstone

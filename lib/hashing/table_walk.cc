@@ -1,0 +1,133 @@
+#include "lib/hashing/table_walk.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace nearstone::hashing {
+
+using storage::Column;
+
+void TableWalk::start(Vector query) {
+  kernels_ = &simd::kernels();
+  signature_ = &hasher_.sign(query);
+  ranked_ = scanned_ = 0;
+  pending_.clear();
+}
+
+void TableWalk::rank_hashes(std::size_t table) {
+  ranked_ |= std::uint64_t{1} << table;
+  const std::size_t hashes = meta_->tables.hashes;
+  std::array<std::uint32_t, simd::short_sort> order;  // NOLINT(*-member-init)
+  for (std::size_t i = 0; i < hashes; ++i) {
+    const auto margin = std::bit_cast<std::uint32_t>(hasher_.margins()[table * hashes + i]);
+    order[i] = (margin & ~(storage::max_key_bits - 1)) | i;
+  }
+  kernels_->sort_short(order.data(), hashes);
+  for (std::size_t i = 0; i < hashes; ++i) by_margin_[table][i] = order[i] % storage::max_key_bits;
+}
+
+void TableWalk::add_probe(std::size_t table, Flips flips, std::size_t prefix) {
+  const storage::Tables& tables = meta_->tables;
+  std::uint64_t key = 0;
+  std::uint64_t open = 0;
+  if (meta_->family == Family::minhash) {
+    key = key_of(*meta_, signature_->data(), table);
+    open = open_bits(prefix);
+  } else {
+    std::uint32_t mask = flips.ranks;
+    if (mask != 0 && !hasher_.margins().empty()) {
+      if ((ranked_ >> table & 1) == 0) rank_hashes(table);
+      for (std::uint32_t ranks = std::exchange(mask, 0); ranks != 0; ranks &= ranks - 1)
+        mask |= 1U << by_margin_[table][std::countr_zero(ranks)];
+    }
+    key = key_of_bits(bits_at(signature_->data(), table * tables.hashes, tables.hashes) ^ mask);
+  }
+  pending_.push_back({key & ~open, key | open, head_of(tables, table, key), 1, Column::buckets});
+}
+
+// Since a head leads to its chain, the heads of one table are enough.
+void TableWalk::add_sweep() {
+  pending_.assign(1, {0, ~std::uint64_t{0}, 0, static_cast<std::uint32_t>(meta_->tables.heads),
+                      Column::buckets});
+}
+
+void TableWalk::open(Visit& visit) {
+  const storage::TablePage page = storage::view_table_page(visit.page);
+  const Probe& probe = visit.probe;
+  const auto [below, within] = [&] {
+    if (page.keys.size() > 16) {
+      const auto first = std::ranges::lower_bound(page.keys, probe.low);
+      return std::pair<std::size_t, std::size_t>(
+          first - page.keys.begin(),
+          std::upper_bound(first, page.keys.end(), probe.high) - page.keys.begin());
+    }
+    std::pair<std::size_t, std::size_t> counts{0, 0};
+    for (const std::uint64_t key : page.keys) {
+      counts.first += key < probe.low ? 1 : 0;
+      counts.second += key <= probe.high ? 1 : 0;
+    }
+    return counts;
+  }();
+  const std::size_t first = page.starts[below];
+  const std::size_t words = meta_->tables.sketch_words;
+  visit.count = page.starts[within] - first;
+  visit.sketches = page.sketches + first * words;
+  visit.rows = page.rows.data() + first;
+  visit.sizes = page.sizes == nullptr ? nullptr : page.sizes + first;
+  if (visit.count > 0)
+    storage::prefetch(visit.sketches, std::min<std::size_t>(8 * words * visit.count, 1024));
+
+  if (page.fences.empty() || within < page.keys.size() || probe.column == Column::chains) return;
+  // The page before the first fence that is high enough may end with such keys.
+  const std::uint32_t from =
+      std::max<std::ptrdiff_t>(
+          std::ranges::lower_bound(page.fences, probe.low) - page.fences.begin(), 1) -
+      1;
+  const std::uint32_t end = std::ranges::upper_bound(page.fences, probe.high) - page.fences.begin();
+  if (from < end)
+    pending_.push_back(
+        {probe.low, probe.high, page.first_chained + from, end - from, Column::chains});
+}
+
+// Each step is taken for all the pages before the next, so that their cache misses overlap.
+bool TableWalk::pass(storage::PageReader& reader, std::uint32_t limit,
+                     std::vector<Candidate>& found) {
+  std::size_t count = 0;
+  for (; count < pages_per_pass && !pending_.empty(); ++count) {
+    Probe& next = pending_.back();
+    visits_[count].probe = {next.low, next.high, next.page, 1, next.column};
+    reader.prefetch_slot(next.column, next.page++);
+    if (--next.pages == 0) pending_.pop_back();
+  }
+  const std::span visits(visits_.data(), count);
+  const std::size_t header_bytes = meta_->family == Family::minhash ? 1024 : 192;
+  for (Visit& visit : visits) {
+    visit.page = reader.find(visit.probe.column, visit.probe.page).data();
+    if (visit.page != nullptr) storage::prefetch(visit.page, header_bytes);
+  }
+  for (Visit& visit : visits) {
+    if (visit.page != nullptr) open(visit);
+  }
+  bool has_all = true;
+  std::array<std::uint32_t, storage::max_table_entries> near;  // NOLINT(*-member-init)
+  for (const Visit& visit : visits) {
+    if (visit.page == nullptr) {
+      reader.want(visit.probe.column, visit.probe.page);
+      pending_.push_back(visit.probe);
+      has_all = false;
+      continue;
+    }
+    scanned_ += visit.count;
+    const std::size_t passed =
+        kernels_->near_sketches(visit.sketches, visit.count, meta_->tables.sketch_words,
+                                signature_->data(), limit, near.data());
+    for (const std::uint32_t entry : std::span(near).first(passed)) {
+      const std::uint32_t place = entry & 0xFFFF;
+      found.push_back(
+          {entry >> 16, visit.rows[place], visit.sizes == nullptr ? 0 : visit.sizes[place]});
+    }
+  }
+  return has_all;
+}
+
+}  // namespace nearstone::hashing

@@ -1,0 +1,77 @@
+#include "lib/join/join.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "lib/query/delivery.h"
+#include "lib/query/ids.h"
+#include "lib/query/stored_queries.h"
+#include "storage/order.h"
+
+namespace nearstone::join {
+
+std::vector<Pair> sorted(std::vector<Pair> pairs) {
+  const auto comes_before = [](const Pair& a, const Pair& b) {
+    return std::tie(a.left, a.distance, a.right) < std::tie(b.left, b.distance, b.right);
+  };
+  if (std::ranges::is_sorted(pairs, comes_before)) return pairs;
+  std::vector<std::uint64_t> order(pairs.size());
+  const auto prefix_of = [&](std::size_t i) {
+    return pairs[i].left.number() | storage::from_big_endian<std::uint64_t>(pairs[i].left.text());
+  };
+  storage::find_order(
+      std::span(order), storage::spread_out(order.size(), prefix_of), storage::sort_many,
+      [&](std::size_t a, std::size_t b) { return comes_before(pairs[a], pairs[b]); });
+  std::vector<Pair> arranged;
+  arranged.reserve(pairs.size());
+  for (const std::size_t i : order) arranged.push_back(std::move(pairs[i]));
+  return arranged;
+}
+
+ProgressCallback progress_from(const Join& join, std::string_view stage, std::uint64_t done) {
+  if (!join.progress) return {};
+  return [&join, stage, done](const Progress& within) {
+    return join.progress({stage, done + within.done, join.left.meta().count});
+  };
+}
+
+void find_pairs(const Join& join, bool is_within_one, const PairsCallback& receive) {
+  const storage::Meta& meta = join.left.meta();
+  const bool is_once = is_within_one && join.request.k == query::Request().k;
+  const std::size_t part_size =
+      2 * storage::mib /
+      (sizeof(Pair) + 2 * (64 + std::max(meta.longest_id, join.right.meta().longest_id)));
+  std::vector<Pair> part;
+  const auto hand_on = [&] {
+    part = sorted(std::move(part));
+    if (!part.empty()) receive(part);
+    part.clear();
+  };
+  std::uint64_t done = 0;
+  query::for_each_block(join.left, join.left.block_memory(), [&](query::StoredQueries& block) {
+    query::Question question{block.batch(), join.request, join.effort};
+    question.batch.only_later_rows = is_once;
+    if (!is_within_one) {
+      question.batch.left_out = {};
+      if (is_dense(meta.value_type))
+        metric::Converter(join.right.meta()).check(question.batch.queries);
+    }
+    const auto add_pairs = [&](std::size_t first, const Results& hits) {
+      for (std::size_t query = 0; query < hits.size(); ++query) {
+        if (hits.offsets[query] == hits.offsets[query + 1]) continue;
+        const Id own = query::id_of(block.key(first + query), meta.id_type);
+        for (std::size_t hit = hits.offsets[query]; hit < hits.offsets[query + 1]; ++hit) {
+          Pair& pair = part.emplace_back(Pair{own, hits.id(hit), hits.distances[hit]});
+          if (is_once && pair.right < pair.left) std::swap(pair.left, pair.right);
+          if (part.size() == part_size) hand_on();
+        }
+      }
+    };
+    query::report(join.progress, {"joining", done, meta.count});
+    query::stream(join.right, question, add_pairs, progress_from(join, "joining", done));
+    done += block.size();
+  });
+  hand_on();
+}
+
+}  // namespace nearstone::join

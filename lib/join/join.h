@@ -1,0 +1,27 @@
+// Pairs the items of one index with their neighbours, in itself or in another.
+#pragma once
+
+#include "lib/query/engine.h"
+#include "nearstone/index.h"
+
+namespace nearstone::join {
+
+// What to ask `right` for each item of `left`, which may be the same engine.
+struct Join {
+  query::Engine& left;
+  query::Engine& right;
+  query::Request request;
+  std::optional<query::Effort> effort;
+  const ProgressCallback& progress;
+};
+
+// By left, distance and right.
+std::vector<Pair> sorted(std::vector<Pair> pairs);
+
+// Within one engine no item meets itself, and without a k each pair comes once.
+void find_pairs(const Join& join, bool is_within_one, const PairsCallback& receive);
+
+// The progress of a search for the queries from `done` on, as that of the whole.
+ProgressCallback progress_from(const Join& join, std::string_view stage, std::uint64_t done);
+
+}  // namespace nearstone::join

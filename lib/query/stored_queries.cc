@@ -1,0 +1,57 @@
+#include "lib/query/stored_queries.h"
+
+#include "storage/tree_pages.h"
+
+namespace nearstone::query {
+
+using storage::Column;
+
+void StoredQueries::add(storage::Row row, storage::Bytes item) {
+  if (size() == 0) values_.reserve(1, 64);  // On the heap, where it is aligned.
+  values_.add(meta_->value_in(item).bytes());
+  keys_.add(meta_->key_in(item));
+  rows_.push_back(row);
+}
+
+void StoredQueries::clear() {
+  values_.clear();
+  keys_.clear();
+  rows_.clear();
+}
+
+Batch StoredQueries::batch() {
+  const storage::Packed values = values_.view();
+  Batch batch{{values.data, meta_->value_type, size(), meta_->dimensions}, rows_};
+  if (is_document(meta_->value_type)) {
+    documents_.resize(size());
+    for (std::size_t i = 0; i < size(); ++i) documents_[i] = values[i];
+    batch.queries = Matrix(documents_, meta_->value_type);
+    batch.is_hashed = true;
+  }
+  return batch;
+}
+
+void for_each_block(Engine& engine, std::size_t bytes,
+                    const std::function<void(StoredQueries&)>& visit) {
+  const storage::Meta& meta = engine.meta();
+  StoredQueries block(meta);
+  const auto add = [&](std::uint32_t row, storage::Bytes item) {
+    block.add(storage::Row{row}, item);
+    if (block.bytes() < bytes) return;
+    visit(block);
+    block.clear();
+  };
+  if (meta.kind == Kind::lsh) {
+    engine.store().scan(Column::items, 0, meta.count, add);
+  } else {
+    engine.store().scan(Column::leaves, 0, meta.size(Column::leaves).pages,
+                        [&](std::uint32_t /*number*/, storage::Bytes page) {
+                          const storage::LeafPage leaf = storage::view_leaf(page.data());
+                          for (std::size_t i = 0; i < leaf.items.count; ++i)
+                            add(number_of(leaf.first_row) + i, leaf.items[i]);
+                        });
+  }
+  if (block.size() > 0) visit(block);
+}
+
+}  // namespace nearstone::query

@@ -1,0 +1,41 @@
+// Copies of stored items, to serve as queries.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "lib/query/engine.h"
+#include "storage/packed.h"
+
+namespace nearstone::query {
+
+class StoredQueries {
+ public:
+  explicit StoredQueries(const storage::Meta& meta) : meta_(&meta) {}
+
+  void add(storage::Row row, storage::Bytes item);
+  void clear();
+
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  // What it holds in memory.
+  [[nodiscard]] std::size_t bytes() const { return values_.bytes() + keys_.bytes() + 32 * size(); }
+  [[nodiscard]] storage::Row row(std::size_t query) const { return rows_[query]; }
+  [[nodiscard]] storage::Bytes key(std::size_t query) const { return keys_.view()[query]; }
+  // Of at least one; valid until this changes. Each query leaves out the row that it came from.
+  [[nodiscard]] Batch batch();
+
+ private:
+  const storage::Meta* meta_;
+  storage::Packer values_;
+  storage::Packer keys_;
+  std::vector<storage::Row> rows_;
+  std::vector<storage::Bytes> documents_;
+};
+
+// Hands out all the items in the order of their rows, in which those of a bucket or a leaf lie
+// together, in blocks of about `bytes`.
+void for_each_block(Engine& engine, std::size_t bytes,
+                    const std::function<void(StoredQueries&)>& visit);
+
+}  // namespace nearstone::query

@@ -1,0 +1,39 @@
+#include "lib/sets/faults.h"
+
+#include <fmt/core.h>
+
+#include "lib/sets/shingler.h"
+#include "lib/sets/tokens.h"
+#include "nearstone/sets.h"
+
+namespace nearstone::sets {
+
+std::optional<std::string> fault_of(Vector document) {
+  const std::string_view bytes = document.bytes();
+  const bool is_text = document.type == ValueType::text;
+  if (bytes.size() > max_document_bytes) {
+    return fmt::format("the {} has {} bytes, and the limit is {}; split it into parts",
+                       is_text ? "text" : "set", bytes.size(), max_document_bytes);
+  }
+  if (is_text) {
+    if (is_utf8(bytes)) return std::nullopt;
+    return "the text is not valid UTF-8; convert it to that encoding";
+  }
+  TokenReader reader(bytes);
+  for (std::size_t i = 0; const auto token = reader.next(); ++i) {
+    if (token->text && !is_utf8(*token->text))
+      return fmt::format(
+          "token {} (counting from 0) is not valid UTF-8; convert it to that encoding", i);
+    if (!token->weight) continue;
+    if (document.type != ValueType::weights)
+      return "the set has weights; give its matrix the type weights";
+    if (!(*token->weight >= 0 && *token->weight <= max_weight)) {
+      return fmt::format("token {} (counting from 0) has the weight {}; weights run from 0 to {}",
+                         i, *token->weight, max_weight);
+    }
+  }
+  if (reader.at_end()) return std::nullopt;
+  return "the bytes are not those of a set; make them with Set or WeightedSet";
+}
+
+}  // namespace nearstone::sets

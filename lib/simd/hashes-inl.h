@@ -1,0 +1,93 @@
+// Kernels on strings of bits and on sets of hashes. Part of kernels.cc.
+
+HWY_BEFORE_NAMESPACE();
+namespace nearstone::simd::HWY_NAMESPACE {
+
+using Longs = hn::Repartition<std::uint64_t, Floats>;
+inline constexpr Longs longs;
+
+HWY_INLINE std::uint32_t ones_in(std::uint64_t word) { return __builtin_popcountll(word); }
+
+inline BitCounts count_bits(const void* a, const void* b, std::size_t bytes) {
+  BitCounts counts{0, 0};
+  const auto add = [&](std::uint64_t one, std::uint64_t other) HWY_ATTR {
+    counts.different += ones_in(one ^ other);
+    counts.either += ones_in(one | other);
+  };
+  for (std::size_t i = 0; i < bytes / 8; ++i)
+    add(storage::load<std::uint64_t>(a, i), storage::load<std::uint64_t>(b, i));
+  for (std::size_t i = bytes / 8 * 8; i < bytes; ++i)
+    add(storage::load<std::uint8_t>(a, i), storage::load<std::uint8_t>(b, i));
+  return counts;
+}
+
+template <std::size_t Length = storage::max_sketch_words>
+std::size_t near_sketches(const std::uint64_t* sketches, std::size_t count, std::size_t length,
+                          const std::uint64_t* query, std::uint32_t limit, std::uint32_t* found) {
+  if constexpr (Length > 1) {
+    if (length < Length)
+      return near_sketches<Length - 1>(sketches, count, length, query, limit, found);
+  }
+  std::uint64_t own[Length];
+  std::copy_n(query, Length, own);
+  std::size_t passed = 0;
+#pragma GCC unroll 4
+  for (std::uint32_t place = 0; place < count; ++place, sketches += Length) {
+    std::uint32_t different = 0;
+#pragma GCC unroll 8
+    for (std::size_t w = 0; w < Length; ++w) different += ones_in(sketches[w] ^ own[w]);
+    if (HWY_UNLIKELY(different <= limit)) found[passed++] = different << 16 | place;
+  }
+  return passed;
+}
+
+// A vector of one array meets as many of the other, and whichever ends lower moves on.
+inline std::size_t count_common(const void* a, std::size_t a_count, const void* b,
+                                std::size_t b_count) {
+  constexpr auto at = storage::load<std::uint64_t>;
+  std::size_t common = 0;
+  std::size_t i = 0;
+  std::size_t j = 0;
+  while (i + double_lanes <= a_count && j + double_lanes <= b_count) {
+    const auto some =
+        hn::BitCast(longs, hn::LoadU(octets, static_cast<const std::uint8_t*>(a) + 8 * i));
+    auto met = hn::Eq(some, hn::Set(longs, at(b, j)));
+#pragma GCC unroll 8
+    for (std::size_t lane = 1; lane < double_lanes; ++lane)
+      met = hn::Or(met, hn::Eq(some, hn::Set(longs, at(b, j + lane))));
+    common += hn::CountTrue(longs, met);
+    const std::uint64_t a_last = at(a, i + double_lanes - 1);
+    const std::uint64_t b_last = at(b, j + double_lanes - 1);
+    i += double_lanes * std::size_t{a_last <= b_last};
+    j += double_lanes * std::size_t{b_last <= a_last};
+  }
+  while (i < a_count && j < b_count) {
+    const std::uint64_t one = at(a, i);
+    const std::uint64_t other = at(b, j);
+    common += std::size_t{one == other};
+    i += std::size_t{one <= other};
+    j += std::size_t{other <= one};
+  }
+  return common;
+}
+
+inline void min_hashes(const void* tokens, std::size_t count, const std::uint32_t* multipliers,
+                       std::uint32_t* minima) {
+  constexpr std::size_t vectors = 8;
+  for (std::size_t first = 0; first < minima_group; first += vectors * lanes) {
+    hn::Vec<Words> least[vectors];
+    for (auto& some : least) some = hn::Set(words, ~std::uint32_t{0});
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto token = hn::Set(words, storage::load<std::uint32_t>(tokens, 2 * i));
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < vectors; ++v)
+        least[v] =
+            hn::Min(least[v], hn::Mul(token, hn::LoadU(words, multipliers + first + v * lanes)));
+    }
+    for (std::size_t v = 0; v < vectors; ++v)
+      hn::StoreU(least[v], words, minima + first + v * lanes);
+  }
+}
+
+}  // namespace nearstone::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

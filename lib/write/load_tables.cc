@@ -1,0 +1,193 @@
+// The bulk load of a classic family.
+#include "lib/hashing/design.h"
+#include "lib/hashing/hasher.h"
+#include "lib/lsh/space.h"
+#include "lib/write/load.h"
+#include "lib/write/table_filler.h"
+#include "storage/packed.h"
+
+namespace nearstone::write {
+namespace {
+
+using storage::Bytes;
+using storage::Column;
+using storage::DocumentSize;
+using storage::Record;
+using storage::Spool;
+
+constexpr std::size_t bytes_per_task = 32 * storage::kib;
+
+// What one task makes of a run of records.
+struct Signed {
+  storage::Packer items;       // Of documents; a vector's record is its item.
+  storage::Packer signatures;  // Each followed by the size of its hashed set.
+};
+
+// One thread's scratch.
+class Signer {
+ public:
+  explicit Signer(const storage::Meta& meta)
+      : meta_(&meta), maker_(meta.metric, meta.shingle), hasher_(meta) {}
+
+  Signed sign(std::span<const Record> records) {
+    Signed all;
+    for (const Record record : records) {
+      Vector value = meta_->value_in(record.bytes());
+      DocumentSize size = 0;
+      if (is_document(value.type)) {
+        const Bytes set = maker_.make(value);
+        value = {set.data(), value.type, size = set.size()};
+        all.items.add({storage::bytes_of(&size, 1), set, meta_->key_in(record.bytes())});
+      }
+      all.signatures.add(
+          {storage::bytes_of(hasher_.sign(value).data(), hashing::signature_words(*meta_)),
+           storage::bytes_of(&size, 1)});
+      maker_.release();
+    }
+    return all;
+  }
+
+ private:
+  const storage::Meta* meta_;
+  sets::SetMaker maker_;
+  hashing::Hasher hasher_;
+};
+
+std::vector<std::span<const Record>> split_into_tasks(std::span<const Record> records) {
+  std::vector<std::span<const Record>> tasks;
+  for (std::size_t end = 0, bytes = 0; !records.empty();) {
+    bytes += records[end++].bytes().size() + 128;
+    if (bytes < bytes_per_task && end < records.size()) continue;
+    tasks.push_back(records.first(end));
+    records = records.subspan(end);
+    end = bytes = 0;
+  }
+  return tasks;
+}
+
+// Rows keep the order of the input. Returns their signatures.
+Spool write_items(Load& load, Spool records) {
+  const storage::Meta& meta = load.meta;
+  const bool of_documents = is_document(meta.value_type);
+  storage::TableWriter items(load.database, Column::items, load.plan.table, of_documents);
+  storage::TableWriter originals(load.database, Column::originals, load.plan.table, of_documents);
+  Spool signatures(load.database.path(), load.plan.signatures);
+  std::vector<Signer> signers(load.workers.count(), Signer(meta));
+  const std::size_t growth =
+      of_documents ? sets::SetMaker::memory_per_byte(meta.value_type, meta.shingle) : 1;
+  if (records.largest() * growth > load.plan.sorter) records.spill();
+
+  Spool::Reader reader(records, 8 * load.plan.pages);
+  for (std::span<const Record> block; !(block = reader.next_block()).empty();) {
+    const auto tasks = split_into_tasks(block);
+    const auto write_values = [&](std::size_t task, Signed& made) {
+      for (std::size_t i = 0; i < tasks[task].size(); ++i) {
+        const Bytes item = of_documents ? made.items.view()[i] : tasks[task][i].bytes();
+        load.add_id(item, items.append(item));
+      }
+    };
+    const auto write_others = [&](std::size_t task, Signed& made) {
+      for (std::size_t i = 0; i < tasks[task].size(); ++i) {
+        signatures.append(made.signatures.view()[i]);
+        if (of_documents) originals.append(storage::document_in(tasks[task][i].bytes()));
+      }
+    };
+    load.write_cells<Signed>(
+        tasks.size(),
+        [&](std::size_t task) {
+          const std::size_t bytes = tasks[task].back().bytes().end() - tasks[task].front().data();
+          return CellSize{tasks[task].size(), bytes * (growth + 7) / 8 + 256 * tasks[task].size()};
+        },
+        [&](std::size_t task, storage::Row /*first*/, std::size_t worker) {
+          return signers[worker].sign(tasks[task]);
+        },
+        {write_values, write_others});
+  }
+  load.finish({[&] { load.finish_table(Column::items, items); }, [&] { originals.finish(); }});
+  return signatures;
+}
+
+// Adds up, for each prefix, the squares of the numbers of keys that share one.
+class Crowds {
+ public:
+  explicit Crowds(std::size_t prefixes) : runs_(prefixes), squares_(prefixes) {}
+
+  void add(std::uint64_t key) {
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      runs_[i] = (key ^ last_) <= hashing::open_bits(i + 1) ? runs_[i] + 1 : 1;
+      squares_[i] += static_cast<double>(2 * runs_[i] - 1);
+    }
+    last_ = key;
+  }
+
+  [[nodiscard]] std::vector<float> mean_over(std::uint64_t entries) const {
+    std::vector<float> means;
+    for (const double sum : squares_)
+      means.push_back(static_cast<float>(sum / std::max(static_cast<double>(entries), 1.0)));
+    return means;
+  }
+
+ private:
+  std::uint64_t last_ = 0;
+  std::vector<std::int64_t> runs_;
+  std::vector<double> squares_;
+};
+
+void write_tables(Load& load, Spool& signatures) {
+  storage::Meta& meta = load.meta;
+  storage::TableWriter heads(load.database, Column::buckets, load.plan.table);
+  storage::TableWriter chains(load.database, Column::chains, load.plan.table);
+  TableFiller filler(meta, heads, chains);
+  Crowds crowds(meta.family == Family::minhash ? meta.tables.hashes : 0);
+  const std::size_t sketch_bytes = 8 * meta.tables.sketch_words;
+  // A value is the row, the size and the sketch.
+  storage::Sorter entries(load.database.path(), load.plan.records * 3 / 4);
+  std::array<char, 8 + 8 * storage::max_sketch_words> value{};
+  for (std::size_t table = 0; table < meta.tables.count; ++table) {
+    std::uint32_t row = 0;
+    const auto tick = [&] {
+      if (++row % 65536 == 1) load.report({"hashing", table, meta.tables.count});
+    };
+    for (Spool::Reader reader(signatures, load.plan.pages); const auto record = reader.next();
+         tick()) {
+      const Bytes signature = record->bytes();
+      char* out = storage::copy_bytes(storage::BigEndian(row).bytes(), value.data());
+      std::memcpy(out, signature.end() - sizeof(DocumentSize), sizeof(DocumentSize));
+      std::memcpy(out + sizeof(DocumentSize), signature.data(), sketch_bytes);
+      entries.add(storage::BigEndian(hashing::key_of(meta, signature.data(), table)).bytes(),
+                  {value.data(), 8 + sketch_bytes});
+    }
+    entries.drain([&](Bytes digits, Bytes entry) {
+      const auto key = storage::from_big_endian<std::uint64_t>(digits);
+      filler.add(key, storage::from_big_endian<std::uint32_t>(entry),
+                 storage::load<DocumentSize>(entry.data(), 1), entry.substr(8));
+      crowds.add(key);
+      tick();
+    });
+    filler.end_table();
+  }
+  meta.tables.crowds = crowds.mean_over(meta.count * meta.tables.count);
+  load.finish_table(Column::buckets, heads);
+  load.finish_table(Column::chains, chains);
+}
+
+}  // namespace
+
+void load_tables(Load& load, Spool items) {
+  storage::Meta& meta = load.meta;
+  const storage::Tables given = meta.tables;
+  Random random(meta.seed);
+  if (is_dense(meta.value_type)) {
+    Spool sample = items.sample(lsh::space_sample_size(meta), random);
+    lsh::train_space(meta, sample.load());  // For exact searches.
+    hashing::draw_functions(meta, sample.load());
+  } else {
+    hashing::draw_functions(meta, {});
+  }
+  Spool signatures = write_items(load, std::move(items));
+  hashing::fit_tables(meta, given,
+                      signatures.sample(hashing::signature_sample_size, random).load());
+  write_tables(load, signatures);
+}
+
+}  // namespace nearstone::write

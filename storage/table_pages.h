@@ -1,0 +1,33 @@
+// Encodes, checks and views the pages that table_pages.fbs describes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "storage/meta.h"
+
+namespace nearstone::storage {
+
+inline constexpr std::size_t max_table_entries = 256;
+
+struct TablePage {
+  std::span<const std::uint64_t> keys;
+  const std::uint16_t* starts;
+  std::span<const std::uint32_t> rows;
+  const std::uint32_t* sizes;  // Null unless the values are documents.
+  const std::uint64_t* sketches;
+  std::uint32_t first_chained;
+  std::span<const std::uint64_t> fences;
+};
+
+inline std::uint32_t head_of(const Tables& tables, std::size_t table, std::uint64_t key) {
+  return table * tables.heads + ((key >> 32) * tables.heads >> 32);
+}
+
+std::string encode(const TablePage& page, const Meta& meta);
+bool is_sound_table_page(Bytes page, const Meta& meta);
+// It reads only the start of the page.
+TablePage view_table_page(const char* page);
+
+}  // namespace nearstone::storage
