@@ -188,7 +188,7 @@ def test_a_row_that_is_not_numbers_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "values", ["text", ["a", "b"], 5, None, {1: (1, 2)}, np.ones(3), np.ones((2, 2, 2))]
+    "values", ["text", {"a", "b"}, 5, None, {1: (1, 2)}, np.ones(3), np.ones((2, 2, 2))]
 )
 def test_what_holds_no_rows_is_refused(tmp_path, values):
     with refused("invalid_argument", "expected"):

@@ -3,35 +3,15 @@
 
 #include <string>
 
-#include "nearstone/options.h"
+#include "errors.h"
+#include "gil.h"
+#include "utf8.h"
 
 namespace nearstone::python {
-namespace {
-
-// A list or tuple of plain numbers, which is how most people write a point, as an array.
-// Null for anything else.
-nb::object plain_vector(nb::handle source) {
-  if (!PyList_CheckExact(source.ptr()) && !PyTuple_CheckExact(source.ptr())) return {};
-  const std::span<PyObject*> numbers(PySequence_Fast_ITEMS(source.ptr()),
-                                     PySequence_Fast_GET_SIZE(source.ptr()));
-  const auto is_plain = [](PyObject* item) {
-    return PyFloat_Check(item) || PyLong_CheckExact(item);
-  };
-  if (!std::ranges::all_of(numbers, is_plain)) return {};
-  nb::object array = array_of<double>(numbers, PyFloat_AsDouble);
-  if (!PyErr_Occurred()) return array;
-  PyErr_Clear();  // An integer beyond float64, which _input.py explains.
-  return {};
-}
-
-}  // namespace
 
 Id to_id(nb::handle object) {
   if (nb::isinstance<nb::str>(object)) {
-    Py_ssize_t size = 0;
-    if (const char* text = PyUnicode_AsUTF8AndSize(object.ptr(), &size)) {
-      return std::string(text, size);
-    }
+    if (const auto text = utf8_of(object)) return std::string(text->view);
   } else if (!nb::isinstance<nb::bool_>(object)) {
     if (const nb::object integer = nb::steal(PyNumber_Index(object.ptr()))) {
       const std::uint64_t number = PyLong_AsUnsignedLongLong(integer.ptr());
@@ -40,7 +20,7 @@ Id to_id(nb::handle object) {
   }
   PyErr_Clear();
   throw Error(Errc::invalid_value,
-              std::string(nb::repr(object).c_str()) +
+              shown(object) +
                   " is not an id; use integers from 0 to 2**64 - 1, or strings of valid Unicode");
 }
 
@@ -67,12 +47,17 @@ std::optional<std::size_t> to_count(std::string_view name, std::optional<std::in
 
 std::size_t to_bytes(nb::handle memory) { return parse_size(nb::str(memory).c_str()); }
 
-Queries::Queries(nb::handle source, const char* converter)
-    : prepared_(nb::borrow(source)), view_(view_in_place(source)) {
-  if (view_) return;
-  prepared_ = plain_vector(source);
-  if (!prepared_) prepared_ = nb::module_::import_("nearstone._input").attr(converter)(source);
-  view_ = view_in_place(prepared_);
+SearchOptions to_search_options(std::optional<std::int64_t> k, std::optional<double> radius,
+                                std::optional<double> similarity, std::optional<double> recall,
+                                bool exact, std::optional<std::int64_t> probes,
+                                nb::handle progress) {
+  return {.k = to_count("k", k),
+          .radius = radius,
+          .similarity = similarity,
+          .recall = recall,
+          .exact = exact,
+          .probes = to_count("probes", probes),
+          .progress = watch(progress)};
 }
 
 }  // namespace nearstone::python

@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "arrays.h"
-#include "errors.h"
+#include "nearstone/options.h"
 #include "nearstone/values.h"
 
 namespace nearstone::python {
@@ -29,55 +28,10 @@ std::optional<std::size_t> to_count(std::string_view name, std::optional<std::in
 // A number of bytes, or text such as "512MiB".
 std::size_t to_bytes(nb::handle memory);
 
-// One vector or a batch of them, converted if they must be.
-class Queries {
- public:
-  // A batch that needs converting is read a piece at a time.
-  static Queries in_pieces(nb::handle source) { return {source, "queries"}; }
-  static Queries whole(nb::handle source) { return {source, "whole_queries"}; }
-
-  [[nodiscard]] bool single() const { return view_ && view_->single; }
-  // Only for a single vector, or for whole queries.
-  [[nodiscard]] Matrix rows() const { return view_->rows; }
-
-  // Calls `take(rows, first_row)` for each piece, and names a row that it refuses as the caller
-  // would: by its place in the whole batch, and not at all if it is a single vector.
-  template <class Take>
-  void for_each_piece(const Take& take) const {
-    std::uint64_t first_row = 0;
-    try {
-      if (view_) return take(view_->rows, first_row);
-      for (const nb::handle piece : prepared_) {
-        const Matrix rows = view_prepared(piece).rows;
-        take(rows, first_row);
-        first_row += rows.rows;
-      }
-    } catch (const Error& error) {
-      if (!error.row()) throw;
-      throw single() ? Error(error.code(), error.cause()) : at_row(error, first_row + *error.row());
-    }
-  }
-
- private:
-  // `converter` names a function of _input.py.
-  Queries(nb::handle source, const char* converter);
-
-  nb::object prepared_;  // An array, or an iterator of them.
-  std::optional<ArrayView> view_;
-};
-
-// For the calls to which None means the stored items.
-class OptionalQueries {
- public:
-  explicit OptionalQueries(nb::handle source) {
-    if (!source.is_none()) queries_ = Queries::whole(source);
-  }
-  [[nodiscard]] std::optional<Matrix> rows() const {
-    return queries_ ? std::optional(queries_->rows()) : std::nullopt;
-  }
-
- private:
-  std::optional<Queries> queries_;
-};
+// `progress` is borrowed, so it must outlive the options.
+SearchOptions to_search_options(std::optional<std::int64_t> k, std::optional<double> radius,
+                                std::optional<double> similarity, std::optional<double> recall,
+                                bool exact, std::optional<std::int64_t> probes,
+                                nb::handle progress);
 
 }  // namespace nearstone::python

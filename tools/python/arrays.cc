@@ -20,6 +20,27 @@ std::optional<ValueType> value_type_for(int numpy_type) {
   }
 }
 
+// Null unless `object` is one row or a matrix: row-major, aligned and in the machine's byte order.
+PyArrayObject* plain_array(nb::handle object) {
+  if (!PyArray_Check(object.ptr())) return nullptr;
+  // The values under a mask are not to be searched for.
+  if (!PyArray_CheckExact(object.ptr()) && nb::hasattr(object, "mask")) return nullptr;
+  auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
+  const int rank = PyArray_NDIM(array);
+  return (rank == 1 || rank == 2) && PyArray_ISCARRAY_RO(array) ? array : nullptr;
+}
+
+struct Shape {
+  explicit Shape(PyArrayObject* array)
+      : single(PyArray_NDIM(array) == 1),
+        rows(single ? 1 : PyArray_DIM(array, 0)),
+        columns(PyArray_DIM(array, single ? 0 : 1)) {}
+
+  bool single;
+  std::size_t rows;
+  std::size_t columns;
+};
+
 constexpr int numpy_type_of(const double* /*values*/) { return NPY_FLOAT64; }
 constexpr int numpy_type_of(const std::int64_t* /*values*/) { return NPY_INT64; }
 constexpr int numpy_type_of(const std::uint64_t* /*values*/) { return NPY_UINT64; }
@@ -33,23 +54,20 @@ void import_numpy() {
 }
 
 std::optional<ArrayView> view_in_place(nb::handle object) {
-  if (!PyArray_Check(object.ptr())) return std::nullopt;
-  // The values under a mask are not to be searched for.
-  if (!PyArray_CheckExact(object.ptr()) && nb::hasattr(object, "mask")) return std::nullopt;
-  auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
-  const int rank = PyArray_NDIM(array);
-  const auto type = value_type_for(PyArray_TYPE(array));
-  // The last test asks for row-major order, alignment and the machine's byte order.
-  if (!type || rank < 1 || rank > 2 || !PyArray_ISCARRAY_RO(array)) return std::nullopt;
-  const bool single = rank == 1;
-  const Matrix rows(PyArray_DATA(array), *type, single ? 1 : PyArray_DIM(array, 0),
-                    PyArray_DIM(array, rank - 1));
-  return ArrayView{rows, single};
+  PyArrayObject* array = plain_array(object);
+  const auto type = array ? value_type_for(PyArray_TYPE(array)) : std::nullopt;
+  if (!type) return std::nullopt;
+  const Shape shape(array);
+  return ArrayView{{PyArray_DATA(array), *type, shape.rows, shape.columns}, shape.single};
 }
 
-ArrayView view_prepared(nb::handle array) {
-  if (const auto view = view_in_place(array)) return *view;
-  throw nb::type_error("expected a row-major array of a type that nearstone stores");
+std::optional<BitArray> view_bits(nb::handle object) {
+  PyArrayObject* array = plain_array(object);
+  if (!array) return std::nullopt;
+  const bool words = PyArray_ISUNSIGNED(array) && PyArray_ITEMSIZE(array) == 8;
+  if (!words && !PyArray_ISBOOL(array)) return std::nullopt;
+  const Shape shape(array);
+  return BitArray{PyArray_DATA(array), shape.rows, shape.columns, words, shape.single};
 }
 
 template <class Element>

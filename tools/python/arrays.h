@@ -10,6 +10,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "nearstone/values.h"
 
@@ -28,8 +29,22 @@ struct ArrayView {
 // Empty unless the library can read `object` where it lies.
 std::optional<ArrayView> view_in_place(nb::handle object);
 
-// The same, for the arrays that _input.py has prepared.
-ArrayView view_prepared(nb::handle array);
+// Bits that are yet to be packed into bytes.
+struct BitArray {
+  const void* data;
+  std::size_t rows;
+  std::size_t columns;
+  bool words;  // The elements are uint64, and not bool.
+  bool single;
+};
+
+// Empty unless `object` is such an array, in row-major order.
+std::optional<BitArray> view_bits(nb::handle object);
+
+// A new reference, for an array of objects.
+inline PyObject* new_string(std::string_view text) {
+  return nb::str(text.data(), text.size()).release().ptr();
+}
 
 // A fresh one-dimensional array, to be filled through `values`.
 template <class Element>
@@ -45,6 +60,17 @@ nb::object array_of(const Range& range, Projection projection = {}) {
   NewArray<Element> made(range.size());
   std::ranges::transform(range, made.values.begin(), projection);
   return std::move(made.array);
+}
+
+// The ids that `projection` finds in `range`: uint64, or Python strings.
+template <class Range, class Projection>
+nb::object array_of_ids(const Range& range, IdType type, Projection projection) {
+  const auto text = [&](const auto& row) {
+    return new_string(std::invoke(projection, row).text());
+  };
+  const auto number = [&](const auto& row) { return std::invoke(projection, row).number(); };
+  return type == IdType::string ? array_of<PyObject*>(range, text)
+                                : array_of<std::uint64_t>(range, number);
 }
 
 // An array over `values`, flat or in rows of `width`, which keeps `owner` alive.

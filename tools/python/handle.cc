@@ -9,6 +9,8 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "documents.h"
+#include "joining.h"
 #include "searching.h"
 
 namespace nearstone::python {
@@ -26,10 +28,12 @@ bool contains(const Handle& handle, nb::handle object) {
   return handle.use([&](const Index& index) { return index.contains(id); });
 }
 
-nb::object stored_vector(const Handle& handle, nb::handle object) {
+nb::object stored_value(const Handle& handle, nb::handle object) {
   const Id id = to_id(object);
   const auto item = handle.use([&](const Index& index) { return index.get(id); });
-  return item ? array_of<double>(item->vector) : nb::none();
+  if (!item) return nb::none();
+  const ValueType type = handle.layout().type;
+  return is_document(type) ? document_of(*item, type) : array_of<double>(item->vector);
 }
 
 template <class... Fields>
@@ -45,6 +49,10 @@ nb::object describe(const Handle& handle) {
                             "bytes"_a = info.bytes, "format"_a = info.format, "simd"_a = info.simd,
                             "direct_io"_a = info.direct_io);
   if (info.p) facts["p"] = *info.p;
+  if (info.shingle) facts["shingle"] = name_of(*info.shingle);
+  if (info.tables) facts["tables"] = *info.tables;
+  if (info.hashes) facts["hashes"] = *info.hashes;
+  if (info.bin_width) facts["bin_width"] = *info.bin_width;
   if (info.family) {
     facts["family"] = name_of(*info.family);
     facts["buckets"] = info.buckets;
@@ -65,7 +73,7 @@ nb::object totals(const Handle& handle) {
 
 nb::list measure_recall(const Handle& handle, nb::handle queries, std::int64_t k,
                         std::vector<double> targets, nb::handle progress) {
-  const OptionalQueries whole(queries);
+  const OptionalQueries whole(queries, handle.layout());
   const RecallOptions options{to_count("k", k), std::move(targets), watch(progress)};
   const auto measure = [&](const Index& index) { return index.recall(whole.rows(), options); };
   nb::list rows;
@@ -92,7 +100,9 @@ bool dump(const Handle& handle, nb::handle file) {
 Handle::Handle(const std::filesystem::path& folder, const OpenOptions& options) {
   without_gil([&] {
     index_ = std::make_shared<const Index>(Index::open(folder, options));
-    id_type_ = index_->info().id_type;
+    const Info info = index_->info();
+    id_type_ = info.id_type;
+    layout_ = {info.type, info.dimensions};
   });
 }
 
@@ -104,6 +114,7 @@ void Handle::close() {
 void bind_handle(nb::module_& module) {
   nb::class_<Handle> type(module, "Handle");
   bind_searching(type);
+  bind_joining(module, type);
   type.def(nb::init<const std::filesystem::path&, const OpenOptions&>())
       .def("info", &describe, "The settings and the size of the index.")
       .def("stats", &totals, "Totals since the index was opened.")
@@ -113,7 +124,7 @@ void bind_handle(nb::module_& module) {
       .def("dump", &dump, "file"_a = nb::none(),
            "Writes the stored structure as text, and returns whether it is sound.")
       .def("close", &Handle::close, "Searches that are under way finish; later ones raise.")
-      .def("_vector", &stored_vector, "id"_a.none())
+      .def("_value", &stored_value, "id"_a.none())
       .def("__contains__", &contains, "id"_a.none())
       .def("__len__", [](const Handle& handle) { return handle.use(std::mem_fn(&Index::size)); });
 }

@@ -6,10 +6,12 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "converted.h"
 #include "errors.h"
 #include "gil.h"
 #include "handle.h"
 #include "nearstone/nearstone.h"
+#include "queries.h"
 #include "result.h"
 
 namespace nearstone::python {
@@ -24,18 +26,37 @@ std::optional<Enum> parse_if_given(Name name) {
   return parse<Enum>(*name);
 }
 
-Settings make_settings(std::optional<std::int64_t> dimensions, std::string_view metric,
-                       std::optional<double> p, Name type, Name id_type, Name kind, Name family,
-                       Name split_rule, std::uint64_t seed) {
+Settings make_settings(std::optional<std::int64_t> dimensions, Name metric, std::optional<double> p,
+                       Name type, Name id_type, Name kind, Name family, Name split_rule,
+                       Name shingle, std::optional<std::int64_t> tables,
+                       std::optional<std::int64_t> hashes, std::optional<double> bin_width,
+                       std::uint64_t seed) {
   return {.dimensions = to_count("dimensions", dimensions),
-          .metric = parse<Metric>(metric),
+          .metric = parse_if_given<Metric>(metric),
           .p = p,
           .type = parse_if_given<ValueType>(type),
           .id_type = parse_if_given<IdType>(id_type),
           .kind = parse_if_given<Kind>(kind),
           .family = parse_if_given<Family>(family),
           .split_rule = parse_if_given<SplitRule>(split_rule),
+          .shingle = shingle ? std::optional(parse_shingle(*shingle)) : std::nullopt,
+          .tables = to_count("tables", tables),
+          .hashes = to_count("hashes", hashes),
+          .bin_width = bin_width,
           .seed = seed};
+}
+
+// As much as the settings say about the rows, by the names of _forms.py.
+const char* form_of_rows(const Settings& settings) {
+  if (settings.type) return form_of(*settings.type);
+  if (settings.shingle) return "text";
+  const auto metric = settings.metric;
+  const auto family = settings.family;
+  if (metric == Metric::weighted_jaccard) return "weighted_jaccard";
+  if (metric == Metric::hamming || (!metric && family == Family::bits)) return "bits";
+  if (metric == Metric::jaccard || (!metric && family == Family::minhash)) return "jaccard";
+  const bool dense = metric || family || settings.split_rule || settings.kind == Kind::kdtree;
+  return dense ? "vector" : "any";
 }
 
 OpenOptions make_options(nb::handle memory, std::int64_t threads, bool direct_io, bool preload) {
@@ -53,7 +74,7 @@ std::uint64_t build(const std::filesystem::path& folder, nb::handle pieces,
   std::uint64_t first_row = 0;
   for (const nb::handle piece : pieces) {
     const nb::object given_ids = piece[0];
-    const Matrix rows = view_prepared(piece[1]).rows;
+    const Matrix rows = rows_of(piece[1]);
     const auto ids = given_ids.is_none() ? std::vector<Id>() : to_ids(given_ids, first_row);
     without_gil([&] { builder.add(rows, ids); });
     first_row += rows.rows;
@@ -63,7 +84,8 @@ std::uint64_t build(const std::filesystem::path& folder, nb::handle pieces,
 
 void calibrate_folder(const std::filesystem::path& folder, nb::handle queries,
                       const OpenOptions& options, nb::handle progress) {
-  const OptionalQueries whole(queries);
+  const Layout layout = queries.is_none() ? Layout() : Handle(folder, options).layout();
+  const OptionalQueries whole(queries, layout);
   const ProgressCallback watcher = watch(progress);
   without_gil([&] { calibrate(folder, whole.rows(), options, watcher); });
 }
@@ -75,12 +97,18 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);
   module.attr("version") = version();
   module.attr("default_memory") = default_memory;
-  nb::class_<Settings>(module, "Settings").def(nb::new_(&make_settings));
+  nb::class_<Settings>(module, "Settings")
+      .def(nb::new_(&make_settings), nb::kw_only(), "dimensions"_a.none(), "metric"_a.none(),
+           "p"_a.none(), "type"_a.none(), "id_type"_a.none(), "kind"_a.none(), "family"_a.none(),
+           "split_rule"_a.none(), "shingle"_a.none(), "tables"_a.none(), "hashes"_a.none(),
+           "bin_width"_a.none(), "seed"_a)
+      .def_prop_ro("rows", &form_of_rows);
   nb::class_<OpenOptions>(module, "OpenOptions").def(nb::new_(&make_options));
   module.def("build", &build, "folder"_a, "pieces"_a, "settings"_a, "options"_a, "force"_a,
              "progress"_a.none());
   module.def("calibrate", &calibrate_folder, "folder"_a, "queries"_a.none(), "options"_a,
              "progress"_a.none());
+  bind_converted(module);
   bind_results(module);
   bind_handle(module);
 }

@@ -1,8 +1,6 @@
 // The answers to searches and boxes, which become NumPy arrays when first asked for.
 #include "result.h"
 
-#include <nanobind/stl/string_view.h>
-
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -13,8 +11,6 @@
 
 namespace nearstone::python {
 namespace {
-
-PyObject* new_string(std::string_view text) { return nb::cast(text).release().ptr(); }
 
 template <class Element>
 std::vector<Element> concatenated(std::span<const Results> pieces,
@@ -63,13 +59,9 @@ nb::object Answers::view(std::span<Element> column, std::optional<std::size_t> w
 }
 
 nb::object Answers::flat_ids() {
-  if (id_type_ == IdType::string) {
-    const auto text = [](const Hit& hit) { return new_string(hit.id.text()); };
-    return hits_ ? array_of<PyObject*>(*hits_, text)
-                 : array_of<PyObject*>(columns_.texts, new_string);
-  }
-  const auto number = [](const Hit& hit) { return hit.id.number(); };
-  return hits_ ? array_of<std::uint64_t>(*hits_, number) : view(columns_.numbers);
+  if (hits_) return array_of_ids(*hits_, id_type_, &Hit::id);
+  if (id_type_ == IdType::string) return array_of<PyObject*>(columns_.texts, new_string);
+  return view(columns_.numbers);
 }
 
 nb::object Answers::counts() {

@@ -9,6 +9,7 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "queries.h"
 #include "result.h"
 
 namespace nearstone::python {
@@ -98,17 +99,12 @@ nb::object search(const Handle& handle, nb::handle source, std::optional<std::in
   if (source.is_none() == like.is_none()) {
     throw Error(Errc::invalid_argument, "search takes either queries or like=ID");
   }
-  const SearchOptions options{.k = to_count("k", k),
-                              .radius = radius,
-                              .similarity = similarity,
-                              .recall = recall,
-                              .exact = exact,
-                              .probes = to_count("probes", probes),
-                              .progress = watch(progress)};
+  const SearchOptions options =
+      to_search_options(k, radius, similarity, recall, exact, probes, progress);
   const Reply reply(count, receive);
   if (!like.is_none()) return search_like(handle, to_id(like), options, reply);
 
-  const Queries queries = Queries::in_pieces(source);
+  const Queries queries = Queries::in_pieces(source, handle.layout());
   if (queries.single() && !reply.streamed()) {
     return search_one(handle, queries.rows().row(0), options, count);
   }
@@ -137,8 +133,9 @@ nb::object search_boxes(const Handle& handle, Matrix min, Matrix max, bool singl
 
 nb::object box(const Handle& handle, nb::handle min_source, nb::handle max_source, bool count,
                nb::handle receive, nb::handle progress) {
-  const Queries min = Queries::whole(min_source);
-  const Queries max = Queries::whole(max_source);
+  // Bounds are numbers whatever the index holds; the library says if it has no boxes.
+  const Queries min = Queries::whole(min_source, {});
+  const Queries max = Queries::whole(max_source, {});
   if (min.single() != max.single()) {
     throw Error(Errc::invalid_argument,
                 "min and max must both be one vector, or both have a row for each box");
@@ -158,7 +155,7 @@ void bind_searching(nb::class_<Handle>& type) {
            "radius"_a = nb::none(), "similarity"_a = nb::none(), "recall"_a = nb::none(),
            "exact"_a = false, "probes"_a = nb::none(), "like"_a = nb::none(), "count"_a = false,
            "receive"_a = nb::none(), "progress"_a = nb::none(),
-           "The neighbours of one vector, of each row of a matrix, or of the item `like`.")
+           "The neighbours of one value, of each in a batch, or of the item `like`.")
       .def("box", &box, "min"_a, "max"_a, nb::kw_only(), "count"_a = false,
            "receive"_a = nb::none(), "progress"_a = nb::none(),
            "The items from `min` to `max` inclusive: one box, or one for each row.");

@@ -2,16 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from os import PathLike
-from typing import Any
-
-from numpy.typing import ArrayLike
 
 from . import _core, _input
-from ._core import BoxResult, Result
+from ._core import BoxResult, Duplicates, Pairs, Result
 from ._error import Error
+from ._forms import Expectation
 from ._index import Id, Index
+from ._input import Values
 
-__all__ = ["BoxResult", "Error", "Index", "Result", "build", "calibrate", "open"]
+__all__ = [
+    "BoxResult",
+    "Duplicates",
+    "Error",
+    "Index",
+    "Pairs",
+    "Result",
+    "build",
+    "calibrate",
+    "open",
+]
 __version__ = _core.version
 
 # Takes the stage, the work done and its total (0 while unknown). Returning False cancels.
@@ -20,10 +29,10 @@ Progress = Callable[[str, int, int], object]
 
 def build(
     folder: str | PathLike[str],
-    values: ArrayLike | Iterable[Any],
+    values: Values,
     *,
     ids: Iterable[Id] | None = None,
-    metric: str = "euclidean",
+    metric: str | None = None,
     p: float | None = None,
     dimensions: int | None = None,
     type: str | None = None,
@@ -31,6 +40,10 @@ def build(
     kind: str | None = None,
     family: str | None = None,
     split_rule: str | None = None,
+    shingle: str | None = None,
+    tables: int | None = None,
+    hashes: int | None = None,
+    bin_width: float | None = None,
     seed: int = 1,
     memory: int | str = _core.default_memory,
     threads: int = 0,
@@ -40,12 +53,29 @@ def build(
 ) -> Index:
     """Streams `values` into a new index, and opens it. A failure leaves nothing behind.
 
-    `values` is a 2-D array, or an iterable of rows, of arrays or of `(ids, values)`.
-    Rows without ids are numbered from 0. `force` replaces an index that is already there.
+    `values` is a 2-D array, or an iterable of rows, of batches or of `(ids, values)`. A row is a
+    vector, bits, a text, a set, or a dict of weights. Rows without ids are numbered from 0.
+    `force` replaces an index that is already there.
     """
-    settings = _core.Settings(dimensions, metric, p, type, id_type, kind, family, split_rule, seed)
+    settings = _core.Settings(
+        dimensions=dimensions,
+        metric=metric,
+        p=p,
+        type=type,
+        id_type=id_type,
+        kind=kind,
+        family=family,
+        split_rule=split_rule,
+        shingle=shingle,
+        tables=tables,
+        hashes=hashes,
+        bin_width=bin_width,
+        seed=seed,
+    )
     options = _core.OpenOptions(memory, threads, direct_io, False)
-    replaced = _core.build(folder, _input.pieces(values, ids), settings, options, force, progress)
+    expected = Expectation(settings.rows, dimensions)
+    pieces = _input.pieces(values, expected, ids)
+    replaced = _core.build(folder, pieces, settings, options, force, progress)
     index = Index(folder, options)
     index.replaced = replaced
     return index
@@ -65,7 +95,7 @@ def open(
 
 def calibrate(
     folder: str | PathLike[str],
-    queries: ArrayLike | None = None,
+    queries: Values | None = None,
     *,
     memory: int | str = _core.default_memory,
     threads: int = 0,

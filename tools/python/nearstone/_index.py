@@ -1,11 +1,10 @@
-"""The handle on a stored index. `search` and `box` are inherited, so that they run no Python."""
+"""The handle on a stored index. The queries are inherited, so that they run no Python."""
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self, SupportsIndex, overload
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
 from ._error import Error
@@ -21,16 +20,17 @@ class Index(_core.Handle):
     replaced: int = 0
     """After `build`, the number of rows that gave way to a later row with the same id."""
 
-    @overload
-    def get(self, ids: int | np.integer[Any] | str, /) -> NDArray[Any] | None: ...  # type: ignore[overload-overlap]
-    @overload
-    def get(self, ids: Iterable[Id], /) -> NDArray[Any]: ...
-    def get(self, ids: Id | Iterable[Id], /) -> NDArray[Any] | None:
-        """The stored vector of one id, or None; for several ids, a matrix with a row for each."""
+    def get(self, ids: Id | Iterable[Id], /) -> Any:
+        """The stored value of one id, or None: an array, a text, a set, or a dict of weights.
+
+        For several ids, a matrix with a row for each, or a list of texts, sets or dicts.
+        """
+        row_type = self._row_type
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-            vector = self._vector(ids)
-            return None if vector is None else vector.astype(self._row_type.base)
-        return np.fromiter(map(self._required_vector, ids), self._row_type)
+            value = self._value(ids)
+            return value if value is None or row_type is None else value.astype(row_type.base)
+        values = map(self._required_value, ids)
+        return list(values) if row_type is None else np.fromiter(values, row_type)
 
     def __enter__(self) -> Self:
         return self
@@ -39,12 +39,14 @@ class Index(_core.Handle):
         self.close()
 
     @cached_property
-    def _row_type(self) -> np.dtype[Any]:
+    def _row_type(self) -> np.dtype[Any] | None:
+        """None for texts and sets."""
         info = self.info()
-        return np.dtype((info["type"], (info["dimensions"],)))
+        element = "bool" if info["type"] == "bits" else info["type"]
+        return np.dtype((element, (info["dimensions"],))) if info["dimensions"] else None
 
-    def _required_vector(self, key: Id) -> NDArray[np.float64]:
-        vector = self._vector(key)
-        if vector is None:
+    def _required_value(self, key: Id) -> Any:
+        value = self._value(key)
+        if value is None:
             raise Error("not_found", f"no item has the id {key}")
-        return vector
+        return value

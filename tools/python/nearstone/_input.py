@@ -1,151 +1,195 @@
-"""Cuts whatever holds vectors into bounded pieces that the library can read in place."""
+"""Cuts whatever holds values into bounded pieces that the library can read in place."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from ._error import Error
+from ._core import Converted
+from ._error import Error, RowError, refusal, shown
+from ._forms import Expectation, Form, holds_numbers, is_blank, is_container, is_couple, rank
+from ._numbers import PIECE_ROWS, Rows, in_final_form, readable, rows_per_piece
 
-Array = NDArray[Any]
-Piece = tuple[Sequence[Any] | None, Array]  # The ids, if there are any, and their rows.
-
-READABLE_TYPES = ("float32", "float16", "float64", "uint8", "int8")
-# A converted piece comes on top of the index's `memory`, so it has to stay small.
-PIECE_VALUES = 1 << 19
-PIECE_ROWS = 1 << 13
+Values = ArrayLike | Iterable[Any]
+Piece = tuple[Sequence[Any] | None, Rows]  # The ids, if there are any, and their rows.
 
 
-class _NotNumbersError(Error):
-    """Its row counts from the start of the piece that was being made."""
-
-
-def pieces(source: Any, ids: Iterable[Any] | None = None) -> Iterator[Piece]:
+def pieces(source: Any, expected: Expectation, ids: Iterable[Any] | None = None) -> Iterator[Piece]:
     """The rows of an array, of `(ids, values)`, or of an iterable of rows or of any of these."""
     earlier_rows = 0
     try:
-        for piece in _cut(source) if ids is None else _with_ids(_cut(source), ids):
+        unnamed = _cut(source, expected)
+        for piece in unnamed if ids is None else _with_ids(unnamed, ids):
             yield piece
             earlier_rows += len(piece[1])
-    except _NotNumbersError as error:
-        row = earlier_rows + (error.row or 0)
-        raise Error(error.code, f"row {row} (counting from 0): {error}", row) from None
+    except RowError as error:
+        row = earlier_rows + error.place
+        raise Error("invalid_value", f"row {row} (counting from 0): {error.cause}", row) from None
 
 
-def _cut(source: Any) -> Iterator[Piece]:
-    if _is_pair(source) and _rank(source[1]) == 2:
-        return _with_ids(_cut(source[1]), source[0])
-    if hasattr(source, "columns"):
-        raise _refusal("a table does not say which columns are the vector; pass those as an array")
-    if hasattr(source, "__array__") and getattr(source, "dtype", None) != np.dtype(object):
-        return _slices(source if hasattr(source, "shape") else np.asarray(source))
-    if isinstance(source, str | bytes | Mapping) or not isinstance(source, Iterable):
-        raise _refusal(f"expected rows of numbers, such as a 2-D array, but got {source!r:.40}")
-    return _gather(source)
+def queries(source: Any, form: Form, dimensions: int) -> Rows | Iterator[Rows]:
+    """One value, or the pieces of a batch."""
+    expected = Expectation(form, dimensions)
+    if not expected.is_row(source) or (form in ("vector", "bits") and rank(source) == 0):
+        return map(_without_ids, pieces(source, expected))
+    if form in ("text", "set"):
+        one = Converted(form)
+        one.add(source)
+        return one
+    try:
+        return in_final_form(readable(source, expected), expected)
+    except RowError as error:
+        raise Error("invalid_value", error.cause) from None
 
 
-def queries(source: Any) -> Array | Iterator[Array]:
-    """One vector, or the pieces of a batch."""
-    if _rank(source) == 1:
-        return _readable(source)
-    return (_without_ids(piece) for piece in pieces(source))
-
-
-def whole_queries(source: Any) -> Array:
-    """Queries as one array."""
-    prepared = queries(source)
-    if isinstance(prepared, np.ndarray):
+def whole_queries(source: Any, form: Form, dimensions: int) -> Rows:
+    """Queries as one piece."""
+    prepared = queries(source, form, dimensions)
+    if isinstance(prepared, np.ndarray | Converted):
         return prepared
+    parts: list[Any] = list(prepared)
+    if parts and all(isinstance(part, Converted) for part in parts):
+        whole: Converted = parts[0]
+        for part in parts[1:]:
+            whole.extend(part)
+        return whole
     try:
-        return np.concatenate(list(prepared))
+        return np.concatenate(parts)
     except ValueError as error:
-        raise _refusal(f"the rows do not form a matrix: {error}") from None
+        raise refusal(f"the rows do not form a matrix: {error}") from None
 
 
-def _refusal(message: str) -> Error:
-    return Error("invalid_argument", message)
+def _cut(source: Any, expected: Expectation) -> Iterator[Piece]:
+    if expected.is_ids_and_rows(source):
+        return _with_ids(_cut(source[1], expected), source[0])
+    if hasattr(source, "columns"):
+        raise refusal("a table does not say which columns are the value; pass those alone")
+    if hasattr(source, "nnz"):
+        raise refusal("a sparse matrix cannot be read; pass its rows as sets or dicts")
+    if hasattr(source, "__array__") and not hasattr(source, "shape"):
+        source = np.asarray(source)
+    if holds_numbers(source):
+        if len(source.shape) != 2 and expected.form not in ("text", "set"):
+            raise refusal(f"expected a 2-D array with a value in each row, but got {source.shape}")
+        expected.settle_by_matrix(source)
+        if expected.form in ("vector", "bits"):
+            return _slices(source, expected)
+        if isinstance(source, np.matrix):  # Its rows are matrices again.
+            source = np.asarray(source)
+    if not is_container(source):
+        remedy = "; for ids and values, pass its items()" if isinstance(source, Mapping) else ""
+        raise refusal(
+            f"expected rows, as in a list or a 2-D array, but got {shown(source)}{remedy}"
+        )
+    return _gather(source, expected)
 
 
-def _rank(value: Any) -> int:
-    """How deeply `value` is nested, judging by first elements."""
-    if isinstance(value, str | bytes):
-        return 0
-    if hasattr(value, "shape") and (not value.shape or getattr(value, "dtype", 0) != np.dtype("O")):
-        return len(value.shape)
-    if isinstance(value, Sequence) or hasattr(value, "shape"):
-        return 1 + _rank(next(iter(value), 0))
-    return 0
+def _gather(source: Iterable[Any], expected: Expectation) -> Iterator[Piece]:
+    """The first part says whether the rest are rows, rows with ids, or batches."""
+    parts = iter(source)
+    # Empty lists say nothing: they may be empty sets or empty batches.
+    blanks = 0
+    first: Any = ()
+    for part in parts:
+        if not is_blank(part):
+            first, parts = part, chain([part], parts)
+            break
+        blanks += 1
+    else:
+        if blanks == 0:
+            return
+    parts = chain(repeat((), blanks), parts)
+
+    expected.settle(first, source)
+    has_id = expected.is_id_and_row(first)
+    if expected.form == "vector":
+        yield from _vectors(parts, expected)
+    elif not expected.is_settled() or not (has_id or expected.is_row(first)):
+        yield from _batches(parts, expected)
+    elif expected.form == "bits" and rank(first[1] if has_id else first) == 1:
+        yield from _vectors(parts, expected)
+    else:
+        yield from _converted(parts, expected.form, has_id)
 
 
-def _is_pair(value: Any) -> bool:
-    """Whether this is `(id, vector)` or `(ids, vectors)`, and not two rows or two arrays."""
-    return isinstance(value, tuple) and [_rank(part) for part in value[:3]] in ([0, 1], [1, 2])
+def _batch(part: Any, expected: Expectation) -> Iterator[Piece]:
+    if not is_container(part):
+        raise RowError(f"expected {expected.description()}, but got {shown(part)}")
+    return _cut(part, expected)
 
 
-def _rows_per_piece(dimensions: int) -> int:
-    return min(PIECE_ROWS, PIECE_VALUES // max(dimensions, 1)) or 1
+def _batches(parts: Iterator[Any], expected: Expectation) -> Iterator[Piece]:
+    for part in parts:
+        yield from _batch(part, expected)
+        if expected.form == "vector":  # Single vectors may stand between batches.
+            yield from _vectors(parts, expected)
 
 
-def _readable(values: Any, row: int | None = None) -> Array:
-    """Copies only if the layout or the type demands it."""
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind not in "biufO":
-            raise ValueError(f"found values of type {array.dtype}")
-        if np.ma.is_masked(values):
-            array = np.where(values.mask, np.nan, array)  # The library then names the row.
-        # Through float64, the library sees whether a value fits the stored type.
-        name = array.dtype.name if array.dtype.name in READABLE_TYPES else "float64"
-        return np.require(array, np.dtype(name), ["C_CONTIGUOUS", "ALIGNED"])
-    except (ValueError, TypeError, OverflowError) as error:
-        cause = f"vectors must hold real numbers: {error}"
-        raise _NotNumbersError("invalid_value", cause, row) from None
-
-
-def _slices(array: Any) -> Iterator[Piece]:
+def _slices(array: Any, expected: Expectation) -> Iterator[Piece]:
     """Slices before converting, so that an array on disk is never loaded whole."""
-    if len(array.shape) != 2:
-        raise _refusal(f"expected a 2-D array with a vector in each row, but got {array.shape}")
     rows, dimensions = array.shape
-    step = _rows_per_piece(dimensions)
+    step = rows_per_piece(dimensions)
     # An array without rows still tells the library its type and dimensions.
     for start in range(0, max(rows, 1), step):
-        yield None, _readable(array[start : start + step])
+        yield None, in_final_form(readable(array[start : start + step], expected), expected)
 
 
-def _row_form(part: Any) -> tuple[bool, int] | None:
-    """Whether a single row comes with an id, and its length; None for anything else."""
-    has_id = _is_pair(part)
-    row = part[1] if has_id else part
-    return (has_id, len(row)) if _rank(row) == 1 else None
+def _vectors(parts: Iterator[Any], expected: Expectation) -> Iterator[Piece]:
+    def shape(part: Any) -> tuple[bool, int] | None:
+        """Whether a single row comes with an id, and its length; None for anything else."""
+        has_id = expected.is_id_and_row(part)
+        row = part[1] if has_id else part
+        return (has_id, len(row)) if rank(row) == 1 else None
 
-
-def _gather(parts: Iterable[Any]) -> Iterator[Piece]:
     # A row of another length starts a piece of its own, so the library's error names it.
-    for form, run in groupby(parts, _row_form):
-        if form is None:
-            yield from chain.from_iterable(map(_cut, run))
+    for found, run in groupby(parts, shape):
+        if found is None:
+            yield from chain.from_iterable(_batch(part, expected) for part in run)
         else:
-            yield from _stack(run, *form)
+            yield from _stack(run, expected, *found)
 
 
-def _stack(run: Iterator[Any], has_id: bool, dimensions: int) -> Iterator[Piece]:
+def _stack(run: Iterator[Any], expected: Expectation, has_id: bool, length: int) -> Iterator[Piece]:
     pairs = run if has_id else ((None, row) for row in run)
     # Copied on arrival, since a generator may fill one buffer again and again.
     while piece := [
-        (key, _readable(row, place).copy())
-        for place, (key, row) in enumerate(islice(pairs, _rows_per_piece(dimensions)))
+        (key, readable(row, expected, place).copy())
+        for place, (key, row) in enumerate(islice(pairs, rows_per_piece(length)))
     ]:
         ids, rows = zip(*piece, strict=True)
-        yield ids if has_id else None, np.array(rows)
+        yield ids if has_id else None, in_final_form(np.array(rows), expected)
 
 
-def _without_ids(piece: Piece) -> Array:
+def _converted(parts: Iterator[Any], form: Form, has_id: bool) -> Iterator[Piece]:
+    """Texts, sets and hex strings."""
+    ids: list[Any] = []
+    rows = Converted(form)
+    for part in parts:
+        if has_id and not is_couple(part):
+            remedy = "; for tuples of tokens, pass type='set'" if isinstance(part, tuple) else ""
+            cause = f"expected (id, value) like the rows before, but got {shown(part)}{remedy}"
+            raise RowError(cause, len(rows))
+        while not _added(rows, part[1] if has_id else part):
+            yield ids or None, rows
+            ids, rows = [], Converted(form)
+        if has_id:
+            ids.append(part[0])
+    yield ids or None, rows
+
+
+def _added(rows: Converted, value: Any) -> bool:
+    try:
+        return rows.add(value)
+    except Error as error:
+        raise RowError(str(error), len(rows)) from None
+
+
+def _without_ids(piece: Piece) -> Rows:
     ids, rows = piece
     if ids is not None:
-        raise _refusal("(ids, values) pairs fit neither beside ids= nor among queries")
+        raise refusal("(ids, values) pairs fit neither beside ids= nor among queries")
     return rows
 
 
@@ -158,14 +202,14 @@ def _each_id(ids: Iterable[Any]) -> Iterator[Any]:
 
 
 def _with_ids(unnamed: Iterator[Piece], ids: Iterable[Any]) -> Iterator[Piece]:
-    if isinstance(ids, str | bytes | set) or not isinstance(ids, Iterable):
-        raise _refusal(f"ids must hold one id for each row, in order, but got {ids!r:.40}")
+    if isinstance(ids, str | bytes | set | frozenset) or not isinstance(ids, Iterable):
+        raise refusal(f"ids must hold one id for each row, in order, but got {shown(ids)}")
     remaining, used = _each_id(ids), 0
     for rows in map(_without_ids, unnamed):
         taken = list(islice(remaining, len(rows)))
         used += len(taken)
         if len(taken) < len(rows):
-            raise _refusal(f"there are more rows than the {used} ids; give one id for each row")
+            raise refusal(f"there are more rows than the {used} ids; give one id for each row")
         yield taken, rows
     if list(islice(remaining, 1)):
-        raise _refusal(f"there are more ids than the {used} rows; give one id for each row")
+        raise refusal(f"there are more ids than the {used} rows; give one id for each row")

@@ -1,0 +1,144 @@
+// Rows that the library cannot read where Python keeps them: texts, sets, and bits to be packed.
+#include "converted.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <span>
+
+#include "documents.h"
+#include "nearstone/options.h"
+
+namespace nearstone::python {
+namespace {
+
+using namespace nb::literals;
+
+// A piece comes on top of the index's `memory`, so it has to stay small.
+constexpr std::size_t piece_rows = 1 << 13;
+constexpr std::size_t piece_bytes = 4 << 20;
+
+void pack_words(std::span<const std::uint64_t> words, char* packed) {
+  for (const std::uint64_t word : words) {
+    for (int shift = 56; shift >= 0; shift -= 8) *packed++ = static_cast<char>(word >> shift);
+  }
+}
+
+void pack_bools(std::span<const std::uint8_t> bools, char* packed) {
+  for (std::size_t first = 0; first < bools.size(); first += 8) {
+    const std::size_t count = std::min<std::size_t>(8, bools.size() - first);
+    unsigned byte = 0;
+    for (const std::uint8_t bit : bools.subspan(first, count)) byte = byte << 1 | (bit ? 1 : 0);
+    *packed++ = static_cast<char>(byte << (8 - count));
+  }
+}
+
+// False at anything but hex digits. A last odd digit fills the high half of its byte.
+bool append_hex(std::string_view digits, std::string& packed) {
+  for (std::size_t first = 0; first < digits.size(); first += 2) {
+    const std::string_view two = digits.substr(first, 2);
+    const char* end = two.data() + two.size();
+    std::uint8_t byte = 0;
+    if (std::from_chars(two.data(), end, byte, 16).ptr != end) return false;
+    packed.push_back(static_cast<char>(two.size() == 2 ? byte : byte << 4));
+  }
+  return true;
+}
+
+Converted packed(nb::handle array) {
+  if (const auto bits = view_bits(array)) return Converted(*bits);
+  throw nb::type_error("expected a row-major array of bool or uint64");
+}
+
+}  // namespace
+
+Converted::Converted(const BitArray& array)
+    : type_(ValueType::bits),
+      rows_(array.rows),
+      dimensions_(array.columns * (array.words ? 64 : 1)),
+      packed_(rows_ * size_of(type_, dimensions_), '\0') {
+  if (array.words) {
+    pack_words({static_cast<const std::uint64_t*>(array.data), rows_ * array.columns},
+               packed_.data());
+    return;
+  }
+  for (std::size_t row = 0; row < rows_; ++row) {
+    pack_bools({static_cast<const std::uint8_t*>(array.data) + row * dimensions_, dimensions_},
+               packed_.data() + row * size_of(type_, dimensions_));
+  }
+}
+
+bool Converted::add(nb::handle value) {
+  if (rows_ >= piece_rows || document_bytes_ + packed_.size() >= piece_bytes) return false;
+  if (type_ == ValueType::bits) return add_hex(value);
+  if (type_ == ValueType::text) {
+    keep(text_bytes(value));
+  } else if (!is_mapping(value)) {
+    keep(set_bytes(value));
+  } else if (type_ == ValueType::weights || rows_ == 0) {
+    keep(weights_bytes(value));
+    type_ = ValueType::weights;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool Converted::add_hex(nb::handle value) {
+  const auto text = PyUnicode_Check(value.ptr()) ? utf8_of(value) : std::nullopt;
+  std::string_view digits = text ? text->view : "";
+  if (digits.starts_with("0x") || digits.starts_with("0X")) digits.remove_prefix(2);
+  if (rows_ > 0 && 4 * digits.size() != dimensions_) return false;
+  if (digits.empty() || !append_hex(digits, packed_)) {
+    packed_.resize(rows_ * size_of(type_, dimensions_));
+    throw Error(Errc::invalid_value,
+                shown(value) + " is not a string of hex digits, and this index holds bits");
+  }
+  dimensions_ = 4 * digits.size();
+  ++rows_;
+  return true;
+}
+
+void Converted::keep(Bytes document) {
+  owners_.push_back(std::move(document.owner));
+  documents_.push_back(document.view);
+  document_bytes_ += document.view.size();
+  ++rows_;
+}
+
+void Converted::extend(const Converted& other) {
+  if (other.dimensions_ != dimensions_) {
+    throw Error(Errc::dimension_mismatch, rows_,
+                "it has " + std::to_string(other.dimensions_) + " bits, but earlier rows have " +
+                    std::to_string(dimensions_));
+  }
+  if (other.type_ == ValueType::weights) type_ = other.type_;
+  rows_ += other.rows_;
+  packed_ += other.packed_;
+  document_bytes_ += other.document_bytes_;
+  documents_.insert(documents_.end(), other.documents_.begin(), other.documents_.end());
+  owners_.insert(owners_.end(), other.owners_.begin(), other.owners_.end());
+}
+
+Matrix Converted::rows() const {
+  if (type_ == ValueType::bits) return {packed_.data(), type_, rows_, dimensions_};
+  return Matrix(documents_, type_);
+}
+
+Matrix rows_of(nb::handle piece) {
+  if (const auto view = view_in_place(piece)) return view->rows;
+  return nb::cast<const Converted&>(piece).rows();
+}
+
+void bind_converted(nb::module_& module) {
+  nb::class_<Converted>(module, "Converted")
+      .def(nb::new_([](std::string_view type) { return Converted(parse<ValueType>(type)); }))
+      .def_static("packed", &packed)
+      .def("add", &Converted::add, "value"_a.none())
+      .def("extend", &Converted::extend)
+      .def("__len__", &Converted::size);
+}
+
+}  // namespace nearstone::python

@@ -1,0 +1,85 @@
+// The queries of a call, as rows that the library can read.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "arrays.h"
+#include "converted.h"
+#include "errors.h"
+#include "nearstone/values.h"
+
+namespace nearstone::python {
+
+// What an index holds, which says how to read its queries.
+struct Layout {
+  ValueType type = ValueType::float64;
+  std::size_t dimensions = 0;
+};
+
+// The name by which _forms.py knows rows of this type.
+const char* form_of(ValueType type);
+
+// One value or a batch of them, converted if they must be.
+class Queries {
+ public:
+  // A batch that needs converting is read a piece at a time.
+  static Queries in_pieces(nb::handle source, Layout layout) { return {source, layout, "queries"}; }
+  static Queries whole(nb::handle source, Layout layout) {
+    return {source, layout, "whole_queries"};
+  }
+
+  [[nodiscard]] bool single() const { return single_; }
+  // Only for a single value, or for whole queries.
+  [[nodiscard]] Matrix rows() const { return converted_ ? converted_->rows() : *rows_; }
+
+  // Calls `take(rows, first_row)` for each piece, and names a row that it refuses as the caller
+  // would: by its place in the whole batch, and not at all if it is a single value.
+  template <class Take>
+  void for_each_piece(const Take& take) const {
+    std::uint64_t first_row = 0;
+    const auto take_next = [&](Matrix piece) {
+      try {
+        take(piece, first_row);
+      } catch (const Error& error) {
+        if (!error.row()) throw;
+        throw single_ ? Error(error.code(), error.cause())
+                      : at_row(error, first_row + *error.row());
+      }
+      first_row += piece.rows;
+    };
+    if (converted_ || rows_) return take_next(rows());
+    for (const nb::handle piece : prepared_) take_next(rows_of(piece));
+  }
+
+ private:
+  // `converter` names a function of _input.py.
+  Queries(nb::handle source, Layout layout, const char* converter);
+
+  bool view(nb::handle array);
+  bool convert_one(nb::handle source, Layout layout);
+
+  nb::object prepared_;  // What `rows_` views, or else an iterator of pieces.
+  std::optional<Matrix> rows_;
+  std::optional<Converted> converted_;
+  bool single_ = false;
+};
+
+// For the calls to which None means the stored items.
+class OptionalQueries {
+ public:
+  OptionalQueries(nb::handle source, Layout layout) {
+    if (!source.is_none()) queries_ = Queries::whole(source, layout);
+  }
+  [[nodiscard]] std::optional<Matrix> rows() const {
+    return queries_ ? std::optional(queries_->rows()) : std::nullopt;
+  }
+
+ private:
+  std::optional<Queries> queries_;
+};
+
+}  // namespace nearstone::python
