@@ -7,7 +7,7 @@ nearstone_require_files(xxhash libxxhash-dev xxhash.h "")
 add_library(nearstone STATIC
   api/builder.cc api/index.cc api/names.cc api/requests.cc api/results.cc api/values.cc
   hashing/darts.cc hashing/design.cc hashing/hasher.cc hashing/odds.cc hashing/planner.cc
-  hashing/probe_order.cc hashing/search.cc hashing/table_walk.cc
+  hashing/probe_order.cc hashing/screen.cc hashing/search.cc hashing/table_walk.cc
   join/dedup.cc join/join.cc
   kdtree/branch.cc kdtree/cutter.cc kdtree/divider.cc kdtree/locate.cc kdtree/query_order.cc
   kdtree/search.cc kdtree/space.cc kdtree/tracer.cc
@@ -20,7 +20,7 @@ add_library(nearstone STATIC
   sets/faults.cc sets/hashed_set.cc sets/postings.cc sets/shingler.cc sets/tokens.cc
   simd/kernels.cc
   write/input.cc write/load.cc write/load_buckets.cc write/load_tables.cc write/load_tree.cc
-  write/partition.cc write/seal.cc write/settings.cc write/table_filler.cc)
+  write/partition.cc write/seal.cc write/settings.cc write/table_filler.cc write/tables.cc)
 add_library(nearstone::nearstone ALIAS nearstone)
 target_compile_features(nearstone PUBLIC cxx_std_20)
 target_compile_definitions(nearstone PRIVATE NEARSTONE_VERSION="${PROJECT_VERSION}")

@@ -227,11 +227,12 @@ struct TableWriter::Output {
   std::uint64_t bytes = 0;
 };
 
-TableWriter::TableWriter(Database& database, Column column, std::size_t memory, bool uneven)
+TableWriter::TableWriter(Database& database, Column column, std::size_t memory,
+                         TableOptions options)
     : database_(&database),
       column_(column),
       file_limit_(memory * (data_per_index_byte / 2)),
-      uneven_(uneven) {}
+      options_(options) {}
 
 TableWriter::~TableWriter() = default;
 
@@ -243,11 +244,13 @@ void TableWriter::put(Bytes key, Bytes value) {
     file_options.writable_file_max_buffer_size = 512 * kib;
     rocksdb::Options options = state.options;
     // At 100, RocksDB would never end a block early.
-    if (uneven_) change_tables(options, [](auto& table) { table.block_size_deviation = 99; });
+    if (options_.is_uneven)
+      change_tables(options, [](auto& table) { table.block_size_deviation = 99; });
     // NOLINTNEXTLINE(modernize-make-unique): the writer cannot be moved into an aggregate.
     output_.reset(new Output{{file_options, options, state.handle(column_),
                               /*invalidate_page_cache=*/false}});
-    files_.push_back(state.path / fmt::format("{}-{}.load", name_of(column_), files_.size()));
+    files_.push_back(state.path / fmt::format("{}-{}-{}.load", name_of(column_),
+                                              options_.first_page, files_.size()));
     state.check(output_->file.Open(files_.back()), "write");
   }
   state.check(output_->file.Put(key, value), "write");
@@ -255,22 +258,23 @@ void TableWriter::put(Bytes key, Bytes value) {
   size_.bytes += value.size();
   size_.largest = std::max<std::uint64_t>(size_.largest, value.size());
   output_->bytes += key.size() + value.size();
-  if (output_->bytes >= file_limit_) close_file();
+  if (output_->bytes >= file_limit_) close();
 }
 
 std::uint32_t TableWriter::append(Bytes page) {
-  const auto number = static_cast<std::uint32_t>(size_.pages);
+  const auto number = static_cast<std::uint32_t>(options_.first_page + size_.pages);
   put(BigEndian(number).bytes(), page);
   return number;
 }
 
-void TableWriter::close_file() {
+void TableWriter::close() {
+  if (!output_) return;
   database_->state_->check(output_->file.Finish(), "write");
   output_.reset();
 }
 
 ColumnSize TableWriter::finish() {
-  if (output_) close_file();
+  close();
   if (!files_.empty()) {
     const Database::State& state = *database_->state_;
     rocksdb::IngestExternalFileOptions options;

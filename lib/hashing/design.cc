@@ -15,6 +15,7 @@ namespace {
 
 using std::numbers::pi;
 using storage::Record;
+using Signatures = std::span<const char* const>;
 
 constexpr std::size_t usual_tables = 8;
 constexpr std::size_t most_usual_tables = 16;  // Of minhash and bits, whose entries are short.
@@ -50,13 +51,13 @@ double fit_bin_width(const storage::Meta& meta, std::span<const Record> sample) 
 }
 
 // The mean log2 of how many of the sample share an item's key.
-double log_crowd(std::span<const Record> sample, std::size_t bits, std::size_t hashes) {
+double log_crowd(Signatures sample, std::size_t bits, std::size_t hashes) {
   const std::size_t tables = std::clamp<std::size_t>(bits / storage::max_key_bits, 1, 2);
   double sum = 0;
   std::vector<std::uint32_t> keys(sample.size());
   for (std::size_t table = 0; table < tables; ++table) {
-    std::ranges::transform(sample, keys.begin(), [&](Record signature) {
-      return bits_at(signature.data(), table * storage::max_key_bits, hashes);
+    std::ranges::transform(sample, keys.begin(), [&](const char* signature) {
+      return bits_at(signature, table * storage::max_key_bits, hashes);
     });
     std::ranges::sort(keys);
     for (auto first = keys.begin(); first != keys.end();) {
@@ -69,11 +70,11 @@ double log_crowd(std::span<const Record> sample, std::size_t bits, std::size_t h
 }
 
 // The sample shows how fast buckets shrink with each bit, up to where it runs out of items.
-std::size_t fit_key_bits(const storage::Meta& meta, std::span<const Record> all, std::size_t bits) {
-  const auto sketch_of = [&](Record one) {
-    return one.bytes().substr(0, 8 * meta.tables.sketch_words);
+std::size_t fit_key_bits(const storage::Meta& meta, Signatures all, std::size_t bits) {
+  const auto sketch_of = [&](const char* one) {
+    return storage::Bytes(one, 8 * meta.tables.sketch_words);
   };
-  std::vector<Record> sample(all.begin(), all.end());
+  std::vector<const char*> sample(all.begin(), all.end());
   std::ranges::sort(sample, {}, sketch_of);
   sample.erase(std::ranges::unique(sample, {}, sketch_of).begin(), sample.end());
   const std::size_t most = std::min(bits, storage::max_key_bits);
@@ -93,17 +94,20 @@ std::size_t fit_key_bits(const storage::Meta& meta, std::span<const Record> all,
   return most;
 }
 
-std::uint32_t fit_common_limit(std::span<const Record> sample, std::size_t words) {
+// Reading every item beats picking out half of them, and for documents, which a scan compares with
+// many queries at once, even an eighth.
+std::uint32_t fit_common_limit(const storage::Meta& meta, Signatures sample) {
+  const std::size_t words = meta.tables.sketch_words;
   std::vector<std::uint32_t> differences;
   for (std::size_t i = 0; i < sample.size() / 2; ++i) {
     differences.push_back(
-        simd::kernels()
-            .count_bits(sample[i].data(), sample[i + sample.size() / 2].data(), 8 * words)
-            .different);
+        simd::kernels().count_bits(sample[i], sample[i + sample.size() / 2], 8 * words).different);
   }
   std::erase(differences, 0);
   std::ranges::sort(differences);
-  return differences.empty() ? 32 * words : differences[differences.size() / 8];
+  return differences.empty()
+             ? 32 * words
+             : differences[differences.size() / (is_document(meta.value_type) ? 8 : 2)];
 }
 
 }  // namespace
@@ -146,9 +150,9 @@ void draw_functions(storage::Meta& meta, std::span<const Record> sample) {
   }
 }
 
-void fit_tables(storage::Meta& meta, const storage::Tables& given, std::span<const Record> sample) {
+void fit_tables(storage::Meta& meta, const storage::Tables& given, Signatures sample) {
   storage::Tables& tables = meta.tables;
-  tables.common_limit = fit_common_limit(sample, tables.sketch_words);
+  tables.common_limit = fit_common_limit(meta, sample);
   tables.heads = (meta.count + usual_head - 1) / usual_head;
   if (meta.family == Family::minhash) return;
   const std::size_t bits =

@@ -20,6 +20,6 @@ inline constexpr std::size_t signature_sample_size = 8192;
 
 // Settles the shape of the tables, from a sample of signatures and what the user gave.
 void fit_tables(storage::Meta& meta, const storage::Tables& given,
-                std::span<const storage::Record> sample);
+                std::span<const char* const> sample);
 
 }  // namespace nearstone::hashing

@@ -25,13 +25,6 @@ std::size_t signature_words(const storage::Meta& meta) {
   return (signature_bits(meta) + 63) / 64;
 }
 
-std::uint64_t key_of(const storage::Meta& meta, const void* signature, std::size_t table) {
-  const storage::Tables& tables = meta.tables;
-  if (meta.family == Family::minhash)
-    return storage::load<std::uint64_t>(signature, tables.sketch_words + table);
-  return key_of_bits(bits_at(signature, table * tables.hashes, tables.hashes));
-}
-
 Hasher::Hasher(const storage::Meta& meta) : meta_(&meta), maker_(meta.metric, meta.shingle) {
   if (meta.family == Family::minhash) minima_.resize(meta.tables.numbers.size());
   if (meta.family == Family::pstable) margins_.resize(signature_bits(meta));

@@ -42,7 +42,12 @@ constexpr std::uint32_t spread(std::uint32_t number) { return number * 0x9E3779B
 constexpr std::uint64_t key_of_bits(std::uint32_t bits) {
   return std::uint64_t{spread(bits)} << 32;
 }
-std::uint64_t key_of(const storage::Meta& meta, const void* signature, std::size_t table);
+inline std::uint64_t key_of(const storage::Meta& meta, const void* signature, std::size_t table) {
+  const storage::Tables& tables = meta.tables;
+  if (meta.family == Family::minhash)
+    return storage::load<std::uint64_t>(signature, tables.sketch_words + table);
+  return key_of_bits(bits_at(signature, table * tables.hashes, tables.hashes));
+}
 
 // The bits of a minhash key that its first `hashes` minima leave open.
 constexpr std::uint64_t open_bits(std::size_t hashes) {

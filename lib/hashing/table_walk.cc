@@ -102,8 +102,9 @@ bool TableWalk::pass(storage::PageReader& reader, std::uint32_t limit,
   const std::span visits(visits_.data(), count);
   const std::size_t header_bytes = meta_->family == Family::minhash ? 1024 : 192;
   for (Visit& visit : visits) {
-    visit.page = reader.find(visit.probe.column, visit.probe.page).data();
-    if (visit.page != nullptr) storage::prefetch(visit.page, header_bytes);
+    const storage::Page page = reader.find(visit.probe.column, visit.probe.page);
+    visit.page = page ? page.data() : nullptr;
+    if (page) storage::prefetch(visit.page, header_bytes);
   }
   for (Visit& visit : visits) {
     if (visit.page != nullptr) open(visit);

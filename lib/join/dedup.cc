@@ -60,8 +60,8 @@ void take_notes(const Join& join, storage::Sorter& notes) {
   request.enough = crowd;
   std::mutex mutex;
   std::string value;
-  std::uint64_t done = 0;
-  query::for_each_block(join.left, join.left.block_memory(), [&](query::StoredQueries& block) {
+  const std::vector<bool> marks = join.left.screen(request, join.effort, join.progress);
+  query::for_each_block(join.left, marks, [&](query::StoredQueries& block) {
     const auto add_notes = [&](std::size_t query, std::size_t /*worker*/,
                                query::Collector& collector) {
       const auto add = [&](Row neighbour, double distance, Bytes key) {
@@ -76,10 +76,8 @@ void take_notes(const Join& join, storage::Sorter& notes) {
         if (key > block.key(query)) add(hit.row, hit.distance, key);
       }
     };
-    query::report(join.progress, {"searching", done, join.left.meta().count});
-    join.left.search({block.batch(), request, join.effort}, add_notes,
-                     progress_from(join, "searching", done));
-    done += block.size();
+
+    join.left.search({block.batch(), request, join.effort}, add_notes, progress_of(join, block));
   });
 }
 

@@ -28,11 +28,14 @@ std::vector<Pair> sorted(std::vector<Pair> pairs) {
   return arranged;
 }
 
-ProgressCallback progress_from(const Join& join, std::string_view stage, std::uint64_t done) {
+ProgressCallback progress_of(const Join& join, const query::StoredQueries& block) {
   if (!join.progress) return {};
-  return [&join, stage, done](const Progress& within) {
-    return join.progress({stage, done + within.done, join.left.meta().count});
+  ProgressCallback progress = [&](const Progress& within) {
+    const storage::Row row = block.row(std::min<std::uint64_t>(within.done, block.size() - 1));
+    return join.progress({"joining", number_of(row), join.left.meta().count});
   };
+  query::report(progress, {});
+  return progress;
 }
 
 void find_pairs(const Join& join, bool is_within_one, const PairsCallback& receive) {
@@ -47,8 +50,9 @@ void find_pairs(const Join& join, bool is_within_one, const PairsCallback& recei
     if (!part.empty()) receive(part);
     part.clear();
   };
-  std::uint64_t done = 0;
-  query::for_each_block(join.left, join.left.block_memory(), [&](query::StoredQueries& block) {
+  const auto marks = is_within_one ? join.left.screen(join.request, join.effort, join.progress)
+                                   : std::vector<bool>();
+  query::for_each_block(join.left, marks, [&](query::StoredQueries& block) {
     query::Question question{block.batch(), join.request, join.effort};
     question.batch.only_later_rows = is_once;
     if (!is_within_one) {
@@ -67,9 +71,8 @@ void find_pairs(const Join& join, bool is_within_one, const PairsCallback& recei
         }
       }
     };
-    query::report(join.progress, {"joining", done, meta.count});
-    query::stream(join.right, question, add_pairs, progress_from(join, "joining", done));
-    done += block.size();
+
+    query::stream(join.right, question, add_pairs, progress_of(join, block));
   });
   hand_on();
 }

@@ -1,7 +1,7 @@
 // Pairs the items of one index with their neighbours, in itself or in another.
 #pragma once
 
-#include "lib/query/engine.h"
+#include "lib/query/stored_queries.h"
 #include "nearstone/index.h"
 
 namespace nearstone::join {
@@ -21,7 +21,8 @@ std::vector<Pair> sorted(std::vector<Pair> pairs);
 // Within one engine no item meets itself, and without a k each pair comes once.
 void find_pairs(const Join& join, bool is_within_one, const PairsCallback& receive);
 
-// The progress of a search for the queries from `done` on, as that of the whole.
-ProgressCallback progress_from(const Join& join, std::string_view stage, std::uint64_t done);
+// Reports that a block begins, and returns what reports a search for its items as part of the
+// whole.
+ProgressCallback progress_of(const Join& join, const query::StoredQueries& block);
 
 }  // namespace nearstone::join

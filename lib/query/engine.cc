@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "lib/hashing/design.h"
+#include "lib/hashing/screen.h"
 #include "lib/kdtree/locate.h"
 #include "lib/kdtree/query_order.h"
 #include "lib/query/exact_scan.h"
@@ -132,6 +133,16 @@ std::optional<Effort> Engine::effort_for(const Request& request, double recall) 
   return query::effort_for(calibration_,
                            request.has_radius() ? std::nullopt : std::optional(request.k), recall,
                            lsh::is_stretched(meta_));
+}
+
+std::vector<bool> Engine::screen(const Request& request, const std::optional<Effort>& effort,
+                                 const ProgressCallback& progress) {
+  if (!planner_ || !marks_fit_ || !request.has_radius() || !effort || effort->probes != SIZE_MAX)
+    return {};
+  const hashing::Plan plan = planner_->plan(*planner_->book_for(effort->loss), request.radius);
+  if (!hashing::can_screen(meta_, plan)) return {};
+  return hashing::screen(store_, meta_, plan, Workers(std::min(workers_.count(), max_contexts_)),
+                         progress);
 }
 
 std::string Engine::item(storage::Row row) {

@@ -77,6 +77,11 @@ class Engine {
 
   void search(const Question& question, const Receiver& receive, const ProgressCallback& progress);
 
+  // For a search of the items among themselves: the rows that may find another. Empty if it cannot
+  // tell cheaply.
+  std::vector<bool> screen(const Request& request, const std::optional<Effort>& effort,
+                           const ProgressCallback& progress);
+
   // The value and then the id's key.
   std::string item(storage::Row row);
 

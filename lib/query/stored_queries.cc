@@ -31,17 +31,24 @@ Batch StoredQueries::batch() {
   return batch;
 }
 
-void for_each_block(Engine& engine, std::size_t bytes,
+void for_each_block(Engine& engine, const std::vector<bool>& marks,
                     const std::function<void(StoredQueries&)>& visit) {
   const storage::Meta& meta = engine.meta();
   StoredQueries block(meta);
   const auto add = [&](std::uint32_t row, storage::Bytes item) {
+    if (!marks.empty() && !marks[row]) return;
     block.add(storage::Row{row}, item);
-    if (block.bytes() < bytes) return;
+    if (block.bytes() < engine.block_memory()) return;
     visit(block);
     block.clear();
   };
-  if (meta.kind == Kind::lsh) {
+  // Reading one item costs about as much as passing over 16 KiB.
+  if (!marks.empty() && std::count(marks.begin(), marks.end(), true) * 16 * storage::kib <
+                            meta.size(Column::items).bytes + meta.count * 512) {
+    for (std::uint32_t row = 0; row < marks.size(); ++row) {
+      if (marks[row]) add(row, engine.item(storage::Row{row}));
+    }
+  } else if (meta.kind == Kind::lsh) {
     engine.store().scan(Column::items, 0, meta.count, add);
   } else {
     engine.store().scan(Column::leaves, 0, meta.size(Column::leaves).pages,

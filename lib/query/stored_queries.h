@@ -33,9 +33,9 @@ class StoredQueries {
   std::vector<storage::Bytes> documents_;
 };
 
-// Hands out all the items in the order of their rows, in which those of a bucket or a leaf lie
-// together, in blocks of about `bytes`.
-void for_each_block(Engine& engine, std::size_t bytes,
+// Hands out the items in the order of their rows, in which those of a bucket or a leaf lie
+// together, in blocks. If there are `marks`, only the rows that have one.
+void for_each_block(Engine& engine, const std::vector<bool>& marks,
                     const std::function<void(StoredQueries&)>& visit);
 
 }  // namespace nearstone::query

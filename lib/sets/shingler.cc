@@ -3,7 +3,7 @@
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
-#include <unicode/ustring.h>
+
 #include <unicode/utf8.h>
 
 #include <algorithm>
@@ -86,9 +86,11 @@ void for_each_character(std::string_view text, Visitor visit) {
 }
 
 bool is_ascii(std::string_view text) {
-  char all = 0;
-  for (const char c : text) all = static_cast<char>(all | c);
-  return (all & 0x80) == 0;
+  std::uint64_t all = 0;
+  for (std::size_t i = 0; i < text.size() / 8; ++i)
+    all |= storage::load<std::uint64_t>(text.data(), i);
+  for (const char c : text.substr(text.size() / 8 * 8)) all |= static_cast<unsigned char>(c);
+  return (all & 0x8080808080808080) == 0;
 }
 
 // It ends where nothing that follows can change how it is normalised.
@@ -118,11 +120,15 @@ void hash_as_one(std::string_view text, std::vector<std::uint64_t>& hashes) {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  if (!is_ascii(text))
-    u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()),
-                  &status);
-  return status != U_INVALID_CHAR_FOUND;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(at + piece_bytes, text.size());
+    if (is_ascii(text.substr(at, piece_bytes))) at = end;
+    for (UChar32 c = 0; at < end;) {
+      U8_NEXT(text.data(), at, text.size(), c);
+      if (c < 0) return false;
+    }
+  }
+  return true;
 }
 
 void Shingler::make_room(std::size_t bytes) {

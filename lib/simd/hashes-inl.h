@@ -21,6 +21,22 @@ inline BitCounts count_bits(const void* a, const void* b, std::size_t bytes) {
   return counts;
 }
 
+// Whether one of so many sketches that fill four vectors may pass. Their counts are packed side by
+// side, so that one sum across lanes serves all four.
+template <std::size_t Length>
+HWY_INLINE bool any_near(const std::uint64_t* sketches, hn::Vec<Longs> query,
+                         hn::Vec<Shorts> limit) {
+  const auto count = [&](std::size_t i) HWY_ATTR {
+    return hn::PopulationCount(hn::Xor(hn::LoadU(longs, sketches + i * double_lanes), query));
+  };
+  auto sums = hn::Or(hn::Or(count(0), hn::ShiftLeft<16>(count(1))),
+                     hn::Or(hn::ShiftLeft<32>(count(2)), hn::ShiftLeft<48>(count(3))));
+  if constexpr (Length >= 2) sums = hn::Add(sums, hn::Reverse2(longs, sums));
+  if constexpr (Length >= 4) sums = hn::Add(sums, hn::Reverse4(longs, sums));
+  if constexpr (Length >= 8) sums = hn::Add(sums, hn::Reverse(longs, sums));
+  return !hn::AllTrue(shorts, hn::Gt(hn::BitCast(shorts, sums), limit));
+}
+
 template <std::size_t Length = storage::max_sketch_words>
 std::size_t near_sketches(const std::uint64_t* sketches, std::size_t count, std::size_t length,
                           const std::uint64_t* query, std::uint32_t limit, std::uint32_t* found) {
@@ -28,16 +44,32 @@ std::size_t near_sketches(const std::uint64_t* sketches, std::size_t count, std:
     if (length < Length)
       return near_sketches<Length - 1>(sketches, count, length, query, limit, found);
   }
-  std::uint64_t own[Length];
-  std::copy_n(query, Length, own);
   std::size_t passed = 0;
-#pragma GCC unroll 4
-  for (std::uint32_t place = 0; place < count; ++place, sketches += Length) {
-    std::uint32_t different = 0;
+  const auto measure = [&](std::uint32_t first, std::uint32_t end) HWY_ATTR {
+    for (std::uint32_t place = first; place < end; ++place) {
+      std::uint32_t different = 0;
 #pragma GCC unroll 8
-    for (std::size_t w = 0; w < Length; ++w) different += ones_in(sketches[w] ^ own[w]);
-    if (HWY_UNLIKELY(different <= limit)) found[passed++] = different << 16 | place;
+      for (std::size_t w = 0; w < Length; ++w)
+        different += ones_in(sketches[place * Length + w] ^ query[w]);
+      if (HWY_UNLIKELY(different <= limit)) found[passed++] = different << 16 | place;
+    }
+  };
+  std::uint32_t place = 0;
+  // Elsewhere, counting the bits of a vector takes as long as counting those of its words.
+  if constexpr (HWY_TARGET == HWY_AVX3_DL && double_lanes % Length == 0) {
+    constexpr std::size_t group = 4 * double_lanes / Length;
+    auto repeated = hn::Set(longs, query[0]);
+    const auto word = hn::And(hn::Iota(longs, 0), hn::Set(longs, Length - 1));
+#pragma GCC unroll 8
+    for (std::size_t w = 1; w < Length; ++w)
+      repeated =
+          hn::IfThenElse(hn::Eq(word, hn::Set(longs, w)), hn::Set(longs, query[w]), repeated);
+    for (; place + group <= count; place += group) {
+      if (any_near<Length>(sketches + place * Length, repeated, hn::Set(shorts, limit)))
+        measure(place, place + group);
+    }
   }
+  measure(place, count);
   return passed;
 }
 

@@ -103,7 +103,10 @@ void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) c
 void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) {
   settings_ = settings_with(rows, ids);
   metric::Converter converter(*settings_.type, *settings_.metric, *settings_.dimensions);
-  touch(records_.room_for(rows.rows * size_of(*settings_.type, *settings_.dimensions)), workers_);
+  std::size_t bytes = rows.rows * size_of(*settings_.type, *settings_.dimensions);
+  for (std::size_t i = 0; is_document(rows.type) && i < rows.rows; ++i)
+    bytes += rows.row(i).dimensions;
+  touch(records_.room_for(bytes), workers_);
   for (std::size_t i = 0; i < rows.rows; ++i) {
     const std::uint64_t number = !ids.empty()  ? ids[i].number()
                                  : highest_id_ ? *highest_id_ + 1

@@ -46,7 +46,10 @@ class Load {
   // Writes the "ids" column, beside other jobs.
   void finish(std::vector<std::function<void()>> jobs);
   void finish_table(storage::Column column, storage::TableWriter& table) {
-    meta.columns.at(index_of(column)) = table.finish();
+    const storage::ColumnSize added = table.finish();
+    storage::ColumnSize& size = meta.columns.at(index_of(column));
+    size = {size.pages + added.pages, size.bytes + added.bytes,
+            std::max(size.largest, added.largest)};
   }
 
   storage::Database& database;

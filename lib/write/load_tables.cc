@@ -3,7 +3,7 @@
 #include "lib/hashing/hasher.h"
 #include "lib/lsh/space.h"
 #include "lib/write/load.h"
-#include "lib/write/table_filler.h"
+#include "lib/write/tables.h"
 #include "storage/packed.h"
 
 namespace nearstone::write {
@@ -20,7 +20,7 @@ constexpr std::size_t bytes_per_task = 32 * storage::kib;
 // What one task makes of a run of records.
 struct Signed {
   storage::Packer items;       // Of documents; a vector's record is its item.
-  storage::Packer signatures;  // Each followed by the size of its hashed set.
+  storage::Packer signatures;  // As tables.h has them.
 };
 
 // One thread's scratch.
@@ -40,8 +40,8 @@ class Signer {
         all.items.add({storage::bytes_of(&size, 1), set, meta_->key_in(record.bytes())});
       }
       all.signatures.add(
-          {storage::bytes_of(hasher_.sign(value).data(), hashing::signature_words(*meta_)),
-           storage::bytes_of(&size, 1)});
+          {storage::bytes_of(&size, 1),
+           storage::bytes_of(hasher_.sign(value).data(), hashing::signature_words(*meta_))});
       maker_.release();
     }
     return all;
@@ -69,8 +69,10 @@ std::vector<std::span<const Record>> split_into_tasks(std::span<const Record> re
 Spool write_items(Load& load, Spool records) {
   const storage::Meta& meta = load.meta;
   const bool of_documents = is_document(meta.value_type);
-  storage::TableWriter items(load.database, Column::items, load.plan.table, of_documents);
-  storage::TableWriter originals(load.database, Column::originals, load.plan.table, of_documents);
+  storage::TableWriter items(load.database, Column::items, load.plan.table,
+                             {.is_uneven = of_documents});
+  storage::TableWriter originals(load.database, Column::originals, load.plan.table,
+                                 {.is_uneven = of_documents});
   Spool signatures(load.database.path(), load.plan.signatures);
   std::vector<Signer> signers(load.workers.count(), Signer(meta));
   const std::size_t growth =
@@ -107,70 +109,6 @@ Spool write_items(Load& load, Spool records) {
   return signatures;
 }
 
-// Adds up, for each prefix, the squares of the numbers of keys that share one.
-class Crowds {
- public:
-  explicit Crowds(std::size_t prefixes) : runs_(prefixes), squares_(prefixes) {}
-
-  void add(std::uint64_t key) {
-    for (std::size_t i = 0; i < runs_.size(); ++i) {
-      runs_[i] = (key ^ last_) <= hashing::open_bits(i + 1) ? runs_[i] + 1 : 1;
-      squares_[i] += static_cast<double>(2 * runs_[i] - 1);
-    }
-    last_ = key;
-  }
-
-  [[nodiscard]] std::vector<float> mean_over(std::uint64_t entries) const {
-    std::vector<float> means;
-    for (const double sum : squares_)
-      means.push_back(static_cast<float>(sum / std::max(static_cast<double>(entries), 1.0)));
-    return means;
-  }
-
- private:
-  std::uint64_t last_ = 0;
-  std::vector<std::int64_t> runs_;
-  std::vector<double> squares_;
-};
-
-void write_tables(Load& load, Spool& signatures) {
-  storage::Meta& meta = load.meta;
-  storage::TableWriter heads(load.database, Column::buckets, load.plan.table);
-  storage::TableWriter chains(load.database, Column::chains, load.plan.table);
-  TableFiller filler(meta, heads, chains);
-  Crowds crowds(meta.family == Family::minhash ? meta.tables.hashes : 0);
-  const std::size_t sketch_bytes = 8 * meta.tables.sketch_words;
-  // A value is the row, the size and the sketch.
-  storage::Sorter entries(load.database.path(), load.plan.records * 3 / 4);
-  std::array<char, 8 + 8 * storage::max_sketch_words> value{};
-  for (std::size_t table = 0; table < meta.tables.count; ++table) {
-    std::uint32_t row = 0;
-    const auto tick = [&] {
-      if (++row % 65536 == 1) load.report({"hashing", table, meta.tables.count});
-    };
-    for (Spool::Reader reader(signatures, load.plan.pages); const auto record = reader.next();
-         tick()) {
-      const Bytes signature = record->bytes();
-      char* out = storage::copy_bytes(storage::BigEndian(row).bytes(), value.data());
-      std::memcpy(out, signature.end() - sizeof(DocumentSize), sizeof(DocumentSize));
-      std::memcpy(out + sizeof(DocumentSize), signature.data(), sketch_bytes);
-      entries.add(storage::BigEndian(hashing::key_of(meta, signature.data(), table)).bytes(),
-                  {value.data(), 8 + sketch_bytes});
-    }
-    entries.drain([&](Bytes digits, Bytes entry) {
-      const auto key = storage::from_big_endian<std::uint64_t>(digits);
-      filler.add(key, storage::from_big_endian<std::uint32_t>(entry),
-                 storage::load<DocumentSize>(entry.data(), 1), entry.substr(8));
-      crowds.add(key);
-      tick();
-    });
-    filler.end_table();
-  }
-  meta.tables.crowds = crowds.mean_over(meta.count * meta.tables.count);
-  load.finish_table(Column::buckets, heads);
-  load.finish_table(Column::chains, chains);
-}
-
 }  // namespace
 
 void load_tables(Load& load, Spool items) {
@@ -185,8 +123,10 @@ void load_tables(Load& load, Spool items) {
     hashing::draw_functions(meta, {});
   }
   Spool signatures = write_items(load, std::move(items));
-  hashing::fit_tables(meta, given,
-                      signatures.sample(hashing::signature_sample_size, random).load());
+  Spool drawn = signatures.sample(hashing::signature_sample_size, random);
+  std::vector<const char*> sample;
+  for (const Record record : drawn.load()) sample.push_back(signature_in(record.data()));
+  hashing::fit_tables(meta, given, sample);
   write_tables(load, signatures);
 }
 
