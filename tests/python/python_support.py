@@ -44,12 +44,27 @@ def brute_force(items, query, metric="euclidean", p=None):
     return 1 - cosines if metric == "cosine" else np.arccos(cosines)
 
 
+def jaccard(one, other):
+    union = len(one | other)
+    return (union - len(one & other)) / union if union else 0
+
+
+def related_sets(count, seed=1):
+    """Families of five sets, each of which swaps up to half of its family's 40 tokens."""
+    random = np.random.default_rng(seed)
+    families = np.random.default_rng(0).integers(10**9, size=(count // 5, 40))
+    rows = np.repeat(families, 5, axis=0)
+    swapped = random.random(rows.shape) < random.uniform(0, 0.5, (count, 1))
+    rows[swapped] = random.integers(10**9, size=swapped.sum())
+    return [set(row) for row in rows.tolist()]
+
+
 def hits(result):
     return list(zip(result.ids.tolist(), result.distances.tolist(), strict=True))
 
 
 def build_items(folder, items, **options):
-    """An index of a dict from id to vector."""
+    """An index of a dict from id to value."""
     return nearstone.build(folder / "index", items.items(), **options)
 
 

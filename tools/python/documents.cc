@@ -21,9 +21,9 @@ namespace {
 // The library would refuse it too, but only after all of it had been converted.
 void check_size(std::size_t bytes) {
   if (bytes <= max_document_bytes) return;
-  throw Error(Errc::invalid_value, "a text or a set may take " +
-                                       std::to_string(max_document_bytes >> 20) +
-                                       " MiB, and this one takes more; split it");
+  throw Error(Errc::invalid_value, "the value is over the limit of " +
+                                       std::to_string(max_document_bytes) +
+                                       " bytes; split it into parts");
 }
 
 Bytes encoded(nb::handle string) {
