@@ -26,6 +26,16 @@ class Series:
         return iter(self.rows)
 
 
+class Column:
+    """What Arrow's arrays have: a way to become NumPy's, but no shape."""
+
+    def __init__(self, rows):
+        self.rows = rows
+
+    def __array__(self, *_, **__):
+        return np.array(self.rows, object)
+
+
 FORMS = {
     "list": lambda: TEXTS,
     "tuple": lambda: tuple(TEXTS),
@@ -34,6 +44,7 @@ FORMS = {
     "object array": lambda: np.array(TEXTS, object),
     "series": lambda: Series(TEXTS),
     "batches of series": lambda: iter([Series(TEXTS[:2]), Series([]), Series(TEXTS[2:])]),
+    "batches of columns": lambda: [Column(TEXTS[:2]), Column(TEXTS[2:])],
     "batches of arrays": lambda: [np.array(TEXTS[:1]), np.array(TEXTS[1:])],
 }
 
@@ -57,6 +68,7 @@ def test_ids_come_beside_the_texts_or_paired_with_them(tmp_path, ids):
         {"values": TEXTS, "ids": ids},
         {"values": (ids, TEXTS)},
         {"values": (np.array(ids), iter(TEXTS))},
+        {"values": [(Column(ids), Column(TEXTS))]},
         {"values": pairs},
         {"values": dict(pairs).items()},
         {"values": [pairs[:2], [], pairs[2:]]},
@@ -165,6 +177,11 @@ def test_a_text_index_refuses_other_queries(tmp_path):
 def test_a_text_past_the_limit_is_refused(tmp_path, letter):
     with refused("invalid_value", "limit.* 134217728", row=1):
         nearstone.build(tmp_path / "index", ["a", letter * (2**27 // len(letter.encode()) + 1)])
+
+
+def test_a_text_too_large_for_the_memory_is_refused(tmp_path):
+    with refused("memory_too_small", "MiB", row=1):
+        nearstone.build(tmp_path / "index", ["a", "word " * 4_000_000], memory="16MiB")
 
 
 def test_an_index_of_texts_may_be_empty(tmp_path):

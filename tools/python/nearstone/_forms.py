@@ -31,6 +31,12 @@ def is_blank(value: Any) -> bool:
     return not value if isinstance(value, list | tuple) else getattr(value, "shape", ()) == (0,)
 
 
+def shaped(value: Any) -> Any:
+    """Arrow's arrays and their like have no shape, and give no plain values when iterated."""
+    lacks_shape = not hasattr(value, "shape") and hasattr(value, "__array__")
+    return np.asarray(value) if lacks_shape else value
+
+
 def holds_numbers(value: Any) -> bool:
     """Whether `value` is an array of neither strings nor objects."""
     if not (hasattr(value, "__array__") and hasattr(value, "shape")):
@@ -47,6 +53,8 @@ def rank(value: Any, of_string: int = 0) -> int:
     if hasattr(value, "shape"):
         if not value.shape or holds_numbers(value) or not hasattr(value, "__array__"):
             return len(value.shape)
+    elif hasattr(value, "__array__"):
+        return rank(shaped(value), of_string)
     elif not isinstance(value, Sequence):
         return int(isinstance(value, SETS))
     return 1 + rank(next(iter(value), 0), of_string)
@@ -111,7 +119,7 @@ class Expectation:
         if has_id and isinstance(first[1], str) and isinstance(source, list | tuple):
             has_id = all(len(part) == 2 for part in source if isinstance(part, tuple))
         has_id = has_id and rank(first[1], of_string=1) > 0
-        row = first[1] if has_id else first
+        row = shaped(first[1] if has_id else first)
         if isinstance(row, str):
             self.form = "text"
         elif isinstance(row, SETS) or is_blank(row):

@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike
 
 from ._core import Converted
 from ._error import Error, RowError, refusal, shown
-from ._forms import Expectation, Form, holds_numbers, is_blank, is_container, is_couple, rank
+from ._forms import (
+    Expectation,
+    Form,
+    holds_numbers,
+    is_blank,
+    is_container,
+    is_couple,
+    rank,
+    shaped,
+)
 from ._numbers import PIECE_ROWS, Rows, in_final_form, readable, rows_per_piece
 
 Values = ArrayLike | Iterable[Any]
@@ -68,8 +77,7 @@ def _cut(source: Any, expected: Expectation) -> Iterator[Piece]:
         raise refusal("a table does not say which columns are the value; pass those alone")
     if hasattr(source, "nnz"):
         raise refusal("a sparse matrix cannot be read; pass its rows as sets or dicts")
-    if hasattr(source, "__array__") and not hasattr(source, "shape"):
-        source = np.asarray(source)
+    source = shaped(source)
     if holds_numbers(source):
         if len(source.shape) != 2 and expected.form not in ("text", "set"):
             raise refusal(f"expected a 2-D array with a value in each row, but got {source.shape}")
@@ -202,6 +210,7 @@ def _each_id(ids: Iterable[Any]) -> Iterator[Any]:
 
 
 def _with_ids(unnamed: Iterator[Piece], ids: Iterable[Any]) -> Iterator[Piece]:
+    ids = shaped(ids)
     if isinstance(ids, str | bytes | set | frozenset) or not isinstance(ids, Iterable):
         raise refusal(f"ids must hold one id for each row, in order, but got {shown(ids)}")
     remaining, used = _each_id(ids), 0
