@@ -8,14 +8,13 @@
 
 namespace nearstone::storage {
 
-void require_memory(std::size_t memory, std::size_t least, std::optional<std::uint64_t> for_row) {
+void require_memory(std::size_t memory, std::size_t least) {
   least = std::max(round_up(least, mib), 16 * mib);
-  if (memory >= least) return;
-  const std::string cause =
-      fmt::format("a memory budget of {} bytes is too small{}; give at least {}MiB", memory,
-                  for_row ? " for so long a document" : "", least / mib);
-  throw for_row ? Error(Errc::memory_too_small, *for_row, cause)
-                : Error(Errc::memory_too_small, cause);
+  if (memory < least) {
+    throw Error(Errc::memory_too_small,
+                fmt::format("a memory budget of {} bytes is too small; give at least {}MiB", memory,
+                            least / mib));
+  }
 }
 
 Budget::Budget(std::size_t memory)

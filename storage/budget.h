@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 
 namespace nearstone::storage {
 
@@ -12,8 +10,7 @@ inline constexpr std::size_t kib = 1024;
 inline constexpr std::size_t mib = 1024 * kib;
 
 // Throws Errc::memory_too_small, naming what would do, unless `memory` covers `least` and 16 MiB.
-void require_memory(std::size_t memory, std::size_t least,
-                    std::optional<std::uint64_t> for_row = {});
+void require_memory(std::size_t memory, std::size_t least);
 
 class Budget {
  public:

@@ -46,8 +46,8 @@ bool has_sound_tables(const Meta& meta) {
   const auto has_functions = [&] {
     switch (meta.family) {
       case Family::hyperplane:
-        return is_dense(meta.value_type) && !meta.rotation.empty() &&
-               tables.signs.size() / meta.rotation.size() * meta.padded_dimensions >= hashes;
+        return is_dense(meta.value_type) && tables.centre.size() == meta.dimensions &&
+               tables.signs.size() / hyperplane_rounds >= round_up(hashes, meta.padded_dimensions);
       case Family::pstable:
         return is_dense(meta.value_type) && tables.planes.size() / (meta.dimensions + 1) >= hashes;
       case Family::bits:
@@ -100,6 +100,7 @@ void copy_tables(From from, To& to) {
   to.common_limit = from.common_limit;
   to.crowds = std::move(from.crowds);
   to.signs = std::move(from.signs);
+  to.centre = std::move(from.centre);
   to.planes = std::move(from.planes);
   to.bin_width = from.bin_width;
   to.numbers = std::move(from.numbers);

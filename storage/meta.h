@@ -23,6 +23,8 @@ inline constexpr std::size_t max_tables = 64;
 inline constexpr std::size_t max_key_bits = 32;   // Of the families whose hashes are bits.
 inline constexpr std::size_t max_key_minima = 5;  // Of minhash.
 inline constexpr std::size_t max_sketch_words = 8;
+// With fewer, a vector along an axis would lie exactly on some of the hyperplanes.
+inline constexpr std::size_t hyperplane_rounds = 5;
 
 struct Tables {
   std::size_t count = 0;
@@ -33,6 +35,7 @@ struct Tables {
   std::uint32_t common_limit = 0;
   std::vector<float> crowds;
   std::vector<std::int8_t> signs;
+  std::vector<double> centre;
   std::vector<float> planes;
   double bin_width = 0;
   std::vector<std::uint32_t> numbers;

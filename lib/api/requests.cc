@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "lib/refuse.h"
+#include "lib/sets/faults.h"
 
 namespace nearstone::api {
 namespace {
@@ -64,6 +65,8 @@ query::Question ask(const query::Engine& engine, Matrix queries, const SearchOpt
                     bool name_rows) {
   query::Question question = ask_stored(engine, {queries}, options);
   check_queries(engine.meta(), queries, name_rows);
+  sets::require_memory_for(queries, engine.meta().shingle, engine.memory(),
+                           name_rows ? std::optional(0) : std::nullopt);
   return question;
 }
 

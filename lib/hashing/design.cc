@@ -138,8 +138,13 @@ void draw_functions(storage::Meta& meta, std::span<const Record> sample) {
     tables.numbers.resize(storage::round_up(hashes, simd::minima_group));
     for (std::uint32_t& multiplier : tables.numbers) multiplier = random() | 1;
   } else if (meta.family == Family::hyperplane) {
-    const std::size_t rotations = (hashes + meta.padded_dimensions - 1) / meta.padded_dimensions;
-    tables.signs = draw_signs(rotations * meta.rotation.size(), random);
+    tables.signs = draw_signs(
+        storage::round_up(hashes, meta.padded_dimensions) * storage::hyperplane_rounds, random);
+    // Planes through 0 mostly miss directions that lie close together. But from any other point the
+    // angle between two items has only a bound, so they move only where that is worth it.
+    const bool is_close =
+        std::inner_product(meta.origin.begin(), meta.origin.end(), meta.origin.begin(), 0.0) > 0.25;
+    tables.centre = is_close ? meta.origin : std::vector<double>(meta.dimensions);
   } else {
     if (tables.bin_width == 0) tables.bin_width = fit_bin_width(meta, sample);
     for (std::size_t i = 0; i < hashes; ++i) {

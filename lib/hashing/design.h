@@ -12,8 +12,8 @@ namespace nearstone::hashing {
 std::size_t function_memory(Family family, std::size_t dimensions, std::size_t tables);
 
 // Fills in the functions of `meta.tables`, whose count, hashes and bin width are 0 unless the user
-// gave them. Only pstable looks at the sample, of stored items. Until fit_tables(), signatures are
-// as long as any choice of its could need.
+// gave them. Vectors come with a sample of stored items, and their space has been trained. Until
+// fit_tables(), signatures are as long as any choice of its could need.
 void draw_functions(storage::Meta& meta, std::span<const storage::Record> sample);
 
 inline constexpr std::size_t signature_sample_size = 8192;

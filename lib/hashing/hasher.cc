@@ -28,10 +28,8 @@ std::size_t signature_words(const storage::Meta& meta) {
 Hasher::Hasher(const storage::Meta& meta) : meta_(&meta), maker_(meta.metric, meta.shingle) {
   if (meta.family == Family::minhash) minima_.resize(meta.tables.numbers.size());
   if (meta.family == Family::pstable) margins_.resize(signature_bits(meta));
-  if (meta.family == Family::hyperplane) {
+  if (meta.family == Family::hyperplane)
     margins_.resize(storage::round_up(signature_bits(meta), meta.padded_dimensions));
-    wide_.resize(meta.dimensions);  // Zeros: every plane goes through the origin.
-  }
 }
 
 template <class BitOf>
@@ -61,11 +59,12 @@ void Hasher::sign_by_hyperplanes(Vector value) {
   const simd::Kernels& kernels = simd::kernels();
   const simd::ValueKernels& of_type = kernels.of(value.type);
   const std::size_t padded = meta_->padded_dimensions;
-  const std::size_t rounds = meta_->rotation.size() / padded;
+  constexpr std::size_t rounds = storage::hyperplane_rounds;
   std::fill_n(margins_.begin(), padded, 0.0F);
-  of_type.to_point(value.data, value.dimensions,
-                   1 / std::sqrt(of_type.squared_length(value.data, value.dimensions)),
-                   wide_.data(), 1, margins_.data());
+  reach_ = std::sqrt(
+      of_type.to_point(value.data, value.dimensions,
+                       1 / std::sqrt(of_type.squared_length(value.data, value.dimensions)),
+                       meta_->tables.centre.data(), 1, margins_.data()));
   for (std::size_t first = margins_.size(); first > 0;) {
     first -= padded;
     if (first > 0) std::copy_n(margins_.begin(), padded, &margins_[first]);

@@ -1,7 +1,7 @@
 // The hash functions of the classic families, which give a value its signature.
 //
 // Under hyperplane, pstable and bits each hash is one bit, and the signature is a string of them:
-//   hyperplane  the sign of a coordinate after a random rotation (Charikar, 2002);
+//   hyperplane  the sign of a coordinate after a random rotation about a centre (Charikar, 2002);
 //   pstable     whether a projection's bin is odd (Datar et al., 2004), so that either neighbouring
 //               bin is one flip away;
 //   bits        one dimension of the value, none twice (Norouzi et al., 2012).
@@ -63,6 +63,9 @@ class Hasher {
   // Under hyperplane and pstable, how far each bit of that was from flipping. Else empty.
   [[nodiscard]] std::span<const float> margins() const { return margins_; }
 
+  // Under hyperplane, how far its direction lay from the centre.
+  [[nodiscard]] double reach() const { return reach_; }
+
  private:
   void sign_by_hyperplanes(Vector value);
   void sign_by_bins(Vector value);
@@ -73,6 +76,7 @@ class Hasher {
   const storage::Meta* meta_;
   Signature signature_{};
   std::vector<float> margins_;
+  double reach_ = 1;
   std::vector<double> wide_;
   std::vector<std::uint32_t> minima_;
   sets::SetMaker maker_;

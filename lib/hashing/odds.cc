@@ -44,20 +44,34 @@ std::array<float, Odds::strata> flips_of_bins(double p, std::size_t level) {
 
 }  // namespace
 
+Odds::Odds(const storage::Meta& meta) : meta_(&meta) {
+  const std::vector<double>& centre = meta.tables.centre;
+  offset_ = std::sqrt(std::inner_product(centre.begin(), centre.end(), centre.begin(), 0.0));
+}
+
+// At the centre, between the query and a unit vector within this distance of it.
+double Odds::widest_angle(double distance, double reach) const {
+  const double squared =
+      2 * (meta_->metric == Metric::angular ? 1 - std::cos(std::min(distance, pi)) : distance);
+  if (offset_ == 0) reach = 1;
+  const double other = std::clamp(std::sqrt(std::max(reach * reach - squared, 0.0)),
+                                  std::abs(1 - offset_), 1 + offset_);
+  const double cosine = (reach * reach + other * other - squared) / (2 * reach * other);
+  return cosine > -1 ? std::acos(std::min(cosine, 1.0)) : pi;
+}
+
 std::size_t Odds::last_level() const {
   return meta_->family == Family::bits ? meta_->dimensions : static_cast<std::size_t>(levels);
 }
 
-std::size_t Odds::level_of(double distance) const {
+std::size_t Odds::level_of(double distance, double reach) const {
   const auto last = static_cast<double>(last_level());
   if (meta_->family == Family::bits) return static_cast<std::size_t>(std::min(distance, last));
   double level = distance * levels;
   if (meta_->family == Family::pstable) {
     level = unit_level + 16 * exponent_of(*meta_) * std::log2(distance / meta_->tables.bin_width);
   } else if (meta_->family == Family::hyperplane) {
-    level =
-        (meta_->metric == Metric::angular ? distance : std::acos(std::max(1 - distance, -1.0))) /
-        pi * levels;
+    level = widest_angle(distance, reach) / pi * levels;
   }
   // Not 0, since rounding may hash equal vectors differently on another processor.
   return static_cast<std::size_t>(std::clamp(std::ceil(level), 1.0, last));

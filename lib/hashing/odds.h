@@ -19,11 +19,12 @@ class Odds {
  public:
   static constexpr std::size_t strata = 128;
 
-  explicit Odds(const storage::Meta& meta) : meta_(&meta) {}
+  explicit Odds(const storage::Meta& meta);
 
   // The level of every distance that is too great for hashing to help.
   [[nodiscard]] std::size_t last_level() const;
-  [[nodiscard]] std::size_t level_of(double distance) const;
+  // `reach` is that of the query, from its Hasher.
+  [[nodiscard]] std::size_t level_of(double distance, double reach = 1) const;
 
   // That one bit of the sketch differs. Under minhash, a whole minimum is twice as likely to.
   [[nodiscard]] double flip(std::size_t level) const;
@@ -32,7 +33,10 @@ class Odds {
   [[nodiscard]] std::array<float, strata> flips_by_margin(std::size_t level) const;
 
  private:
+  [[nodiscard]] double widest_angle(double distance, double reach) const;
+
   const storage::Meta* meta_;
+  double offset_;  // Of the centre from 0.
 };
 
 }  // namespace nearstone::hashing

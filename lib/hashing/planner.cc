@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t most_books = 8;
 // The share of the loss that is set aside for the sketches.
 constexpr double sketch_share = 0.25;
+// A vector takes long to measure, and its sketch lets many through.
+constexpr double dense_sketch_share = 0.5;
 
 // The least count of successes that is exceeded with at most the chance `loss`.
 std::size_t binomial_limit(std::size_t trials, double chance, double loss) {
@@ -61,8 +63,8 @@ std::shared_ptr<Planner::Book> Planner::book_for(double loss) {
   return books_.emplace_back(std::make_shared<Book>(loss, odds_.last_level() + 1));
 }
 
-Plan Planner::plan(Book& book, double distance) const {
-  const std::size_t level = odds_.level_of(distance);
+Plan Planner::plan(Book& book, double distance, double reach) const {
+  const std::size_t level = odds_.level_of(distance, reach);
   Plan plan = book.plans[level].load(std::memory_order_relaxed);
   if (plan.steps == 0) {
     plan = make_plan(level, book.loss);
@@ -73,7 +75,10 @@ Plan Planner::plan(Book& book, double distance) const {
 
 Plan Planner::make_plan(std::size_t level, double loss) const {
   const double flip = odds_.flip(level);
-  const double of_sketches = has_whole_sketches(*meta_) ? 0 : loss * sketch_share;
+  const double of_sketches =
+      has_whole_sketches(*meta_)
+          ? 0
+          : loss * (is_dense(meta_->value_type) ? dense_sketch_share : sketch_share);
   std::size_t limit = binomial_limit(64 * meta_->tables.sketch_words, flip, of_sketches);
   if (meta_->family == Family::bits) limit = std::min(limit, level);
   Plan plan{Plan::unreachable, static_cast<std::uint16_t>(limit), 1};

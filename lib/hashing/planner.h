@@ -46,7 +46,8 @@ class Planner {
 
   [[nodiscard]] const std::vector<Flips>& order() const { return order_; }
   std::shared_ptr<Book> book_for(double loss);
-  Plan plan(Book& book, double distance) const;
+  // `reach` is as for Odds.
+  Plan plan(Book& book, double distance, double reach = 1) const;
 
  private:
   [[nodiscard]] Plan make_plan(std::size_t level, double loss) const;

@@ -55,7 +55,7 @@ void Search::update_plan() {
   if (meta_->family == Family::bits && collector_->request().takes_any_tie &&
       collector_->missing() == 0)
     bound = std::max(bound - 1, 0.0);
-  plan_ = planner_->plan(*book_, bound);
+  plan_ = planner_->plan(*book_, bound, walk_.reach());
 }
 
 bool Search::resume(storage::PageReader& reader) {

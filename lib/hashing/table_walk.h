@@ -27,6 +27,7 @@ class TableWalk {
   explicit TableWalk(const storage::Meta& meta) : meta_(&meta), hasher_(meta) {}
 
   void start(Vector query);
+  [[nodiscard]] double reach() const { return hasher_.reach(); }
 
   // Under minhash there are no flips, and only a prefix of the key must agree.
   void add_probe(std::size_t table, Flips flips, std::size_t prefix);

@@ -68,7 +68,8 @@ Engine::Slot::Slot(Engine& engine) : collector(engine.meta_) {
 }
 
 std::size_t Engine::least_memory(const storage::Meta& meta) {
-  return context_memory(meta, 1) + ExactScan::least_memory(meta) + function_memory(meta) + 4 * mib;
+  return context_memory(meta, 1) + ExactScan::least_memory(meta) + function_memory(meta) +
+         meta.size(storage::Column::items).largest + 4 * mib;
 }
 
 Engine::Engine(const storage::Database& database, storage::Meta meta,

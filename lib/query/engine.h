@@ -60,6 +60,7 @@ class Engine {
   [[nodiscard]] storage::PageStore& store() { return store_; }
   [[nodiscard]] const Workers& workers() const { return workers_; }
   [[nodiscard]] std::uint64_t distances() const { return distances_; }
+  [[nodiscard]] std::size_t memory() const { return budget_.total(); }
   // For the answers that one streaming call holds.
   [[nodiscard]] std::size_t answer_memory() const { return answer_memory_; }
 

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "lib/sets/shingler.h"
+#include "lib/refuse.h"
+#include "lib/sets/hashed_set.h"
 #include "lib/sets/tokens.h"
 #include "nearstone/sets.h"
+#include "storage/budget.h"
 
 namespace nearstone::sets {
 
@@ -34,6 +36,20 @@ std::optional<std::string> fault_of(Vector document) {
   }
   if (reader.at_end()) return std::nullopt;
   return "the bytes are not those of a set; make them with Set or WeightedSet";
+}
+
+void require_memory_for(Matrix rows, Shingle shingle, std::size_t memory,
+                        std::optional<std::uint64_t> first_row) {
+  for (std::size_t i = 0; is_document(rows.type) && i < rows.rows; ++i) {
+    const std::size_t least =
+        rows.row(i).dimensions * SetMaker::memory_per_byte(rows.type, shingle) * 3 / 2;
+    if (least <= memory) continue;
+    refuse(
+        Errc::memory_too_small, first_row ? std::optional(*first_row + i) : std::nullopt,
+        fmt::format(
+            "a memory budget of {} bytes is too small for so long a document; give at least {}MiB",
+            memory, least / storage::mib + 1));
+  }
 }
 
 }  // namespace nearstone::sets

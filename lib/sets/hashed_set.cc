@@ -51,7 +51,7 @@ double distance(const HashedSet& a, const HashedSet& b) {
 
 std::size_t SetMaker::memory_per_byte(ValueType type, Shingle shingle) {
   if (type != ValueType::text) return 12;
-  return shingle.unit == Shingle::Unit::words ? 16 : 48;
+  return shingle.unit == Shingle::Unit::words ? 12 : 36;
 }
 
 // Hashes are spread evenly, so filing them by their top bits leaves little to do.

@@ -4,7 +4,8 @@
 
 #include <limits>
 
-#include "lib/sets/hashed_set.h"
+#include "lib/sets/faults.h"
+#include "lib/sets/shingler.h"
 #include "lib/write/settings.h"
 #include "storage/sorter.h"
 
@@ -70,12 +71,7 @@ void Input::check(Matrix rows, std::span<const Id> ids, const std::function<void
     if (i > 0) tick();
     converter.check(rows.slice(i, std::min(rows_per_tick, rows.rows - i)), rows_ + i);
   }
-  if (!is_document(*settings.type)) return;
-  const std::size_t growth =
-      sets::SetMaker::memory_per_byte(*settings.type, settings.shingle.value_or(Shingle()));
-
-  for (std::size_t i = 0; i < rows.rows; ++i)
-    storage::require_memory(memory_, rows.row(i).dimensions * growth * 3 / 2, rows_ + i);
+  sets::require_memory_for(rows, settings.shingle.value_or(Shingle()), memory_, rows_);
 }
 
 void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) const {

@@ -52,8 +52,8 @@ void check_type(const Settings& settings) {
   }
   if (settings.type && is_document(*settings.type) && settings.dimensions.value_or(0) != 0)
     refuse("sets and text have no dimensions; leave them out");
-  if (!settings.type || !settings.metric) return;
-  const ValueType type = *settings.type;
+  if (!(settings.type || settings.shingle) || !settings.metric) return;
+  const ValueType type = settings.type.value_or(ValueType::text);
   const Metric metric = *settings.metric;
   const auto require = [&](bool fits, std::string_view choices) {
     if (fits) return;
