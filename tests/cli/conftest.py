@@ -1,8 +1,11 @@
 """Runs the command that NEARSTONE_COMMAND names, each test in a folder of its own."""
 
+import contextlib
 import json
 import os
+import pty
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -40,14 +43,37 @@ class Command:
         assert message.startswith("nearstone: ")
         return message
 
+    def peak_mib(self, *arguments):
+        # A child's peak starts at its parent's, so the parent has to be a small process.
+        script = (
+            "import resource, subprocess, sys;"
+            "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        line = [sys.executable, "-S", "-c", script, *self.line(*arguments)]
+        return int(subprocess.check_output(line)) / 1024
+
+    def on_terminal(self, *arguments):
+        screen, device = pty.openpty()
+        shown = b""
+        with subprocess.Popen(self.line(*arguments), stdout=device, stderr=device) as process:
+            os.close(device)
+            # That error is how a terminal says that its other end has closed.
+            with contextlib.suppress(OSError):
+                while piece := os.read(screen, 4096):
+                    shown += piece
+        os.close(screen)
+        assert process.returncode == 0
+        return shown.decode()
+
     def build(self, *arguments, **options):
         """Returns the summary."""
         return self.run("build", "index", *arguments, *self.build_options, **options).stderr
 
-    def build_items(self, items, *arguments):
-        """From a dict, or from pairs, of id and vector."""
+    def build_items(self, items, *arguments, field="vector"):
+        """From a dict, or from pairs, of id and value."""
         pairs = items.items() if isinstance(items, dict) else items
-        lines = "".join(json.dumps({"id": id_, "vector": list(v)}) + "\n" for id_, v in pairs)
+        lines = "".join(json.dumps({"id": id_, field: v}, default=list) + "\n" for id_, v in pairs)
         return self.build("-", "--input-format", "jsonl", *arguments, stdin=lines.encode())
 
     def info(self):
@@ -64,10 +90,11 @@ class Command:
     def items(self):
         """Everything in the index, by id."""
         info = self.info()
-        ids = [
-            id_ for id_, _ in self.near([1] * info["dimensions"], "-k", info["count"], "--exact")
-        ]
-        return {row["id"]: row["vector"] for row in self.rows("get", "index", "--", *ids)}
+        field = info["type"] if info["dimensions"] == 0 else "vector"
+        query = "" if field != "vector" else str([1] * info["dimensions"])
+        hits = self.hits(f"--{field}", query, "-k", info["count"], "--exact")
+        ids = [id_ for id_, _ in hits]
+        return {row["id"]: row[field] for row in self.rows("get", "index", "--", *ids)}
 
 
 @pytest.fixture
@@ -87,6 +114,7 @@ def write(nearstone):
     """Writes text, bytes or an array into the test's folder, and returns the file's name."""
 
     def write_file(name, content):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, np.ndarray):
             np.save(name, content)
         else:

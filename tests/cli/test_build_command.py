@@ -3,7 +3,6 @@
 import resource
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -135,16 +134,6 @@ def test_a_budget_that_is_too_small_is_refused_with_the_least_that_would_do(near
     assert "16" in message
 
 
-def peak_bytes(line):
-    # A child's peak starts at its parent's, so the parent has to be a small process.
-    script = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return 1024 * int(subprocess.check_output([sys.executable, "-S", "-c", script, *line]))
-
-
 @pytest.mark.parametrize("name", ["a.npy", "a.csv"])
 def test_the_whole_process_stays_within_the_budget(nearstone, write, clustered, name):
     rows = clustered(150_000, 128)
@@ -156,7 +145,7 @@ def test_the_whole_process_stays_within_the_budget(nearstone, write, clustered, 
         write(name, "id," + ",".join(f"d{i}" for i in range(129)) + "\n" + "".join(lines))
     queries = write("q.npy", clustered(300, 128 if name == "a.npy" else 129, seed=2))
     for call in [["build", "index", name], ["search", "index", queries]]:
-        assert peak_bytes(nearstone.line(*call, "--memory", "16MiB")) <= (16 + 32) * MIB
+        assert nearstone.peak_mib(*call, "--memory", "16MiB") <= 16 + 32
     assert nearstone.info()["bytes"] > 64 * MIB
 
 
@@ -169,4 +158,4 @@ def test_vast_answers_stay_within_the_budget(nearstone, write, clustered):
         ["search", "index", write("q.npy", rows[:3000]), "-k", 1000],
         ["box", "index", "--min", "-inf,-inf", "--max", "inf,inf"],
     ]:
-        assert peak_bytes(nearstone.line(*call, "--memory", "16MiB")) <= (16 + 32) * MIB
+        assert nearstone.peak_mib(*call, "--memory", "16MiB") <= 16 + 32

@@ -1,16 +1,12 @@
 """Exit statuses, output formats, and what goes to a terminal."""
 
-import contextlib
 import csv
 import json
-import os
-import pty
-import subprocess
 from pathlib import Path
 
 import pytest
 
-COMMANDS = ["build", "search", "box", "get", "info", "recall", "dump"]
+COMMANDS = ["build", "search", "box", "join", "dedup", "get", "info", "recall", "dump"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -41,13 +37,26 @@ def test_help_has_an_example(nearstone, command):
         ("info index --format xml", "table, csv or jsonl"),
         ("info index --colour", "--colour"),
         ("info index dump index", "dump"),
-        ("search index", "one of FILE, --vector and --like"),
-        ("search index --vector 1 --like 1", "one of FILE, --vector and --like"),
+        ("search index", "one of FILE, --vector, --text"),
+        ("search index --vector 1 --like 1", "one of FILE, --vector, --text"),
         ("search index --vector 1,x", "'x' is not a number"),
         ("search index --vector 1 -k 0", "from 1 up"),
         ("search index --vector 1 --recall 95", "recall"),
         ("search index --vector 1 --recall 0.9 --exact", "excludes"),
         ("search index --vector 1 --similarity 0.5", "cosine"),
+        ("search index --text a --set a", "one of FILE, --vector, --text"),
+        ("search index --text a", "--text: the index holds vectors; give the query with --vector"),
+        ("build new a.txt --shingle letters:3", "--shingle: "),
+        ("build new a.txt --tables 0", "--tables: "),
+        ("build new - --input-format text --text-column a", "pass --input-format csv"),
+        ("build new - --input-format text --include *.txt", "--include needs a folder"),
+        ("build new . --input-format csv", "each file of a folder is read as one text"),
+        ("build new a.csv --text-column a --columns b", "excludes"),
+        ("join index", "join needs --radius, --similarity or -k"),
+        ("join index --radius 1 --similarity 1", "excludes"),
+        ("join index --similarity 0.5", "cosine"),
+        ("dedup index", "dedup needs --radius or --similarity"),
+        ("dedup index --radius 1 -k 1", "-k"),
         ("search index --vector 1 --count", "--count needs --radius"),
     ],
 )
@@ -57,7 +66,8 @@ def test_a_wrong_call_exits_with_2(nearstone, call, cause):
 
 
 @pytest.mark.parametrize(
-    "call", ["info", "dump", "recall", "get 1", "search --like 1", "box --min 1 --max 2"]
+    "call",
+    ["info", "dump", "recall", "get 1", "search --like 1", "box --min 1 --max 2", "join -k 1"],
 )
 def test_a_missing_index_exits_with_1(nearstone, call):
     command, *rest = call.split()
@@ -184,22 +194,9 @@ def test_output_that_cannot_be_written_is_a_failure(nearstone):
         assert "No space left" in nearstone.error("get", "index", 1, stdout=full)
 
 
-def on_terminal(line):
-    screen, device = pty.openpty()
-    shown = b""
-    with subprocess.Popen(line, stdout=device, stderr=device) as process:
-        os.close(device)
-        with contextlib.suppress(OSError):  # How a terminal says that its other end has closed.
-            while piece := os.read(screen, 4096):
-                shown += piece
-    os.close(screen)
-    assert process.returncode == 0
-    return shown.decode()
-
-
 def test_only_a_terminal_gets_bars_and_tables(nearstone, write, clustered):
     build = ["build", "index", write("a.npy", clustered(3000, 16)), "--force"]
     assert "% [" not in nearstone.run(*build).stderr
-    assert "% [" in on_terminal(nearstone.line(*build))
-    assert on_terminal(nearstone.line(*build, "--quiet")) == ""
-    assert on_terminal(nearstone.line("search", "index", "--like", 0)).startswith("query  rank")
+    assert "% [" in nearstone.on_terminal(*build)
+    assert nearstone.on_terminal(*build, "--quiet") == ""
+    assert nearstone.on_terminal("search", "index", "--like", 0).startswith("query  rank")

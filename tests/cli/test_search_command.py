@@ -171,7 +171,7 @@ def test_every_lp_metric_agrees_with_brute_force(nearstone, write, clustered, op
     items, queries = clustered(3000, 3), clustered(20, 3, seed=2)
     nearstone.build(write("a.npy", items), *options.split())
     true = np.linalg.norm(np.float64(items) - queries[:, None], exponent, axis=2)
-    ids, distances = zip(*nearstone.hits(write("q.npy", queries)), strict=True)
+    ids, distances = zip(*nearstone.hits(write("q.npy", queries), "--exact"), strict=True)
     assert list(ids) == np.argsort(true)[:, :10].ravel().tolist()
     assert distances == approx(np.sort(true)[:, :10].ravel())
 

@@ -63,7 +63,7 @@ def test_text_that_is_not_in_the_named_encoding_is_refused(nearstone, write):
 )
 def test_what_numpy_savetxt_writes_is_read(nearstone, options):
     np.savetxt("a.txt", list(ITEMS.values()), **options)
-    assert "--input-format" in nearstone.error("build", "index", "a.txt", status=2)
+    assert "--input-format csv" in nearstone.error("build", "index", "a.txt", status=2)
     nearstone.build("a.txt", "--input-format", "csv")
     assert nearstone.items() == dict(enumerate(ITEMS.values()))
 

@@ -13,13 +13,19 @@ add_executable(nearstone_command
   commands/dump.cc
   commands/get.cc
   commands/info.cc
+  commands/memory_part.cc
+  commands/pairs.cc
   commands/recall.cc
   commands/search.cc
   input/array_reader.cc
+  input/batch.cc
+  input/bits.cc
   input/byte_source.cc
   input/column.cc
   input/csv_rows.cc
   input/decoder.cc
+  input/folder_reader.cc
+  input/folder_walk.cc
   input/formats.cc
   input/formatted_number.cc
   input/geographic.cc
@@ -33,12 +39,17 @@ add_executable(nearstone_command
   input/npy_reader.cc
   input/numbers.cc
   input/place.cc
+  input/reading_room.cc
   input/record_reader.cc
   input/roles.cc
   input/row_sample.cc
   input/schema.cc
   input/table_layout.cc
   input/table_reader.cc
+  input/text_reader.cc
+  input/token_parser.cc
+  input/typed_query.cc
+  input/value_types.cc
   input/vecs_reader.cc
   interrupt.cc
   main.cc

@@ -16,13 +16,6 @@ namespace {
               fmt::format("expected {}, but got {}", expected, in_quotes(text)));
 }
 
-std::vector<double> to_list(std::string_view text, Infinities infinities) {
-  std::vector<double> values;
-  read_list(text, values, {.file = in_quotes(text)}, infinities);
-  if (values.empty()) refuse(text, "numbers such as -1,2,3");
-  return values;
-}
-
 }  // namespace
 
 std::uint64_t to_whole(std::string_view text) {
@@ -43,9 +36,12 @@ double to_real(std::string_view text) {
   return *number;
 }
 
-std::vector<double> to_vector(std::string_view text) { return to_list(text, Infinities::refused); }
-
-std::vector<double> to_corner(std::string_view text) { return to_list(text, Infinities::allowed); }
+std::vector<double> to_corner(std::string_view text) {
+  std::vector<double> values;
+  read_list(text, values, {.file = in_quotes(text)}, Infinities::allowed);
+  if (values.empty()) refuse(text, "numbers such as -1,2,3");
+  return values;
+}
 
 std::vector<std::string> to_names(std::string_view text) {
   std::vector<std::string> names;

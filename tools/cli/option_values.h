@@ -14,7 +14,6 @@ namespace nearstone::cli {
 std::uint64_t to_whole(std::string_view text);
 std::uint64_t to_positive(std::string_view text);
 double to_real(std::string_view text);
-std::vector<double> to_vector(std::string_view text);
 std::vector<double> to_corner(std::string_view text);
 std::vector<std::string> to_names(std::string_view text);
 char to_delimiter(std::string_view text);

@@ -89,6 +89,15 @@ void add_input_options(Command& command, InputOptions& input) {
   command.option("--id-type", "TYPE", input.id_type, parse<IdType>, "uint64 or string");
   auto* columns = command.option("--columns", "A,B,C..F", input.columns, to_names,
                                  "The columns that make up the vector");
+  auto* texts = command.option("--text-column", "NAME", input.text_column, to_text,
+                               "The column of texts (default: text)");
+  texts->excludes(columns);
+  command
+      .option("--set-column", "NAME", input.set_column, to_text,
+              "The column of sets or weights (default: set, weights)")
+      ->excludes(columns, texts);
+  command.option("--set-separator", "CHAR", input.set_separator, to_delimiter,
+                 "What separates tokens, if sets are not JSON arrays");
   const auto add_axis = [&](const std::string& axis, std::size_t position) {
     const auto take = [&input, position](std::string_view name) {
       input.columns.resize(2);
@@ -106,9 +115,12 @@ void add_input_options(Command& command, InputOptions& input) {
                  "Lines to pass over above a table");
   command.option("--delimiter", "CHAR", input.delimiter, to_delimiter,
                  "What separates cells, or 'tab'");
+  command.flag("--no-quotes", input.no_quotes, "Quotes in a table are part of its cells");
   command.option("--decimal-mark", "CHAR", input.decimal_mark, to_decimal_mark, "'.' or ','");
   command.option("--encoding", "NAME", input.encoding, to_text,
                  "Such as windows-1252 or utf-16 (default: utf-8)");
+  command.option("--include", "*.A,*.B", input.include, to_names,
+                 "Read only these files of a folder");
 }
 
 void add_common_options(Command& command, Request& request) {
@@ -123,29 +135,41 @@ void add_common_options(Command& command, Request& request) {
 }
 
 Command declare_build(CLI::App& app, Request& request) {
-  Command command(app, request, run_build, "build", "Build an index from files of vectors",
+  Command command(app, request, run_build, "build",
+                  "Build an index from vectors, bits, sets or text",
                   "  nearstone build photos.ns embeddings.npy --metric cosine --memory 512MiB\n"
                   "  nearstone build stars.ns stars.csv --id-column name --columns x,y,z\n"
-                  "  nearstone build cities.ns cities.csv --metric haversine");
+                  "  nearstone build cities.ns cities.csv --metric haversine\n"
+                  "  nearstone build notes.ns notes/ --shingle chars:5\n"
+                  "  nearstone build hashes.ns hashes.txt --metric hamming");
   Settings& settings = request.settings;
-  command.list("FILE", request.files, "The rows; each may be gzipped, and - is standard input")
+  command.list("FILE", request.files, "Files, or folders of texts; - is standard input")
       ->required();
-  command.option(
-      "--metric", "NAME", settings.metric, parse<Metric>,
-      "euclidean (default), manhattan, chebyshev, minkowski,\ncosine, angular, dot or haversine");
+  command.option("--metric", "NAME", settings.metric, parse<Metric>,
+                 "euclidean (default for vectors), manhattan, chebyshev,\nminkowski, cosine, "
+                 "angular, dot, haversine, hamming,\n"
+                 "jaccard (default for sets and text) or weighted_jaccard");
   command.option("--p", "P", settings.p, to_real, "The exponent of minkowski, above 0");
   command.option(
       "--kind", "NAME", settings.kind, parse<Kind>,
       fmt::format("kdtree (default up to {} dimensions) or lsh", default_kdtree_dimensions));
-  command.option("--family", "NAME", settings.family, parse<Family>, "For lsh: learned");
+  command.option("--family", "NAME", settings.family, parse<Family>,
+                 "For lsh: learned, hyperplane, pstable, bits or minhash");
   command.option("--split-rule", "NAME", settings.split_rule, parse<SplitRule>,
                  "For a kdtree: widest (default), median, mean, random\nor direction");
   command.option("--type", "TYPE", settings.type, parse<ValueType>,
-                 "Store as float64, float32, float16, uint8 or int8");
+                 "Store as float64, float32, float16, uint8, int8, bits,\nset, weights or text");
+  command.option("--shingle", "UNIT:N", settings.shingle, parse_shingle,
+                 "Compare texts by words:N (default: words:3) or chars:N");
   command.option("--dimensions", "N", settings.dimensions, to_positive,
                  "The length that every vector must have");
   command.option("--seed", "N", settings.seed, to_whole, "For the random choices (default: 1)");
   command.flag("--force", request.force, "Replace an index that is already there");
+  command.heading("Overrides for the families other than learned");
+  command.option("--tables", "N", settings.tables, to_positive, "Hash tables");
+  command.option("--hashes", "N", settings.hashes, to_positive, "Hashes in one table's key");
+  command.option("--bin-width", "W", settings.bin_width, to_real,
+                 "For pstable, in units of the distance");
   add_input_options(command, request.input);
   return command;
 }
@@ -158,25 +182,43 @@ void add_query_file(Command& command, Request& request, const std::string& help)
   command.flag("--preload", request.open.preload, "Fill the cache before the first query");
 }
 
-Command declare_search(CLI::App& app, Request& request) {
-  Command command(app, request, run_search, "search", "Find the nearest items",
-                  "  nearstone search photos.ns queries.npy -k 5 --recall 0.99\n"
-                  "  nearstone search cities.ns --vector -33.86,151.21 --radius 50\n"
-                  "  nearstone search photos.ns --like 42");
-  SearchOptions& search = request.search;
-  add_query_file(command, request, "Queries, in any format that build reads");
-  command.option("--vector", "X,Y,Z", request.vector, to_vector, "One query, in place of FILE");
-  command.option("--like", "ID", request.like, to_text,
-                 "A stored item as the query, in place of FILE");
-  auto* radius = command.option("--radius", "R", search.radius, to_real,
-                                "Only items within R; all of them unless -k is given");
-  command.option("--similarity", "S", search.similarity, to_real, "Under cosine, the radius 1 - S")
+void add_threshold(Command& command, SearchOptions& search, const std::string& help) {
+  auto* radius = command.option("--radius", "R", search.radius, to_real, help);
+  command
+      .option("--similarity", "S", search.similarity, to_real,
+              "Under cosine and the Jaccards, the radius 1 - S")
       ->excludes(radius);
+}
+
+void add_effort(Command& command, SearchOptions& search) {
   auto* recall = command.option("--recall", "SHARE", search.recall, to_real,
                                 "Of the true neighbours (default: 0.95; a kdtree finds all)");
   auto* exact = command.flag("--exact", search.exact, "Find the true neighbours")->excludes(recall);
   command.option("--probes", "N", search.probes, to_positive, "For lsh: scan N buckets")
       ->excludes(recall, exact);
+}
+
+Command declare_search(CLI::App& app, Request& request) {
+  Command command(app, request, run_search, "search", "Find the nearest items",
+                  "  nearstone search photos.ns queries.npy -k 5 --recall 0.99\n"
+                  "  nearstone search cities.ns --vector -33.86,151.21 --radius 50\n"
+                  "  nearstone search notes.ns --text 'the quick brown fox' --similarity 0.5\n"
+                  "  nearstone search photos.ns --like 42");
+  add_query_file(command, request, "Queries, in any format that build reads");
+  const auto add_typed = [&](ValueType type, const std::string& form, const std::string& help) {
+    const auto take = [&request, type](std::string_view text) {
+      request.typed_queries.push_back({type, std::string(text)});
+    };
+    command.add(option_of({type, ""}), form, take, help + ", in place of FILE");
+  };
+  add_typed(ValueType::float64, "X,Y,Z", "A vector, or bits as hex");
+  add_typed(ValueType::text, "TEXT", "A text");
+  add_typed(ValueType::set, "A,B,7", "A set");
+  add_typed(ValueType::weights, "A=2,B=1", "A weighted set");
+  command.option("--like", "ID", request.like, to_text,
+                 "A stored item as the query, in place of FILE");
+  add_threshold(command, request.search, "Only items within R; all of them unless -k is given");
+  add_effort(command, request.search);
   command.flag("--count", request.count, "Print only how many lie within the radius");
   add_input_options(command, request.input);
   return command;
@@ -197,6 +239,28 @@ Command declare_box(CLI::App& app, Request& request) {
               "The greatest values, inclusive; inf opens a side")
       ->required();
   command.flag("--count", request.count, "Print only how many there are");
+  return command;
+}
+
+Command declare_join(CLI::App& app, Request& request) {
+  Command command(app, request, run_join, "join", "Find the pairs of items that are near",
+                  "  nearstone join notes.ns --similarity 0.8\n"
+                  "  nearstone join shops.ns stations.ns -k 1");
+  command.option("OTHER", "", request.other, to_text, "An index for the right of each pair");
+  command.option("-k", "N", request.search.k, to_positive, "The N nearest for each item");
+  add_threshold(command, request.search, "Only pairs within R; all of them unless -k is given");
+  add_effort(command, request.search);
+  return command;
+}
+
+Command declare_dedup(CLI::App& app, Request& request) {
+  Command command(app, request, run_dedup, "dedup", "List near-duplicates; nothing is deleted",
+                  "  nearstone dedup notes.ns --similarity 0.8\n"
+                  "  nearstone dedup train.ns --against test.ns --radius 0.1");
+  add_threshold(command, request.search, "Drop an item within R of one that is kept");
+  command.option("--against", "OTHER", request.other, to_text,
+                 "Drop only the items that are near one of this index");
+  add_effort(command, request.search);
   return command;
 }
 
@@ -252,8 +316,9 @@ std::optional<Request> parse_request(std::vector<std::string> arguments) {
   CLI::App app("nearstone: similarity search in an index on disk", "nearstone");
   app.set_version_flag("--version", fmt::format("nearstone {}", version()));
   app.require_subcommand(1);
-  for (const auto declare : {declare_build, declare_search, declare_box, declare_get, declare_info,
-                             declare_recall, declare_dump}) {
+  for (const auto declare :
+       {declare_build, declare_search, declare_box, declare_join, declare_dedup, declare_get,
+        declare_info, declare_recall, declare_dump}) {
     Command command = declare(app, request);
     add_common_options(command, request);
   }
@@ -261,6 +326,7 @@ std::optional<Request> parse_request(std::vector<std::string> arguments) {
       "Examples:\n"
       "  nearstone build photos.ns embeddings.npy --metric cosine\n"
       "  nearstone search photos.ns queries.npy -k 5\n"
+      "  nearstone build notes.ns notes/ && nearstone dedup notes.ns --similarity 0.8\n"
       "  nearstone search --help");
 
   std::ranges::for_each(arguments, shield);

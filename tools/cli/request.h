@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "input/options.h"
+#include "input/typed_query.h"
 #include "nearstone/options.h"
 #include "output/result_writer.h"
 
@@ -27,11 +28,14 @@ struct Request {
   Settings settings;
   bool force = false;
 
-  // search; recall uses only k
+  // search, join and dedup; recall uses only k
   SearchOptions search;
-  std::optional<std::vector<double>> vector;
+  std::vector<TypedQuery> typed_queries;
   std::optional<std::string> like;
   bool count = false;  // For box too.
+
+  // join and dedup
+  std::optional<std::string> other;
 
   // box
   std::vector<double> min;

@@ -8,6 +8,8 @@ namespace nearstone::cli {
 void run_build(const Request& request);
 void run_search(const Request& request);
 void run_box(const Request& request);
+void run_join(const Request& request);
+void run_dedup(const Request& request);
 void run_get(const Request& request);
 void run_info(const Request& request);
 void run_recall(const Request& request);

@@ -18,21 +18,29 @@ void tell(const Request& request, std::string_view text) {
   if (!request.quiet) write_message(text);
 }
 
-Index open_index(const Request& request) {
-  Index index = Index::open(request.index, request.open);
+Index open_index(const Request& request, const std::string& folder, std::size_t memory) {
+  OpenOptions options = request.open;
+  options.memory = memory;
+  Index index = Index::open(folder, options);
   if (request.open.direct_io && !index.info().direct_io) {
     tell(request, "This file system refuses direct I/O, so reads go through its cache.");
   }
   return index;
 }
 
+Info read_info(const Request& request) {
+  return Index::open(request.index, {.memory = request.open.memory}).info();
+}
+
 Inputs open_queries(const Request& request, const Info& info) {
   return {request.files,
           {.options = request.input,
            .for_queries = true,
-           .geographic = info.metric == Metric::haversine,
-           .dimensions = info.dimensions,
-           .mapping = decode_mapping(info.mapping)}};
+           .metric = info.metric,
+           .type = info.type,
+           .dimensions = is_document(info.type) ? std::nullopt : std::optional(info.dimensions),
+           .mapping = decode_mapping(info.mapping),
+           .room = ReadingRoom(request.open.memory)}};
 }
 
 std::optional<Id> typed_id(std::string_view text, IdType type) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "input/inputs.h"
@@ -18,7 +19,13 @@ OutputFormat output_format(const Request& request);
 void tell(const Request& request, std::string_view text);
 
 // Says so if --direct-io was refused.
-Index open_index(const Request& request);
+Index open_index(const Request& request, const std::string& folder, std::size_t memory);
+inline Index open_index(const Request& request) {
+  return open_index(request, request.index, request.open.memory);
+}
+
+// Opens the index only for this.
+Info read_info(const Request& request);
 
 // The query file, to be matched with the index's columns.
 Inputs open_queries(const Request& request, const Info& info);
@@ -65,9 +72,7 @@ void with_option_named(std::string_view option, const Call& call) {
   try {
     call();
   } catch (const Error& error) {
-    const bool is_about_values = error.row() || error.code() == Errc::invalid_value ||
-                                 error.code() == Errc::dimension_mismatch;
-    if (!is_about_values) throw;
+    if (!is_about_values(error)) throw;
     Place{option}.fail(error.cause(), error.code());
   }
 }

@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
+#include "input/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -10,12 +11,12 @@ namespace nearstone::cli {
 void run_get(const Request& request) {
   const Index index = open_index(request);
   const Info info = index.info();
-  ResultWriter out(request.format.value_or(OutputFormat::jsonl), {"id", "vector"});
+  ResultWriter out(request.format.value_or(OutputFormat::jsonl), {"id", field_of(info.type)});
   std::vector<std::string> missing;
   for (const std::string& text : request.ids) {
     const std::optional<Id> id = typed_id(text, info.id_type);
     if (const std::optional<Item> item = id ? index.get(*id) : std::nullopt) {
-      out.id(item->id).vector(item->vector, info.type);
+      out.id(item->id).value(*item, info.type);
     } else {
       missing.push_back(in_quotes(text));
     }

@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
+#include "input/value_types.h"
 
 namespace nearstone::cli {
 namespace {
@@ -12,10 +13,13 @@ struct Fact {
   std::variant<std::uint64_t, double, std::string_view, bool> value;
 };
 
-std::vector<Fact> facts_of(const Info& info) {
+std::vector<Fact> facts_of(const Info& info, std::string_view shingle) {
   std::vector<Fact> facts{{"count", info.count}, {"kind", name_of(info.kind)}};
   const auto add = [&](std::initializer_list<Fact> more) { facts.insert(facts.end(), more); };
   if (info.family) add({{"family", name_of(*info.family)}, {"buckets", info.buckets}});
+  if (info.tables) add({{"tables", *info.tables}});
+  if (info.hashes) add({{"hashes", *info.hashes}});
+  if (info.bin_width) add({{"bin_width", *info.bin_width}});
   if (info.split_rule) {
     add({{"split_rule", name_of(*info.split_rule)},
          {"leaves", info.leaves},
@@ -23,6 +27,7 @@ std::vector<Fact> facts_of(const Info& info) {
   }
   add({{"metric", name_of(info.metric)}});
   if (info.p) add({{"p", *info.p}});
+  if (info.shingle) add({{"shingle", shingle}});
   add({{"dimensions", info.dimensions},
        {"type", name_of(info.type)},
        {"id_type", name_of(info.id_type)},
@@ -48,9 +53,10 @@ void run_info(const Request& request) {
   const OutputFormat format = output_format(request);
   Info info = index.info();
   if (const auto mapping = decode_mapping(info.mapping); mapping && format == OutputFormat::table) {
-    info.mapping = describe(*mapping);
+    info.mapping = describe(*mapping, field_of(info.type));
   }
-  const std::vector<Fact> facts = facts_of(info);
+  const std::string shingle = info.shingle ? name_of(*info.shingle) : "";
+  const std::vector<Fact> facts = facts_of(info, shingle);
 
   // One row would be too wide for a terminal, so a table has a line for each fact.
   const bool line_each = format == OutputFormat::table;

@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
+#include "commands/memory_part.h"
 #include "input/row_sample.h"
 #include "interrupt.h"
 #include "output/progress_bar.h"
@@ -12,11 +13,9 @@
 namespace nearstone::cli {
 namespace {
 
-std::optional<Batch> read_queries(const Request& request) {
-  if (request.files.empty()) return {};
-  Inputs queries =
-      open_queries(request, Index::open(request.index, {.memory = request.open.memory}).info());
-  RowSample sample = sample_rows(queries);
+Batch read_queries(const Request& request) {
+  Inputs queries = open_queries(request, read_info(request));
+  RowSample sample = sample_rows(queries, reading_share(request.open.memory) / 2);
   if (sample.rows_read == 0) Place{request.files.front()}.fail("there are no queries in it");
   if (sample.batch.rows() < sample.rows_read) {
     tell(request, fmt::format("Using {} of the {} queries, drawn at random.", sample.batch.rows(),
@@ -28,15 +27,17 @@ std::optional<Batch> read_queries(const Request& request) {
 // More digits than these are noise.
 double rounded(double value, double parts) { return std::round(value * parts) / parts; }
 
-void measure(const Request& request, std::optional<Matrix> queries) {
+void measure(const Request& request, std::optional<Matrix> queries, std::size_t memory) {
   ProgressBar bar(!request.quiet);
+  OpenOptions options = request.open;
+  options.memory = memory;
   if (request.calibrate) {
-    calibrate(request.index, queries, request.open, bar.callback());
+    calibrate(request.index, queries, options, bar.callback());
     bar.erase();
     tell(request, fmt::format("Calibrated {} for queries like {}.", request.index,
                               queries ? "these" : "the stored items"));
   }
-  const Index index = open_index(request);
+  const Index index = open_index(request, request.index, memory);
   const Stopwatch stopwatch;
   const std::vector<RecallMeasurement> measurements = index.recall(
       queries, {.k = request.search.k.value_or(default_k), .progress = bar.callback()});
@@ -55,11 +56,14 @@ void measure(const Request& request, std::optional<Matrix> queries) {
 
 void run_recall(const Request& request) {
   if (request.calibrate) defer_interrupts();
-  if (const std::optional<Batch> queries = read_queries(request)) {
-    queries->with_places([&] { measure(request, queries->matrix()); });
-  } else {
-    measure(request, {});
+  if (request.files.empty()) {
+    measure(request, {}, request.open.memory);
+    return;
   }
+  const Batch queries = read_queries(request);
+  with_memory_beside_reading(request, queries.type, [&](std::size_t memory) {
+    queries.with_places([&] { measure(request, queries.matrix(), memory); });
+  });
 }
 
 }  // namespace nearstone::cli

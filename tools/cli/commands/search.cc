@@ -6,6 +6,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
+#include "commands/memory_part.h"
 #include "output/progress_bar.h"
 #include "words.h"
 
@@ -13,8 +14,9 @@ namespace nearstone::cli {
 namespace {
 
 void check_call(const Request& request) {
-  if (request.files.size() + (request.vector ? 1 : 0) + (request.like ? 1 : 0) != 1) {
-    throw Error(Errc::invalid_argument, "search needs one of FILE, --vector and --like");
+  if (request.files.size() + request.typed_queries.size() + (request.like ? 1 : 0) != 1) {
+    throw Error(Errc::invalid_argument,
+                "search needs one of FILE, --vector, --text, --set, --weights and --like");
   }
   if (request.count && !request.search.radius && !request.search.similarity) {
     throw Error(Errc::invalid_argument, "--count needs --radius or --similarity");
@@ -24,15 +26,16 @@ void check_call(const Request& request) {
 // Runs the queries, and prints the answers as they come.
 class Search {
  public:
-  explicit Search(const Request& request)
+  Search(const Request& request, std::size_t memory)
       : request_(request),
         options_(request.search),
-        index_(open_index(request)),
+        index_(open_index(request, request.index, memory)),
         out_(output_format(request), request.count ? Fields{"query", "count"}
                                                    : Fields{"query", "rank", "id", "distance"}) {}
 
-  void of_vector(Vector query) {
-    with_option_named("--vector", [&] { of_rows(Matrix(query), {}); });
+  void of_value(const TypedQuery& query) {
+    const Batch batch = read_typed_query(query, index_.info());
+    with_option_named(option_of(query), [&] { of_rows(batch.matrix(), {}); });
   }
 
   void of_item(std::string_view text) {
@@ -121,15 +124,21 @@ class Search {
 
 void run_search(const Request& request) {
   check_call(request);
-  Search search(request);
-  if (request.vector) {
-    search.of_vector(*request.vector);
-  } else if (request.like) {
-    search.of_item(*request.like);
-  } else {
-    search.of_file();
+  if (request.files.empty()) {
+    Search search(request, request.open.memory);
+    if (request.like) {
+      search.of_item(*request.like);
+    } else {
+      search.of_value(request.typed_queries.front());
+    }
+    search.finish();
+    return;
   }
-  search.finish();
+  with_memory_beside_reading(request, read_info(request).type, [&](std::size_t memory) {
+    Search search(request, memory);
+    search.of_file();
+    search.finish();
+  });
 }
 
 }  // namespace nearstone::cli

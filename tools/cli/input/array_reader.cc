@@ -41,6 +41,11 @@ void spread(std::span<const std::byte> elements, std::size_t element_size, std::
   });
 }
 
+std::uint64_t length_of(const ArrayLayout& layout) {
+  const bool is_packed = layout.element.type == ValueType::bits && layout.columns <= max_dimensions;
+  return layout.columns * (is_packed ? 8 * layout.element.size : 1);
+}
+
 class ArrayReader : public Reader {
  public:
   ArrayReader(ByteSource& source, const ArrayLayout& layout)
@@ -55,7 +60,7 @@ class ArrayReader : public Reader {
     const auto rows = std::min<std::uint64_t>(
         {layout_.rows - next_row_, batch.most_rows, batch_bytes / (row_bytes_ + widened_bytes)});
     batch.type = element.type;
-    batch.dimensions = layout_.columns;
+    batch.dimensions = length_of(layout_);
     std::span<std::byte> elements = batch.resize(rows);
     if (element.widen != nullptr) {
       batch.packed.resize(rows * row_bytes_);
@@ -66,7 +71,11 @@ class ArrayReader : public Reader {
     } else {
       read_rows(elements);
     }
-    if (element.big_endian) swap_byte_order(elements, element.size);
+    // The bytes of bits are wanted most significant first.
+    if (element.big_endian != (element.type == ValueType::bits)) {
+      swap_byte_order(elements, element.size);
+    }
+    if (layout_.may_be_unpacked && next_row_ == 0 && rows > 0) refuse_unpacked(elements);
     if (element.widen != nullptr) {
       element.widen(elements.data(), batch.numbers.size(), batch.numbers.data());
     }
@@ -86,6 +95,17 @@ class ArrayReader : public Reader {
       source_.place().fail(promise + ", but more follow; it may be of another format or type");
     }
     source_.place().fail(fmt::format("the file is cut off: {}, but it has {}", promise, size));
+  }
+
+  void refuse_unpacked(std::span<const std::byte> words) const {
+    const std::size_t size = layout_.element.size;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (words[i] > std::byte{i % size == size - 1}) return;
+    }
+    source_.place().fail(
+        fmt::format("the first rows hold only 0 and 1; pass --dimensions {} if each is a bit, or "
+                    "--dimensions {} if each is a word of packed bits",
+                    layout_.columns, length_of(layout_)));
   }
 
   void read_rows(std::span<std::byte> rows) {
@@ -114,7 +134,7 @@ class ArrayReader : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> open_array(ByteSource& source, Schema& schema, const ArrayLayout& layout) {
-  schema.require_dimensions(layout.columns, source.place());
+  schema.require_length(length_of(layout), source.place());
   if (layout.rows > max_items) {
     source.place().fail(
         fmt::format("its header promises {} rows; the limit is {}", layout.rows, max_items));

@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little, "headers are read as t
 using Widen = void (*)(const std::byte* elements, std::size_t count, double* values);
 
 struct Element {
-  std::size_t size = 0;
+  std::size_t size = 0;                 // Of the type `bits`, that of a word.
   ValueType type = ValueType::float64;  // What the library is given.
   Widen widen = nullptr;                // Set unless the elements are of that type.
   bool big_endian = false;
@@ -27,6 +27,8 @@ struct ArrayLayout {
   std::uint64_t columns = 0;
   Element element;
   bool column_major = false;
+  // The words are bits, and are refused if they might be one bit each.
+  bool may_be_unpacked = false;
 };
 
 // The array runs from the source's position to its end.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "input/place.h"
@@ -16,41 +17,41 @@ namespace nearstone::cli {
 inline constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t batch_rows = std::size_t{1} << 16;
 
-// Rows of one file, all of one length.
+[[noreturn]] void refuse_long_document(const Place& place);
+
+// Rows of one file or folder: vectors of one length, or documents.
 struct Batch {
   std::size_t most_rows = batch_rows;
   ValueType type = ValueType::float64;
   std::size_t dimensions = 0;
-  std::vector<double> numbers{};    // The values, if the type is float64.
-  std::vector<std::byte> packed{};  // The values, if it is not.
-  std::vector<Id> ids{};            // One a row, or none.
+  std::vector<double> numbers{};    // Vectors, if the type is float64.
+  std::vector<std::byte> packed{};  // Vectors, if it is not.
+  // Invariant: has room for a full batch and the longest document, so it never moves.
+  std::vector<char> text{};
+  std::vector<std::string_view> documents{};  // In `text`.
+  std::vector<Id> ids{};                      // One a row, or none.
+  std::size_t id_bytes = 0;
 
   std::string file{};
+  std::vector<std::string> files{};  // One a row, if `file` is a folder.
   bool has_lines = false;
   std::vector<std::uint64_t> positions{};  // Each row's line in a text file, or else its number.
 
   [[nodiscard]] std::size_t rows() const { return positions.size(); }
-
-  [[nodiscard]] Matrix matrix() const {
-    if (type == ValueType::float64) return {numbers.data(), type, rows(), dimensions};
-    return {packed.data(), type, rows(), dimensions};
+  [[nodiscard]] bool is_full() const {
+    return rows() >= most_rows ||
+           numbers.size() * sizeof(double) + packed.size() + text.size() + id_bytes >= batch_bytes;
   }
+  [[nodiscard]] Matrix matrix() const;
+  [[nodiscard]] Place place(std::size_t row) const;
 
-  // Returns where the values lie.
-  std::span<std::byte> resize(std::size_t row_count) {
-    positions.resize(row_count);
-    if (type == ValueType::float64) {
-      numbers.resize(row_count * dimensions);
-      return std::as_writable_bytes(std::span(numbers));
-    }
-    packed.resize(row_count * dimensions * size_of(type));
-    return packed;
-  }
-
-  [[nodiscard]] Place place(std::size_t row) const {
-    if (has_lines) return {.file = file, .line = positions[row]};
-    return {.file = file, .row = positions[row]};
-  }
+  // Leaves the vectors, which readers of arrays write over.
+  void clear();
+  // Returns where the vectors lie.
+  std::span<std::byte> resize(std::size_t row_count);
+  void append_text(std::string_view piece);
+  void add_document(std::string_view document, const Place& place);
+  void add_id(Id id);
 
   // Makes a library call on these rows, and gives a row that it refuses its place in the file.
   // `first_row` is the number that the library has for the first of them.
@@ -60,8 +61,9 @@ struct Batch {
       call();
     } catch (const Error& error) {
       const std::uint64_t row = error.row().value_or(first_row + rows()) - first_row;
-      if (row >= rows()) throw;
-      place(row).fail(error.cause(), error.code());
+      if (row < rows()) place(row).fail(error.cause(), error.code());
+      if (!is_about_values(error)) throw;
+      Place{file}.fail(error.cause(), error.code());
     }
   }
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "input/bits.h"
 #include "input/numbers.h"
 #include "words.h"
 
@@ -31,7 +32,10 @@ bool stands_for_missing(std::string_view cell) {
 
 }  // namespace
 
-bool is_number(std::string_view cell) { return parse_cell(cell, {'.'}) || parse_cell(cell, {','}); }
+bool is_number(std::string_view cell) {
+  constexpr std::size_t longest_number = 2000;  // Spares a long text from being copied.
+  return cell.size() <= longest_number && (parse_cell(cell, {'.'}) || parse_cell(cell, {','}));
+}
 
 void Column::see(std::string_view cell) {
   cell = trimmed(cell);
@@ -51,6 +55,7 @@ void Column::see(std::string_view cell) {
     ++near_numbers_;
   } else if (!stands_for_missing(cell)) {
     ++words_;
+    if (parse_truth(cell)) ++truths_;
   }
 }
 
@@ -66,7 +71,7 @@ void Column::see_digits(std::string_view digits) {
 Content Column::content() const {
   const int numeric = numbers_ + near_numbers_;
   if (numeric + lists_ + words_ == 0) return Content::nothing;
-  if (words_ > numeric + lists_) return Content::text;
+  if (words_ > numeric + lists_) return 2 * truths_ > words_ ? Content::truths : Content::text;
   return lists_ > numeric ? Content::lists : Content::numbers;
 }
 

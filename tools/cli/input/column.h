@@ -9,7 +9,7 @@
 
 namespace nearstone::cli {
 
-enum class Content : std::uint8_t { nothing, text, numbers, lists };
+enum class Content : std::uint8_t { nothing, text, numbers, lists, truths };
 
 // With either decimal mark.
 bool is_number(std::string_view cell);
@@ -26,6 +26,7 @@ class Column {
   // are reported as errors and do not make the column drop out of the vector.
   [[nodiscard]] Content content() const;
   [[nodiscard]] IdType id_type() const;
+  [[nodiscard]] bool is_unseen() const { return cells_ == 0; }
   [[nodiscard]] bool all_integers() const { return integers_ == cells_; }
   // Whether the cells go 0, 1, 2, ... or 1, 2, 3, ...
   [[nodiscard]] bool counts_rows() const { return cells_ >= 3 && in_sequence_ == cells_; }
@@ -44,6 +45,7 @@ class Column {
   int near_numbers_ = 0;
   int lists_ = 0;
   int words_ = 0;
+  int truths_ = 0;  // Among the words.
   int in_sequence_ = 0;
   int comma_lead_ = 0;
   bool counts_from_one_ = false;

@@ -9,13 +9,17 @@
 
 namespace nearstone::cli {
 
-CsvRows::CsvRows(LineReader& lines, char delimiter, std::uint64_t skip_lines)
-    : lines_(lines), delimiter_(delimiter), place_(lines.place()) {
+CsvRows::CsvRows(LineReader& lines, Dialect dialect, std::uint64_t skip_lines)
+    : lines_(lines),
+      delimiter_(dialect.delimiter),
+      has_quotes_(dialect.has_quotes),
+      place_(lines.place()) {
   while (skip_lines > 0 && lines.next()) --skip_lines;
   // Strict, because a stray quote would otherwise swallow the rows after it unnoticed.
   csv_init(&parser_, CSV_STRICT);
-  csv_set_delim(&parser_, delimiter);
+  csv_set_delim(&parser_, delimiter_);
   csv_set_blk_size(&parser_, 64 << 10);
+  unquoted_.reserve(lines.longest() + line_padding);  // Growing would need a second copy.
 }
 
 CsvRows::~CsvRows() { csv_free(&parser_); }
@@ -29,6 +33,8 @@ bool CsvRows::next() {
     }
     filled_ = cells_.size();
     while (filled_ > 0 && trimmed(cells_[filled_ - 1]).empty()) --filled_;
+    // This is how a table of one column tells an empty cell from an empty line.
+    if (*line == R"("")") filled_ = 1;
     if (filled_ > 0) return true;
   }
   return false;
@@ -41,7 +47,7 @@ bool CsvRows::split_plain(std::string_view line) {
   const char* const end = line.data() + line.size();
   for (const char* start = line.data(); cells_.size() <= max_columns;) {
     const char* stop = start;
-    if (start != end && *start == '"') {
+    if (has_quotes_ && start != end && *start == '"') {
       const std::size_t length = std::string_view(start + 1, end).find('"');
       if (length == std::string_view::npos) return false;
       stop += length + 2;
@@ -49,7 +55,7 @@ bool CsvRows::split_plain(std::string_view line) {
       cells_.emplace_back(start + 1, length);
     } else {
       stop += std::min<std::size_t>(std::string_view(start, end).find(delimiter_), end - start);
-      if (cells_.emplace_back(trimmed({start, stop})).starts_with('"')) return false;
+      if (cells_.emplace_back(trimmed({start, stop})).starts_with('"') && has_quotes_) return false;
     }
     if (stop == end) break;
     start = stop + 1;
@@ -73,17 +79,25 @@ bool CsvRows::split_quoted(std::string_view line) {
   for (std::size_t row_bytes = 0;;) {
     for (const std::string_view text : {line, std::string_view("\n")}) {
       if (csv_parse(&parser_, text.data(), text.size(), on_cell, on_row, this) != text.size()) {
-        return refuse("a quote is out of place; put the cell in quotes and double those within");
+        return refuse(
+            "a quote is out of place; put the cell in quotes and double those within, or pass "
+            "--no-quotes if no cell is in quotes");
       }
       row_bytes += text.size();
     }
     if (row_ended_) break;
     const auto more = lines_.next();
-    if (!more || row_bytes + more->size() > max_line_bytes) {
-      return refuse("a quote opens in this row and is not closed");
+    if (!more) return refuse("a quote opens in this row and is not closed");
+    if (row_bytes + more->size() > lines_.longest()) {
+      return refuse(fmt::format(
+          "a quote opens in this row and is not closed within {} MiB; a text so long needs more "
+          "--memory",
+          lines_.longest() >> 20));
     }
+    lines_.admit(row_bytes + more->size(), place_);
     line = *more;
   }
+  unquoted_.append(line_padding, ' ');
   cells_.clear();
   std::size_t start = 0;
   for (const std::size_t end : cell_ends_) {

@@ -16,10 +16,15 @@ namespace nearstone::cli {
 
 inline constexpr std::size_t max_columns = 32768;
 
+struct Dialect {
+  char delimiter = ',';
+  bool has_quotes = true;  // Or else a quote is a character like any other.
+};
+
 class CsvRows {
  public:
   // Starts at the current line, after passing over `skip_lines`.
-  CsvRows(LineReader& lines, char delimiter, std::uint64_t skip_lines);
+  CsvRows(LineReader& lines, Dialect dialect, std::uint64_t skip_lines);
   CsvRows(const CsvRows&) = delete;
   CsvRows& operator=(const CsvRows&) = delete;
   ~CsvRows();
@@ -28,7 +33,8 @@ class CsvRows {
   // just ends the sample, since the delimiter may be the wrong one.
   bool next();
 
-  // Valid until next(). Cells that were not in quotes are trimmed.
+  // Valid until next(). Cells that were not in quotes are trimmed. `line_padding` bytes after each
+  // are readable.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
   // The number of cells up to the last that is not empty.
   [[nodiscard]] std::size_t filled() const { return filled_; }
@@ -42,6 +48,7 @@ class CsvRows {
 
   LineReader& lines_;
   char delimiter_;
+  bool has_quotes_;
   csv_parser parser_{};
   std::string unquoted_;
   std::vector<std::size_t> cell_ends_;  // In unquoted_.

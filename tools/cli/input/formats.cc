@@ -17,16 +17,18 @@ std::unique_ptr<Reader> open_typed(ByteSource& source, Schema& schema) {
 }
 
 constexpr auto formats = std::to_array<InputFormat>({
-    {"npy", false, open_npy},
-    {"fvecs", false, open_typed<open_vecs, ValueType::float32>},
-    {"bvecs", false, open_typed<open_vecs, ValueType::uint8>},
-    {"fbin", false, open_typed<open_bin, ValueType::float32>},
-    {"u8bin", false, open_typed<open_bin, ValueType::uint8>},
-    {"i8bin", false, open_typed<open_bin, ValueType::int8>},
-    {"csv", true, open_table},
-    {"tsv", true, open_table},
-    {"jsonl", true, open_json_lines},
-    {"ndjson", true, open_json_lines},
+    {"npy", Syntax::binary, open_npy},
+    {"fvecs", Syntax::binary, open_typed<open_vecs, ValueType::float32>},
+    {"bvecs", Syntax::binary, open_typed<open_vecs, ValueType::uint8>},
+    {"fbin", Syntax::binary, open_typed<open_bin, ValueType::float32>},
+    {"u8bin", Syntax::binary, open_typed<open_bin, ValueType::uint8>},
+    {"i8bin", Syntax::binary, open_typed<open_bin, ValueType::int8>},
+    {"csv", Syntax::records, open_table},
+    {"tsv", Syntax::records, open_table},
+    {"jsonl", Syntax::records, open_json_lines},
+    {"ndjson", Syntax::records, open_json_lines},
+    {"txt", Syntax::lines, open_lines},
+    {"text", Syntax::lines, open_lines},
 });
 
 const InputFormat* find_format(std::string_view name) {
@@ -50,7 +52,7 @@ InputFile identify_input(const std::string& path, const std::optional<std::strin
     throw Error(Errc::invalid_argument, fmt::format("{}; pass --input-format with one of: {}",
                                                     cause, input_format_names()));
   }
-  return {path, format, format->is_text || named_gzip || by_extension == nullptr};
+  return {path, format, format->syntax != Syntax::binary || named_gzip || by_extension == nullptr};
 }
 
 std::string input_format_names() {

@@ -1,6 +1,7 @@
 // The formats that can be read, and how a file's name selects one.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,16 +11,18 @@
 
 namespace nearstone::cli {
 
+enum class Syntax : std::uint8_t { binary, records, lines };
+
 struct InputFormat {
   std::string_view name;  // Also the extension.
-  bool is_text;
+  Syntax syntax;
   std::unique_ptr<Reader> (*open)(ByteSource& source, Schema& schema);
 };
 
 struct InputFile {
   std::string path;
-  const InputFormat* format;
-  bool may_be_gzipped;
+  const InputFormat* format = nullptr;  // Null for a folder.
+  bool may_be_gzipped = false;
 };
 
 // Takes the format from `format_name`, or else from the path.

@@ -11,15 +11,16 @@
 namespace nearstone::cli {
 namespace {
 
-// Empty for a pipe.
-std::optional<std::uint64_t> size_of_input(const std::string& path) {
+std::filesystem::file_status status_of_input(const std::string& path) {
   if (path == "-") return {};
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) Place{path}.fail("cannot open it: " + error.message(), Errc::io);
-  if (is_directory(status)) Place{path}.fail("this is a folder; name the files in it");
-  if (!is_regular_file(status)) return {};
-  return std::filesystem::file_size(path);
+  return status;
+}
+
+[[noreturn]] void refuse_call(const std::string& cause) {
+  throw Error(Errc::invalid_argument, cause);
 }
 
 }  // namespace
@@ -28,36 +29,57 @@ Inputs::Inputs(std::span<const std::string> paths, Schema schema) : schema_(std:
   const InputOptions& options = schema_.options;
   schema_.id_type = options.id_type;
   if (std::ranges::count(paths, "-") + (options.ids_file == "-" ? 1 : 0) > 1) {
-    throw Error(Errc::invalid_argument, "standard input ('-') can be read only once");
+    refuse_call("standard input ('-') can be read only once");
   }
   for (const std::string& path : paths) {
-    const auto size = size_of_input(path);
-    total_bytes_ = size && total_bytes_ ? std::optional(*total_bytes_ + *size) : std::nullopt;
-    files_.push_back(identify_input(path, options.format));
+    const auto status = status_of_input(path);
+    if (!is_regular_file(status)) total_bytes_.reset();
+    if (total_bytes_) *total_bytes_ += std::filesystem::file_size(path);
+    files_.push_back(is_directory(status) ? InputFile{path} : identify_input(path, options.format));
   }
-  if (options.axes_stated && !schema_.geographic) {
-    throw Error(Errc::invalid_argument, "--latitude and --longitude need the metric haversine");
+  check_options();
+}
+
+void Inputs::check_options() const {
+  const InputOptions& options = schema_.options;
+  if (options.axes_stated && !schema_.geographic()) {
+    refuse_call("--latitude and --longitude need the metric haversine");
   }
-  const bool names_columns = options.id_column || !options.columns.empty();
-  if (names_columns &&
-      std::ranges::none_of(files_, [](auto& file) { return file.format->is_text; })) {
-    throw Error(Errc::invalid_argument,
-                "options that name columns need a table or JSON Lines; arrays take ids from --ids");
+  const auto has = [&](Syntax syntax) {
+    return std::ranges::any_of(files_, [=](auto& file) {
+      return file.format != nullptr && file.format->syntax == syntax;
+    });
+  };
+  const bool names_columns =
+      options.id_column || !options.columns.empty() || options.text_column || options.set_column;
+  if (names_columns && !has(Syntax::records)) {
+    refuse_call(std::string("options that name columns need a table or JSON Lines; ") +
+                (has(Syntax::lines) ? "pass --input-format csv or --input-format jsonl"
+                                    : "arrays take ids from --ids"));
+  }
+  const auto folder = std::ranges::find(files_, nullptr, &InputFile::format);
+  if (folder == files_.end()) {
+    if (!options.include.empty()) refuse_call("--include needs a folder");
+  } else if (options.format &&
+             identify_input("-", options.format).format->syntax != Syntax::lines) {
+    refuse_call(
+        fmt::format("{}: each file of a folder is read as one text; to read them as {}, "
+                    "name the files",
+                    folder->path, *options.format));
   }
 }
 
 const Batch* Inputs::next() {
-  batch_.ids.clear();
-  batch_.positions.clear();
+  batch_.clear();
   while (reader_ || open_next_file()) {
     reader_->read(batch_);
     if (batch_.rows() > 0) {
-      batch_.dimensions = schema_.dimensions.value_or(0);
+      batch_.dimensions = schema_.row_length.value_or(0);
       attach_ids();
       rows_ += batch_.rows();
       return &batch_;
     }
-    finished_bytes_ += source_->position();
+    if (source_) finished_bytes_ += source_->position();
     reader_.reset();
     source_.reset();
   }
@@ -68,6 +90,11 @@ const Batch* Inputs::next() {
   return nullptr;
 }
 
+Matrix Inputs::no_rows() const {
+  if (schema_.type && is_document(*schema_.type)) return Matrix({}, *schema_.type);
+  return {nullptr, batch_.type, 0, schema_.row_length.value_or(schema_.dimensions.value_or(0))};
+}
+
 Progress Inputs::progress(std::string_view stage) const {
   if (!total_bytes_) return {stage, rows_, 0};
   return {stage, finished_bytes_ + (source_ ? source_->position() : 0), *total_bytes_};
@@ -76,13 +103,26 @@ Progress Inputs::progress(std::string_view stage) const {
 bool Inputs::open_next_file() {
   if (next_file_ == files_.size()) return false;
   const InputFile& file = files_[next_file_++];
-  source_ = std::make_unique<ByteSource>(file.path, file.may_be_gzipped);
+  schema_.row_length.reset();
   batch_ = {};  // Frees the buffers of another format.
   // The readers cannot count the bytes of ids that are attached later.
   if (schema_.options.ids_file) batch_.most_rows = batch_bytes / max_id_bytes;
+  if (file.format == nullptr) {
+    batch_.file = file.path;
+    reader_ = open_folder(file.path, id_prefix(file.path), schema_);
+    return true;
+  }
+  source_ = std::make_unique<ByteSource>(file.path, file.may_be_gzipped);
   batch_.file = source_->name();
   reader_ = file.format->open(*source_, schema_);
   return true;
+}
+
+// Files of the same name in two folders must not replace each other.
+std::string Inputs::id_prefix(const std::string& folder) const {
+  if (std::ranges::count(files_, nullptr, &InputFile::format) < 2) return "";
+  const std::string prefix = (std::filesystem::path(folder) / "").lexically_normal();
+  return prefix == "." ? "" : prefix;
 }
 
 IdFile* Inputs::id_file() {
@@ -94,7 +134,7 @@ IdFile* Inputs::id_file() {
 
 void Inputs::attach_ids() {
   if (IdFile* ids = id_file()) {
-    if (!batch_.ids.empty()) source_->place().fail("it has ids of its own; leave out --ids");
+    if (!batch_.ids.empty()) Place{batch_.file}.fail("it has ids of its own; leave out --ids");
     while (batch_.ids.size() < batch_.rows()) {
       std::optional<Id> id = ids->next();
       if (!id) {
@@ -108,8 +148,8 @@ void Inputs::attach_ids() {
   // Given ids could silently replace rows that were numbered.
   const bool has_ids = !batch_.ids.empty();
   if (has_ids != has_ids_.value_or(has_ids)) {
-    source_->place().fail(has_ids ? "it has ids, but the files before it have none"
-                                  : "it has no ids, but the files before it have");
+    Place{batch_.file}.fail(has_ids ? "it has ids, but the files before it have none"
+                                    : "it has no ids, but the files before it have");
   }
   has_ids_ = has_ids;
 }

@@ -24,20 +24,22 @@ class Inputs {
   const Batch* next();
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
-  // Of the file last read, which tells the type of an array without rows.
-  [[nodiscard]] ValueType value_type() const { return batch_.type; }
+  // No rows, of the type and length of the file last read. An empty array tells those too.
+  [[nodiscard]] Matrix no_rows() const;
   // In bytes where the sizes of all files are known, or else in rows.
   [[nodiscard]] Progress progress(std::string_view stage) const;
 
  private:
+  void check_options() const;
   bool open_next_file();
+  [[nodiscard]] std::string id_prefix(const std::string& folder) const;
   void attach_ids();
   IdFile* id_file();
 
   Schema schema_;
   std::vector<InputFile> files_;
   std::size_t next_file_ = 0;
-  std::unique_ptr<ByteSource> source_;
+  std::unique_ptr<ByteSource> source_;  // Null for a folder.
   std::unique_ptr<Reader> reader_;
   std::unique_ptr<IdFile> id_file_;
   Batch batch_;

@@ -1,4 +1,4 @@
-// Reads JSON Lines: an object on each line, or just a vector.
+// Reads JSON Lines: an object on each line, or just a vector or a set.
 #include <algorithm>
 #include <map>
 
@@ -12,7 +12,8 @@ namespace {
 // The fields of the first line are the columns. Later lines may order them otherwise, and add more.
 class JsonLinesReader : public RecordReader {
  public:
-  JsonLinesReader(ByteSource& source, Schema& schema) : RecordReader(source, schema) {
+  // A string is held in its line, without its escapes, and in its batch.
+  JsonLinesReader(ByteSource& source, Schema& schema) : RecordReader(source, schema, 3) {
     lines_.end_sample();
   }
 
@@ -34,19 +35,24 @@ class JsonLinesReader : public RecordReader {
     }
     for (const std::size_t column : roles_.values) (void)require(column);
     if (roles_.id) record.id_written_as = id_type_of(require(*roles_.id), place_of(*roles_.id));
+    record.value_is_string = found_[roles_.values.front()]->is_string;
     record.cells = cells_;
     return record;
   }
 
   std::span<const JsonField> fields_of(std::string_view line, const Place& place) {
+    if (line.size() > piece_bytes && schema_.may_hold_documents()) {
+      schema_.room.claim(ReadingRoom::Use::json_structure, bytes_to_index_json(line), place);
+    }
     if (!line.starts_with('[')) return parser_.parse(line, place);
     if (trimmed(line.substr(1)).find_first_not_of("[{") != 0) {
       place.fail(
           "this is one JSON array, but JSON Lines has an item on each line; "
           "convert it with: jq -c '.[]'");
     }
-    bare_vector_ = {.name = "vector", .text = line};
-    return {&bare_vector_, 1};
+    const bool is_set = schema_.type == ValueType::set || schema_.type == ValueType::weights;
+    bare_list_ = {.name = is_set ? "set" : "vector", .text = line};
+    return {&bare_list_, 1};
   }
 
   void assign_roles(std::span<const JsonField> fields, const Place& place) {
@@ -90,7 +96,7 @@ class JsonLinesReader : public RecordReader {
   }
 
   JsonObjectParser parser_;
-  JsonField bare_vector_;
+  JsonField bare_list_;
   std::map<std::string, std::size_t, std::less<>> by_name_;
   std::map<std::string, std::size_t> by_folded_name_;  // Only the columns that have a role.
   std::vector<const JsonField*> found_;

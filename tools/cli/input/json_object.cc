@@ -35,6 +35,12 @@ IdType id_type_of(const JsonField& field, const Place& place) {
   return IdType::uint64;
 }
 
+std::size_t bytes_to_index_json(std::string_view line) {
+  std::size_t marks = 0;
+  for (const char c : line) marks += c == ',' || c == ':' || c == '[' || c == '{' ? 1 : 0;
+  return 2 * sizeof(std::uint32_t) * marks;  // A mark, and the value or the bracket after it.
+}
+
 struct JsonObjectParser::Parser : json::parser {};
 
 JsonObjectParser::JsonObjectParser() : parser_(std::make_unique<Parser>()) {}

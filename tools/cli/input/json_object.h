@@ -1,6 +1,7 @@
 // Splits one line of JSON into its fields.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -20,6 +21,9 @@ struct JsonField {
 
 // The type of id that a field spells. Fails for a field that is neither a string nor a number.
 IdType id_type_of(const JsonField& field, const Place& place);
+
+// At least as much as the parser needs to note where the parts of a line begin.
+std::size_t bytes_to_index_json(std::string_view line);
 
 class JsonObjectParser {
  public:

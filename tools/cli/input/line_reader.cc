@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "input/decoder.h"
@@ -13,17 +14,74 @@ namespace nearstone::cli {
 namespace {
 
 constexpr std::size_t sample_bytes = 1 << 20;
-constexpr std::string_view byte_order_mark = "\uFEFF";
 
 }  // namespace
 
-LineReader::LineReader(ByteSource& source, const std::optional<std::string>& encoding)
-    : source_(source), decoder_(encoding ? std::make_unique<Decoder>(source, *encoding) : nullptr) {
+void require_utf8(std::string_view text, const Place& place, std::string_view more_remedies) {
+  if (simdjson::validate_utf8(text)) return;
+  place.fail(
+      fmt::format("this is not UTF-8 text; name its encoding, such as --encoding windows-1252 or "
+                  "--encoding utf-16{}",
+                  more_remedies));
+}
+
+void refuse_binary(std::string_view text, const Place& place, std::string_view more_remedies) {
+  if (text.find('\0') == std::string_view::npos) return;
+  place.fail(
+      fmt::format("this has a NUL byte, so it is binary data or UTF-16; for the second, pass "
+                  "--encoding utf-16le{}",
+                  more_remedies));
+}
+
+LineReader::LineReader(ByteSource& source, const std::optional<std::string>& encoding,
+                       std::optional<LongLines> long_lines)
+    : source_(source),
+      decoder_(encoding ? std::make_unique<Decoder>(source, *encoding) : nullptr),
+      long_lines_(std::move(long_lines)) {
   // Only the part in use is resident, and growing never needs a second copy.
-  text_.reserve(sample_bytes + max_line_bytes + piece_bytes + line_padding);
+  text_.reserve(sample_bytes + longest() + 2 * piece_bytes + line_padding);
 }
 
 LineReader::~LineReader() = default;
+
+std::size_t LineReader::longest() const {
+  if (!long_lines_) return max_short_line_bytes;
+  return std::min(long_lines_->most_bytes,
+                  long_lines_->room.available(ReadingRoom::Use::text) / long_lines_->copies);
+}
+
+void LineReader::admit(std::size_t bytes, const Place& place) {
+  if (bytes <= admitted_) return;
+  const std::size_t limit = long_lines_ ? long_lines_->most_bytes : max_short_line_bytes;
+  if (bytes > limit) {
+    place.fail(
+        fmt::format("the line is longer than {} MiB, the limit; each item needs a line of its own",
+                    limit >> 20));
+  }
+  if (long_lines_) {
+    long_lines_->room.claim(ReadingRoom::Use::text, bytes * long_lines_->copies, place);
+  }
+  admitted_ = bytes;
+}
+
+void LineReader::forbid_long_lines() {
+  long_lines_.reset();
+  admitted_ = 0;
+  admit(length_, place());
+}
+
+// Measures the rest of the line without keeping it, so that the error can say what would do.
+std::size_t LineReader::measure_line(std::size_t length) {
+  sampling_ = false;
+  for (bool has_end = false; !has_end && long_lines_ && length <= long_lines_->most_bytes;) {
+    start_ = end_;
+    if (!fill()) break;
+    const std::size_t more = std::string_view(text_.data(), end_).find('\n');
+    has_end = more != std::string_view::npos;
+    length += has_end ? more : end_;
+  }
+  return length;
+}
 
 std::optional<std::string_view> LineReader::next() {
   if (sampling_ && start_ >= sample_bytes) return {};
@@ -33,24 +91,18 @@ std::optional<std::string_view> LineReader::next() {
     const std::string_view rest(text_.data() + start_, end_ - start_);
     length = std::min(rest.find('\n', length), rest.size());
     has_end = length < rest.size();
-    if (length > max_line_bytes) {
-      ++line_;
-      place().fail(
-          fmt::format("the line is longer than {} MiB, the limit; each item needs a "
-                      "line of its own",
-                      max_line_bytes >> 20));
+    if (length > admitted_ && length > longest()) {
+      admit(has_end ? length : measure_line(length), {.file = source_.name(), .line = line_ + 1});
     }
   } while (!has_end && fill());
   if (!has_end && length == 0) return {};
 
   std::string_view line(text_.data() + start_, length);
   start_ += has_end ? length + 1 : length;
+  length_ = length;
   ++line_;
-  if (!simdjson::validate_utf8(line)) {
-    place().fail(
-        "this is not UTF-8 text; name its encoding, such as --encoding windows-1252 or --encoding "
-        "utf-16");
-  }
+  admit(length, place());
+  require_utf8(line, place());
   // On any line, since files get joined with `cat`.
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   return line;

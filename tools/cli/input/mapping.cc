@@ -27,15 +27,16 @@ std::string encode(const Mapping& mapping) {
   return text + '}';
 }
 
-std::string describe(const Mapping& mapping) {
-  return (mapping.id ? "id from " + *mapping.id + "; " : "") + describe_values(mapping);
+std::string describe(const Mapping& mapping, std::string_view field) {
+  return (mapping.id ? "id from " + *mapping.id + "; " : "") + describe_values(mapping, field);
 }
 
-std::string describe_values(const Mapping& mapping) {
+std::string describe_values(const Mapping& mapping, std::string_view field) {
   if (mapping.longitude_first) {
     return "latitude from " + mapping.values[0] + ", longitude from " + mapping.values[1];
   }
-  return mapping.values.empty() ? "vector by position" : "vector from " + listed(mapping.values);
+  return std::string(field) +
+         (mapping.values.empty() ? " by position" : " from " + listed(mapping.values));
 }
 
 std::optional<Mapping> decode_mapping(std::string_view text) {

@@ -14,7 +14,7 @@ namespace nearstone::cli {
 
 struct Mapping {
   std::optional<std::string> id;
-  // One column of lists, or columns of numbers. None if they were taken by position.
+  // One column of lists or documents, or columns of numbers. None if they were taken by position.
   std::vector<std::string> values;
   // Set if those are a latitude and a longitude: whether the file had them the other way round.
   std::optional<bool> longitude_first;
@@ -23,8 +23,9 @@ struct Mapping {
 std::string encode(const Mapping& mapping);
 
 // For people, and short however many columns there are.
-std::string describe(const Mapping& mapping);
-std::string describe_values(const Mapping& mapping);
+// `field` is what the value is called, such as "vector".
+std::string describe(const Mapping& mapping, std::string_view field);
+std::string describe_values(const Mapping& mapping, std::string_view field);
 
 // Empty for text that is no mapping, which a program that built the index may have stored.
 std::optional<Mapping> decode_mapping(std::string_view text);

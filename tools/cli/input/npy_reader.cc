@@ -16,6 +16,7 @@ namespace nearstone::cli {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t word_bytes = sizeof(std::uint64_t);
 constexpr std::uint32_t max_header_bytes = 1 << 20;
 
 template <class Number>
@@ -70,7 +71,7 @@ class NpyHeader {
     read_part(source, text_.data(), length);
   }
 
-  [[nodiscard]] Element element() const {
+  [[nodiscard]] NumberKind kind() const {
     std::string_view type = value_of("descr");
     if (type.starts_with('[')) {
       place_.fail("the array has named fields; save a plain array of numbers");
@@ -80,7 +81,7 @@ class NpyHeader {
     if (type.find_first_of("<>|=") == 0) type.remove_prefix(1);
     for (auto [letter, element] : number_kinds) {
       element.big_endian = big_endian;
-      if (type == fmt::format("{}{}", letter, element.size)) return element;
+      if (type == fmt::format("{}{}", letter, element.size)) return {letter, element};
     }
     place_.fail(
         fmt::format("the array's type {} is not a real number; convert it with "
@@ -139,15 +140,24 @@ class NpyHeader {
 
 std::unique_ptr<Reader> open_npy(ByteSource& source, Schema& schema) {
   const NpyHeader header(source);
-  const Element element = header.element();
+  auto [letter, element] = header.kind();
   std::vector<std::uint64_t> shape = header.shape();
-  // One axis is one vector, unless vectors are known to have one value.
-  if (shape.size() == 1) shape.insert(schema.dimensions == 1 ? shape.end() : shape.begin(), 1);
+  const bool has_words = schema.takes_bits() && letter == 'u' && element.size == word_bytes;
+  // One axis is one vector, unless vectors are known to have one value, or may have one word.
+  const bool is_column =
+      has_words ? schema.dimensions.value_or(1) <= 8 * word_bytes : schema.dimensions == 1;
+  if (shape.size() == 1) shape.insert(is_column ? shape.end() : shape.begin(), 1);
   if (shape.size() != 2) {
     source.place().fail(
         fmt::format("the array has {} axes; reshape it to (rows, dimensions)", shape.size()));
   }
-  return open_array(source, schema, {shape[0], shape[1], element, header.column_major()});
+  if (schema.takes_bits() && letter == 'b') element = kept(ValueType::int8);
+  if (has_words && schema.dimensions != shape[1]) {
+    element = {.size = word_bytes, .type = ValueType::bits, .big_endian = element.big_endian};
+  }
+  return open_array(
+      source, schema,
+      {shape[0], shape[1], element, header.column_major(), has_words && !schema.dimensions});
 }
 
 }  // namespace nearstone::cli

@@ -21,6 +21,11 @@ struct InputOptions {
   std::optional<IdType> id_type;
   std::vector<std::string> columns;  // Names, or ranges written "first..last".
   bool axes_stated = false;  // Those are the latitude and the longitude, whatever their names.
+  std::optional<std::string> text_column;
+  std::optional<std::string> set_column;
+  std::optional<char> set_separator;  // Between the tokens in a cell or a string.
+
+  std::vector<std::string> include;  // Patterns for the files of a folder.
 
   // For tables.
   std::vector<std::string> header;
@@ -28,6 +33,7 @@ struct InputOptions {
   std::optional<char> delimiter;
   std::optional<char> decimal_mark;
   std::uint64_t skip_lines = 0;
+  bool no_quotes = false;
 };
 
 }  // namespace nearstone::cli

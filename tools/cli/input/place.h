@@ -19,4 +19,10 @@ struct Place {
   [[noreturn]] void fail(std::string_view cause, Errc code = Errc::invalid_value) const;
 };
 
+// Whether the library refused the values that it was given, and not the call.
+inline bool is_about_values(const Error& error) {
+  return error.row() || error.code() == Errc::invalid_value ||
+         error.code() == Errc::dimension_mismatch;
+}
+
 }  // namespace nearstone::cli

@@ -1,14 +1,16 @@
-// Decides which columns of a file give the id and which the vector.
+// Decides which columns of a file give the id and which the value.
 #include "input/roles.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <numeric>
 
 #include "input/geographic.h"
 #include "input/name_finder.h"
+#include "input/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -51,9 +53,15 @@ class RoleChooser {
       std::iota(roles.values.begin(), roles.values.end(), 0);
     } else {
       roles.id = id_ = choose_id();
-      roles.values = schema_.geographic ? choose_axes() : choose_values();
+      if (const auto documents = choose_documents()) {
+        roles.values = {documents->column};
+        roles.type = documents->type;
+      } else {
+        roles.values = schema_.geographic() ? choose_axes() : choose_values();
+      }
     }
-    roles.value_is_list = is_list(roles.values);
+    schema_.require_type(roles.type, file_);
+    roles.value_is_list = !is_document(roles.type) && is_list(roles.values);
     roles.others = the_rest(roles);
     for (const std::size_t other : roles.others) {
       const Column& column = columns_[other];
@@ -70,6 +78,47 @@ class RoleChooser {
   [[nodiscard]] bool is_bare_matrix() const {
     return !has_header_ && schema_.dimensions == columns_.size() && !schema_.options.id_column &&
            schema_.options.columns.empty() && !has_mapped_values();
+  }
+
+  struct Documents {
+    std::size_t column;
+    ValueType type;
+  };
+
+  // Empty if the value is a vector.
+  [[nodiscard]] std::optional<Documents> choose_documents() const {
+    const InputOptions& options = schema_.options;
+    const bool is_weighted =
+        schema_.metric == Metric::weighted_jaccard || schema_.type == ValueType::weights;
+    const ValueType sets = is_weighted ? ValueType::weights : ValueType::set;
+    if (options.text_column) {
+      return Documents{require(*options.text_column, "--text-column names"), ValueType::text};
+    }
+    if (options.set_column) {
+      return Documents{require(*options.set_column, "--set-column names"), sets};
+    }
+    if (!schema_.may_hold_documents() || !options.columns.empty()) return {};
+    if (schema_.type && has_mapped_values()) {
+      return Documents{require(schema_.mapping->values.front(), "the index takes"),
+                       schema_.type == ValueType::text ? ValueType::text : sets};
+    }
+    if (!schema_.type && !schema_.metric && finder_.has("vector")) return {};
+    for (const ValueType type : {sets, ValueType::set, ValueType::weights, ValueType::text}) {
+      if (schema_.type && sort_of(type) != sort_of(*schema_.type)) continue;
+      const auto column = finder_.find(field_of(type), file_);
+      if (!column || column == id_) continue;
+      if (type == ValueType::text) return Documents{*column, type};
+      // A column of weights in kilograms is a coordinate.
+      if (!schema_.type && columns_[*column].content() == Content::numbers) continue;
+      return Documents{*column, is_weighted ? sets : type};
+    }
+    if (!schema_.type) return {};
+    const bool is_text = schema_.type == ValueType::text;
+    file_.fail(fmt::format(
+        "the index takes {0}, but no column is named {1}; name the one that holds {2} with "
+        "--{3}-column. The columns are: {4}",
+        sort_of(*schema_.type), is_text ? "'text'" : "'set' or 'weights'", is_text ? "it" : "them",
+        is_text ? "text" : "set", all_names()));
   }
 
   [[nodiscard]] bool has_mapped_values() const {
@@ -188,20 +237,29 @@ class RoleChooser {
     Positions lists = holding(Content::lists);
     if (!has_header_ && columns_.size() == 1 && !lists.empty()) return lists;
     if (!lists.empty()) {
-      file_.fail(fmt::format("no column is named 'vector'; if {} holds the vectors, pass {}",
-                             in_quotes(names_[lists.front()]), columns_flag({lists.front()})));
+      file_.fail(fmt::format("no column is named 'vector'; if {} holds the vectors, pass {}{}",
+                             in_quotes(names_[lists.front()]), columns_flag({lists.front()}),
+                             other_value_flags()));
     }
     Positions numeric = holding(Content::numbers);
+    if (schema_.takes_bits()) {
+      std::ranges::copy(holding(Content::truths), std::back_inserter(numeric));
+      std::ranges::sort(numeric);
+    }
     if (numeric.empty() || kind_ == RecordKind::json_object) {
       file_.fail(fmt::format(
-          "no column is named 'vector'{}; name those that hold the vector with --columns. "
+          "no column is named 'vector'{}; name those that hold the vector with --columns{}. "
           "The columns are: {}",
-          numeric.empty() ? " or holds numbers" : "", all_names()));
+          numeric.empty() ? " or holds numbers" : "", other_value_flags(), all_names()));
     }
     refuse_keys_and_labels(numeric);
     // A name that two columns share could not be matched in later files.
     for (const std::size_t column : numeric) (void)finder_.find(names_[column], file_);
     return numeric;
+  }
+
+  [[nodiscard]] std::string_view other_value_flags() const {
+    return schema_.type ? "" : "; for texts or sets, pass --text-column or --set-column";
   }
 
   void refuse_keys_and_labels(const Positions& numeric) const {
@@ -236,7 +294,7 @@ class RoleChooser {
     for (const std::size_t column : roles.values) {
       if (taken[column]) {
         Place{.file = file_.file, .column = names_[column]}.fail(
-            "it is used twice; a column can be the id or one value of the vector");
+            "it is used twice; a column can be the id or a value, but not both");
       }
       taken[column] = true;
     }
@@ -250,9 +308,9 @@ class RoleChooser {
   [[nodiscard]] Mapping mapping_of(const Roles& roles) const {
     Mapping mapping;
     if (roles.id) mapping.id = names_[*roles.id];
-    if (has_header_ || !schema_.options.columns.empty()) {
+    if (has_header_ || !schema_.options.columns.empty() || is_document(roles.type)) {
       for (const std::size_t column : roles.values) mapping.values.emplace_back(names_[column]);
-      if (schema_.geographic && roles.values.size() == 2) {
+      if (schema_.geographic() && roles.values.size() == 2) {
         mapping.longitude_first = roles.values[1] < roles.values[0];
       }
     }

@@ -1,4 +1,4 @@
-// Decides which columns of a file give the id and which the vector.
+// Decides which columns of a file give the id and which the value.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,8 @@ namespace nearstone::cli {
 struct Roles {
   std::optional<std::size_t> id;
   std::vector<std::size_t> values;
-  bool value_is_list = false;  // The one value column holds whole vectors.
+  ValueType type = ValueType::float64;  // Or that of the documents in the one value column.
+  bool value_is_list = false;           // The one value column holds whole vectors.
   std::vector<std::size_t> others;
 };
 

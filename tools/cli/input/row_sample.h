@@ -13,6 +13,7 @@ struct RowSample {
 };
 
 // For one file. Every row is equally likely, and the same file gives the same sample.
-RowSample sample_rows(Inputs& inputs);
+// Texts and sets take `document_bytes`, or as much as a batch.
+RowSample sample_rows(Inputs& inputs, std::size_t document_bytes);
 
 }  // namespace nearstone::cli

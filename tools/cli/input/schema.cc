@@ -6,21 +6,35 @@
 #include <algorithm>
 
 #include "input/numbers.h"
+#include "input/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {
 
-void Schema::require_dimensions(std::uint64_t length, const Place& place) {
-  if (dimensions == length) return;
-  if (dimensions) {
+void Schema::require_type(ValueType found, const Place& place) {
+  if (!type) type = !is_document(found) && takes_bits() ? ValueType::bits : found;
+  if (sort_of(found) == sort_of(*type)) return;
+  place.fail(fmt::format("it holds {}, but the index takes {}", sort_of(found), sort_of(*type)));
+}
+
+void Schema::require_length(std::uint64_t length, const Place& place) {
+  if (row_length == length) return;
+  require_type(ValueType::float64, place);
+  if (type != ValueType::bits && dimensions.value_or(length) != length) {
     place.fail(fmt::format("a vector has {}, but the index has {}", counted(length, "value"),
                            counted(*dimensions, "dimension")),
+               Errc::dimension_mismatch);
+  }
+  if (row_length) {
+    place.fail(fmt::format("a vector has {}, but those before it have {}", counted(length, "bit"),
+                           *row_length),
                Errc::dimension_mismatch);
   }
   if (length == 0 || length > max_dimensions) {
     place.fail(fmt::format("a vector has {} values; it must have 1 to {}", length, max_dimensions));
   }
-  dimensions = length;
+  row_length = length;
+  if (type != ValueType::bits) dimensions = length;
 }
 
 void Schema::note_unused(std::string_view field) {

@@ -11,6 +11,8 @@
 #include "input/mapping.h"
 #include "input/options.h"
 #include "input/place.h"
+#include "input/reading_room.h"
+#include "nearstone/options.h"
 
 namespace nearstone::cli {
 
@@ -19,16 +21,31 @@ struct Schema {
   InputOptions options;
   // The ids of queries only label results, so they may be absent, or of both types.
   bool for_queries = false;
-  bool geographic = false;  // A vector is a latitude and a longitude.
+  std::optional<Metric> metric{};
+  std::optional<ValueType> type{};  // One dense type stands for all.
+  // Rows of bits may be packed or padded, so the library settles the dimensions of those.
   std::optional<std::size_t> dimensions{};
+  std::optional<std::size_t> row_length{};  // In the file being read.
   std::optional<Mapping> mapping{};
   std::optional<IdType> id_type{};
+  ReadingRoom room{};
 
   // For the summary.
+  bool has_path_ids = false;
   std::vector<std::string> unused_fields{};
   std::vector<std::string> remarks{};
 
-  void require_dimensions(std::uint64_t length, const Place& place);
+  // A vector is a latitude and a longitude.
+  [[nodiscard]] bool geographic() const { return metric == Metric::haversine; }
+  [[nodiscard]] bool may_hold_documents() const { return !type || is_document(*type); }
+  [[nodiscard]] bool takes_bits() const {
+    return type ? type == ValueType::bits : metric == Metric::jaccard;
+  }
+
+  // For a file that holds values of this type.
+  void require_type(ValueType found, const Place& place);
+  // For a vector, or for all those of an array.
+  void require_length(std::uint64_t length, const Place& place);
   void note_unused(std::string_view field);
   // `written_as` is the type that the file suggests. It counts if none is settled yet.
   Id to_id(std::string_view text, IdType written_as, const Place& place);

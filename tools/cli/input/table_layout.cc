@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <compare>
 #include <map>
 
 #include "input/csv_rows.h"
@@ -23,21 +25,37 @@ struct RowShape {
   std::size_t values = 0;  // Cells that are numbers or lists of them.
   bool has_fraction = false;
   bool is_comment = false;
+  bool names_documents = false;  // A cell is the name of the column of texts or sets.
 };
 
-std::vector<RowShape> first_shapes(LineReader& lines, char delimiter, std::uint64_t skip_lines) {
+constexpr auto delimiters = std::to_array({'\t', ';', ',', '|'});
+
+bool names_documents(std::string_view cell, const InputOptions& options) {
+  constexpr std::size_t longest_name = 256;
+  if (cell.size() > longest_name) return false;
+  const std::string name = folded(cell);
+  const auto& stated = options.text_column ? options.text_column : options.set_column;
+  return stated ? name == folded(*stated) : name == "text" || name == "set";
+}
+
+std::vector<RowShape> first_shapes(LineReader& lines, char delimiter, const InputOptions& options) {
   constexpr std::size_t enough = 64;
+  constexpr std::size_t most_titles = 4;
   lines.restart_sample();
-  CsvRows rows(lines, delimiter, skip_lines);
+  CsvRows rows(lines, {delimiter, !options.no_quotes}, options.skip_lines);
   std::vector<RowShape> shapes;
   while (shapes.size() < enough && rows.next()) {
     RowShape shape{rows.place().line.value_or(0), rows.cells().size(), rows.filled()};
     shape.is_comment = rows.cells().front().starts_with("# ");
     for (const std::string_view cell : rows.cells()) {
+      if (shapes.size() <= most_titles && !is_number(cell) && names_documents(cell, options)) {
+        shape.names_documents = true;
+      }
       if (!is_number(cell) && !resembles_list(cell)) continue;
       ++shape.values;
       if (cell.find_first_of(".,") != std::string_view::npos) shape.has_fraction = true;
     }
+    shape.names_documents = shape.names_documents && !shape.has_fraction;
     shapes.push_back(shape);
   }
   return shapes;
@@ -59,15 +77,28 @@ Width commonest_width(std::span<const RowShape> shapes, std::size_t RowShape::*m
 }
 
 // The one that splits most rows evenly. A comma loses a tie, since it may be a decimal mark.
-char find_delimiter(LineReader& lines, std::uint64_t skip_lines) {
+// Texts are full of delimiters, so a header that names their column counts for more.
+char find_delimiter(LineReader& lines, const InputOptions& options) {
+  struct Fit {
+    bool has_header = false;
+    bool splits = false;
+    std::size_t rows = 0;
+    auto operator<=>(const Fit&) const = default;
+  };
   char best = ',';
-  std::size_t best_rows = 0;
-  for (const char delimiter : {'\t', ';', ',', '|'}) {
-    const auto shapes = first_shapes(lines, delimiter, skip_lines);
-    const Width width = commonest_width(shapes, &RowShape::cells);
-    if (width.cells > 1 && width.rows > best_rows) {
+  Fit best_fit;
+  for (const char delimiter : delimiters) {
+    const auto shapes = first_shapes(lines, delimiter, options);
+    const auto header = std::ranges::find(shapes, true, &RowShape::names_documents);
+    Width width = commonest_width(shapes, &RowShape::cells);
+    if (header != shapes.end()) {
+      width.cells = header->cells;
+      width.rows = std::ranges::count(shapes, header->cells, &RowShape::cells);
+    }
+    const Fit fit{header != shapes.end(), width.cells > 1, width.rows};
+    if ((fit.has_header || fit.splits) && std::is_gt(fit <=> best_fit)) {
       best = delimiter;
-      best_rows = width.rows;
+      best_fit = fit;
     }
   }
   return best;
@@ -79,6 +110,7 @@ std::span<const RowShape> without_titles(std::span<const RowShape> shapes) {
   const std::size_t width = commonest_width(shapes, &RowShape::filled).cells;
   while (shapes.size() > 1) {
     const bool is_header = shapes[0].filled == width && shapes[1].values > 0;
+    if (shapes[0].names_documents) break;
     if (shapes[0].is_comment ? is_header : shapes[0].filled >= width) break;
     shapes = shapes.subspan(1);
   }
@@ -115,7 +147,7 @@ FirstRow judge_first_row(const CsvRows& rows, std::span<const RowShape> shapes,
   if (2 * values < row.size() && !shapes.front().has_fraction && !like_next_row) {
     return FirstRow::names;
   }
-  if (has_expected_names(row, schema)) return FirstRow::names;
+  if (shapes.front().names_documents || has_expected_names(row, schema)) return FirstRow::names;
   // An empty corner and numbered columns are what pandas writes.
   if (row.front().empty() && start_of_sequence(row.subspan(1))) return FirstRow::names;
   if (values == row.size()) {
@@ -144,12 +176,12 @@ std::vector<Column> named_columns(std::span<const std::string> names, std::size_
 // Fills in the names of the columns and where the data starts.
 void read_header(LineReader& lines, Schema& schema, TableLayout& layout) {
   const InputOptions& options = schema.options;
-  const auto shapes = first_shapes(lines, layout.delimiter, options.skip_lines);
+  const auto shapes = first_shapes(lines, layout.dialect.delimiter, options);
   if (shapes.empty()) return;
   const std::span<const RowShape> table = without_titles(shapes);
   layout.lines_above_data = table.front().line - 1;
   lines.restart_sample();
-  CsvRows rows(lines, layout.delimiter, layout.lines_above_data);
+  CsvRows rows(lines, layout.dialect, layout.lines_above_data);
   rows.next();
 
   std::vector<std::string> names = options.header;
@@ -167,7 +199,7 @@ void read_header(LineReader& lines, Schema& schema, TableLayout& layout) {
         "the row has {}, but those below have {}; correct it, or pass --skip-lines {} if it is a "
         "title, or --delimiter if {} does not separate the cells",
         counted(title->filled, "cell"), table.front().filled, layout.lines_above_data,
-        in_quotes({&layout.delimiter, 1})));
+        in_quotes({&layout.dialect.delimiter, 1})));
   }
   if (!titles.empty()) {
     schema.remarks.push_back(
@@ -180,16 +212,35 @@ void read_header(LineReader& lines, Schema& schema, TableLayout& layout) {
 
 TableLayout find_table_layout(LineReader& lines, Schema& schema) {
   const InputOptions& options = schema.options;
-  TableLayout layout{.lines_above_data = options.skip_lines, .columns = {}};
-  layout.delimiter =
-      options.delimiter ? *options.delimiter : find_delimiter(lines, options.skip_lines);
+  const char delimiter = options.delimiter ? *options.delimiter : find_delimiter(lines, options);
+  TableLayout layout{{delimiter, !options.no_quotes}, options.skip_lines, {}};
   read_header(lines, schema, layout);
   lines.restart_sample();
-  for (CsvRows rows(lines, layout.delimiter, layout.lines_above_data); rows.next();) {
+  for (CsvRows rows(lines, layout.dialect, layout.lines_above_data); rows.next();) {
     const std::size_t width = std::min(rows.filled(), layout.columns.size());
     for (std::size_t i = 0; i < width; ++i) layout.columns[i].see(rows.cells()[i]);
   }
   return layout;
+}
+
+bool resembles_table(LineReader& lines) {
+  return std::ranges::any_of(delimiters, [&](char delimiter) {
+    const std::vector<RowShape> shapes = first_shapes(lines, delimiter, {});
+    const Width width = commonest_width(shapes, &RowShape::cells);
+    if (width.cells < 2 || width.rows < 2 || 3 * width.rows < 2 * shapes.size()) return false;
+    const auto first = std::ranges::find(shapes, width.cells, &RowShape::cells);
+    if (first->names_documents) return true;
+    if (5 * width.rows < 4 * shapes.size()) return false;
+    const auto with_values = std::ranges::count_if(shapes, &RowShape::values);
+    if (2 * static_cast<std::size_t>(with_values) >= shapes.size()) return true;
+    // Prose has a space after its commas, and a tab only to indent.
+    lines.restart_sample();
+    const std::string spaced{delimiter, ' '};
+    std::string_view line;
+    while (lines.place().line < first->line) line = trimmed(lines.next().value_or(""));
+    return line.find(delimiter) != std::string_view::npos &&
+           (delimiter == '\t' || line.find(spaced) == std::string_view::npos);
+  });
 }
 
 }  // namespace nearstone::cli

@@ -19,12 +19,13 @@ bool names_a_total(std::string_view cell) {
 
 class TableReader : public RecordReader {
  public:
-  TableReader(ByteSource& source, Schema& schema) : RecordReader(source, schema) {
+  // A cell in quotes is held in its line, by libcsv, in its row and in its batch.
+  TableReader(ByteSource& source, Schema& schema) : RecordReader(source, schema, 4) {
     TableLayout layout = find_table_layout(lines_, schema);
     columns_ = std::move(layout.columns);
-    delimiter_ = layout.delimiter;
+    delimiter_ = layout.dialect.delimiter;
     lines_.end_sample();
-    rows_ = std::make_unique<CsvRows>(lines_, layout.delimiter, layout.lines_above_data);
+    rows_ = std::make_unique<CsvRows>(lines_, layout.dialect, layout.lines_above_data);
   }
 
  private:
@@ -36,7 +37,7 @@ class TableReader : public RecordReader {
                                     counted(rows_->filled(), "cell"),
                                     counted(columns_.size(), "column")));
     }
-    if (roles_.values.empty()) assign_roles({.file = record.place.file});
+    if (roles_.values.empty()) assign_roles(record);
     if (roles_.id) {
       const Column& column = columns_[*roles_.id];
       record.id_written_as = column.id_type();
@@ -48,8 +49,12 @@ class TableReader : public RecordReader {
     return record;
   }
 
-  void assign_roles(const Place& file) {
-    roles_ = choose_roles(columns_, RecordKind::table_row, schema_, file);
+  void assign_roles(const Record& first) {
+    // A row that runs past the sample has left the columns unseen.
+    if (std::ranges::all_of(columns_, &Column::is_unseen)) {
+      for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].see(first.cells[i]);
+    }
+    roles_ = choose_roles(columns_, RecordKind::table_row, schema_, {.file = first.place.file});
     if (number_style_.is_stated) return;
     int comma_lead = 0;
     for (const std::size_t column : roles_.values) comma_lead += columns_[column].comma_lead();

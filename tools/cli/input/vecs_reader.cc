@@ -18,7 +18,7 @@ class VecsReader : public Reader {
       const std::size_t count = source_.read(&length, sizeof length);
       if (count == 0) break;
       if (count < sizeof length) place.fail("the file is cut off");
-      schema_.require_dimensions(length, place);
+      schema_.require_length(length, place);
       const std::size_t row_bytes = length * size_of(type_);
       batch.packed.resize(batch_bytes);
       if (source_.read(&batch.packed[filled], row_bytes) < row_bytes) {

@@ -68,7 +68,9 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   append_escaped(out, text, [&](UChar32 code, std::string_view bytes) {
     if (code == '"' || code == '\\') out += '\\';
-    if (is_unsafe(code)) {
+    if (code == '\n' || code == '\t') {
+      append_printable(out, code, bytes);
+    } else if (is_unsafe(code)) {
       out += fmt::format("\\u{:04x}", code < 0 ? replacement : code);
     } else {
       out += bytes;

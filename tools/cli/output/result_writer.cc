@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <variant>
 
 #include "input/numbers.h"
 #include "output/escape.h"
@@ -37,6 +38,38 @@ void append_float32(std::string& out, double value) {
   if (static_cast<float>(read_back) == static_cast<float>(value)) return;
   out.resize(start);
   out += fmt::format("{:.8g}", value);
+}
+
+void append_token(std::string& out, const Token& token) {
+  if (const auto* number = std::get_if<std::int64_t>(&token)) append_number(out, *number);
+  if (const auto* word = std::get_if<std::string>(&token)) append_json_string(out, *word);
+}
+
+// The keys of an object are strings, and most of its readers keep only one of each.
+bool can_be_keys(std::span<const Token> tokens) {
+  std::vector<std::string_view> keys;
+  for (const Token& token : tokens) {
+    const auto* word = std::get_if<std::string>(&token);
+    if (word == nullptr) return false;
+    keys.emplace_back(*word);
+  }
+  std::ranges::sort(keys);
+  return std::ranges::adjacent_find(keys) == keys.end();
+}
+
+// ["a",7], {"a":2} or [["a",2],[7,0.5]].
+std::string json_of_tokens(const Item& item, bool is_weighted) {
+  const bool as_object = is_weighted && can_be_keys(item.set);
+  const bool as_pairs = is_weighted && !as_object;
+  std::string json = as_object ? "{" : "[";
+  for (std::size_t i = 0; i < item.set.size(); ++i) {
+    if (i > 0) json += ',';
+    if (as_pairs) json += '[';
+    append_token(json, item.set[i]);
+    if (is_weighted) append_number(json += as_object ? ':' : ',', item.weights[i]);
+    if (as_pairs) json += ']';
+  }
+  return json += as_object ? '}' : ']';
 }
 
 std::string_view take_cell(std::string_view& rows) {
@@ -115,6 +148,13 @@ ResultWriter& ResultWriter::vector(std::span<const double> values, ValueType sto
   }
   cell_ += format_ == OutputFormat::csv ? "]\"" : "]";
   return literal(cell_);
+}
+
+ResultWriter& ResultWriter::value(const Item& item, ValueType stored_type) {
+  if (!is_document(stored_type)) return vector(item.vector, stored_type);
+  if (stored_type == ValueType::text) return text(item.text);
+  const std::string json = json_of_tokens(item, stored_type == ValueType::weights);
+  return format_ == OutputFormat::csv ? text(json) : literal(json);
 }
 
 void ResultWriter::flush() {

@@ -31,6 +31,8 @@ class ResultWriter {
   ResultWriter& id(const Id& value);
   ResultWriter& id(const Results& results, std::size_t hit);
   ResultWriter& vector(std::span<const double> values, ValueType stored_type);
+  // A vector, a text, or a set as JSON.
+  ResultWriter& value(const Item& item, ValueType stored_type);
 
   void flush();
 

@@ -1,0 +1,33 @@
+// The memory that reading long documents may take.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "input/place.h"
+
+namespace nearstone::cli {
+
+// The part of --memory that is kept from the library while files of texts or sets are read.
+std::size_t reading_share(std::size_t memory);
+// The --memory that leaves `rest` beside that part.
+std::size_t memory_leaving(std::size_t rest);
+
+// Buffers never shrink, so each use counts with the most that it ever needed.
+class ReadingRoom {
+ public:
+  enum class Use : std::uint8_t { text, json_structure, tokens };
+
+  explicit ReadingRoom(std::size_t memory = 0);
+
+  [[nodiscard]] std::size_t available(Use use) const;
+  // Fails at `place`, with the --memory that would do, if `bytes` are not available.
+  void claim(Use use, std::size_t bytes, const Place& place);
+
+ private:
+  std::size_t total_;
+  std::array<std::size_t, 3> claimed_{};
+};
+
+}  // namespace nearstone::cli
