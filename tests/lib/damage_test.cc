@@ -2,7 +2,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "tests/support/support.h"
+#include "tests/support/spaces.h"
 
 namespace nearstone::test {
 namespace {
@@ -16,14 +16,19 @@ void flip_byte(const fs::path& path, std::uintmax_t offset) {
 }
 
 TEST_CASE("a flipped byte, a cut or a missing file never gives a wrong answer") {
-  const Kind kind = GENERATE(from_range(kinds));
-  CAPTURE(kind);
-  const Floats values = clustered(3000, 8, 1);
-  const Matrix queries = Matrix(values, 8).slice(0, 200);
-  const TempIndex index({values, 8}, {.kind = kind});
+  const Settings space = GENERATE(from_range(some_spaces()));
+  CAPTURE(space);
+  const Dataset data = dataset_of(space);
+  const Matrix queries = data.matrix().slice(0, 200);
+  const TempIndex index = data.index();
+  const double radius = radius_for(*index, queries, 2);
+  const Floats min(space.dimensions.value_or(0), -1);
+  const Floats max(min.size(), 9);
   const auto answers_of = [&](const Index& handle) {
-    return std::tuple(hits_of(handle.search(queries)), handle.box(Floats(8, 0), Floats(8, 9)),
-                      handle.count(queries.row(0), {.radius = 9}), handle.get(7));
+    return std::tuple(hits_of(handle.search(queries, {.k = 3})),
+                      is_dense(*space.type) ? handle.box(min, max) : Items{},
+                      handle.count(queries.row(0), {.radius = 9}), handle.get(data.items[7].id),
+                      handle.dedup({.radius = radius}));
   };
   const auto expected = answers_of(*index);
   const fs::path copy = index.path() / "copy";

@@ -1,8 +1,6 @@
 // Holds each kernel to a plain loop, on every instruction set that this processor has.
 #include "lib/simd/kernels.h"
 
-#include <hwy/targets.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -11,26 +9,10 @@
 
 #include "lib/metric/values.h"
 #include "tests/support/judge.h"
+#include "tests/support/targets.h"
 
 namespace nearstone::test {
 namespace {
-
-template <class Check>
-void on_every_target(Check check) {
-  // The library that detects them may know the fallback by its other name.
-  const std::int64_t targets = (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS;
-  for (std::int64_t rest = targets; rest != 0; rest &= rest - 1) {
-    struct Restore {
-      ~Restore() { hwy::SetSupportedTargetsForTest(0); }
-    } const restore{};
-    hwy::SetSupportedTargetsForTest(rest & -rest);
-    const simd::Kernels& kernels = simd::kernels();
-    REQUIRE(std::string(kernels.name) == hwy::TargetName(rest & -rest));
-    CAPTURE(kernels.name);
-    Random random(1);
-    check(kernels, random);
-  }
-}
 
 double dot(std::span<const float> a, const float* b) {
   return std::inner_product(a.begin(), a.end(), b, 0.0);
@@ -44,17 +26,34 @@ int level_at(const std::uint8_t* code, std::size_t padded, std::size_t d) {
   return d < padded / 2 ? code[d] & 15 : code[d - padded / 2] >> 4;
 }
 
-std::vector<std::uint8_t> random_bytes(std::size_t count, Random& random) {
-  std::vector<std::uint8_t> bytes(count);
-  for (std::uint8_t& byte : bytes) byte = random();
-  return bytes;
-}
-
 std::vector<std::int8_t> rounded(const simd::Kernels& kernels, std::size_t padded, Random& random) {
   std::vector<std::int8_t> bytes(simd::rounded_bytes(padded));
   kernels.round_difference(normal_values(padded, random).data(), Floats(padded).data(), padded,
                            bytes.data());
   return bytes;
+}
+
+// `x` is what `value` holds.
+void check_gaps(const simd::ValueKernels& kernels, const void* value, const Doubles& x,
+                Random& random) {
+  Doubles query = x;
+  double greater = 0;
+  for (std::size_t d = 0; d < x.size(); ++d) {
+    if (random() % 3 > 0 || d + 1 == x.size())
+      query[d] += normal(random) * std::exp(3 * normal(random));
+    greater += std::max(query[d], x[d]);
+  }
+  const simd::Products sums = kernels.gaps(query.data(), value, x.size());
+  REQUIRE(sums.with_query == Approx(true_distance({Metric::manhattan}, query, x)).epsilon(1e-13));
+  REQUIRE(sums.with_itself == Approx(greater).epsilon(1e-12));
+  const double unit = kernels.largest_gap(query.data(), value, x.size());
+  REQUIRE(unit == Approx(true_distance({Metric::chebyshev}, query, x)).epsilon(1e-15));
+  for (const double p : {1e-300, 0.5, 3.0, 200.0, 1e300}) {
+    double sum = 0;
+    for (std::size_t d = 0; d < x.size(); ++d) sum += std::pow(std::abs(query[d] - x[d]) / unit, p);
+    CAPTURE(p);
+    REQUIRE(kernels.powers(query.data(), value, x.size(), unit, p) == Approx(sum).epsilon(1e-13));
+  }
 }
 
 TEST_CASE("value kernels read every type at every length") {
@@ -82,6 +81,8 @@ TEST_CASE("value kernels read every type at every length") {
               Approx(std::inner_product(x.begin(), x.end(), query.begin(), 0.0)));
       REQUIRE(products.with_itself ==
               Approx(std::inner_product(x.begin(), x.end(), x.begin(), 0.0)));
+
+      check_gaps(of_type, value, x, random);
 
       Floats point(dimensions + 1, 7);
       const float squared = of_type.to_point(value, dimensions, 2, query.data(), 4, point.data());

@@ -132,16 +132,5 @@ TEST_CASE("a place that is not on the globe is refused, as an item and as a quer
   check_error([&] { (void)index.count({batch, 2}, {.radius = 1}); }, Errc::invalid_value, "row 1");
 }
 
-TEST_CASE("an lsh index is searched exactly under the metrics that its sketches do not serve") {
-  const Measure measure = GENERATE(Measure{Metric::manhattan}, Measure{Metric::chebyshev},
-                                   Measure{Metric::minkowski, 0.5});
-  const Floats values = clustered(5000, 24, 1);
-  const Floats queries = clustered(20, 24, 2);
-  const TempIndex index({values, 24}, {.metric = measure.metric, .p = measure.p});
-  CHECK(index->info().kind == Kind::lsh);
-  CHECK(hits_of(index->search({queries, 24}, {.recall = 0.5})) ==
-        hits_of(index->search({queries, 24}, {.exact = true})));
-}
-
 }  // namespace
 }  // namespace nearstone::test

@@ -21,7 +21,7 @@ void check_promise(const Floats& values, std::size_t dimensions, Settings settin
     const Matrix some = queries.slice(0, std::min(query_count, 30'000 / k));
     const auto truth = index->search(some, {.k = k, .exact = true});
     for (const double recall : {0.8, 0.95, 0.99}) {
-      CAPTURE(dimensions, name_of(settings.metric), k, recall);
+      CAPTURE(dimensions, name_of(index->info().metric), k, recall);
       const std::uint64_t before = index->stats().distances;
       CHECK(recall_of(index->search(some, {.k = k, .recall = recall}), truth) >= recall - 0.01);
       if (k < index->size() / 8)

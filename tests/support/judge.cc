@@ -6,30 +6,18 @@
 namespace nearstone::test {
 namespace {
 
-bool is_close(Metric metric, double found, double truth) {
-  constexpr double largest = std::numeric_limits<double>::max();
-  double margin = std::numeric_limits<double>::denorm_min();
-  if (metric == Metric::cosine || metric == Metric::angular) margin = 1e-13;
-  if (metric == Metric::haversine) margin = 1e-14;
-  truth = std::min(truth, largest);
-  return !std::signbit(found) &&
-         std::abs(std::min(found, largest) - truth) <= 1e-12 * truth + margin;
-}
-
-Hits part_of(const Hits& complete, const SearchOptions& options) {
-  const auto beyond =
-      std::ranges::upper_bound(complete, options.radius.value_or(infinity), {}, &Hit::distance);
-  const auto within = static_cast<std::size_t>(beyond - complete.begin());
-  const auto size = static_cast<std::ptrdiff_t>(std::min(within, options.k.value_or(within)));
-  return {complete.begin(), complete.begin() + size};
-}
-
-std::string describe(const SearchOptions& options) {
-  std::ostringstream text;
-  text.precision(17);
-  if (options.k) text << " k=" << *options.k;
-  if (options.radius) text << " radius=" << *options.radius;
-  return text.str();
+std::vector<SearchOptions> options_for(const Hits& complete, Kind kind) {
+  std::vector<SearchOptions> all{{.k = 1},   {.k = 10},  {.k = 17},
+                                 {.k = 100}, {.k = 300}, {.radius = infinity}};
+  for (const std::size_t rank : {std::size_t{0}, std::size_t{12}, complete.size() / 2}) {
+    if (rank >= complete.size()) continue;
+    const double radius = complete[rank].distance;
+    all.push_back({.radius = radius});
+    all.push_back({.radius = std::nextafter(radius, 0)});
+    all.push_back({.k = 17, .radius = radius});
+  }
+  for (SearchOptions& options : all) options.exact = kind == Kind::lsh;
+  return all;
 }
 
 // The next value of `type` in that direction.
@@ -59,6 +47,75 @@ Points queries_for(const Trial& trial, const Points& points) {
 
 }  // namespace
 
+bool is_close(Metric metric, double found, double truth) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  double margin = std::numeric_limits<double>::denorm_min();
+  if (metric == Metric::cosine || metric == Metric::angular) margin = 1e-13;
+  if (metric == Metric::haversine || metric == Metric::weighted_jaccard) margin = 1e-14;
+  if (metric == Metric::hamming || metric == Metric::jaccard) return found == truth;
+  if (metric == Metric::dot) return std::abs(found - truth) <= 1e-12 * (1 + std::abs(truth));
+  truth = std::min(truth, largest);
+  return !std::signbit(found) &&
+         std::abs(std::min(found, largest) - truth) <= 1e-12 * truth + margin;
+}
+
+Hits part_of(const Hits& complete, const SearchOptions& options) {
+  const auto beyond =
+      std::ranges::upper_bound(complete, options.radius.value_or(infinity), {}, &Hit::distance);
+  const auto within = static_cast<std::size_t>(beyond - complete.begin());
+  const auto size = static_cast<std::ptrdiff_t>(std::min(within, options.k.value_or(within)));
+  return {complete.begin(), complete.begin() + size};
+}
+
+std::string describe(const SearchOptions& options) {
+  std::ostringstream text;
+  text.precision(17);
+  if (options.k) text << " k=" << *options.k;
+  if (options.radius) text << " radius=" << *options.radius;
+  if (options.recall) text << " recall=" << *options.recall;
+  return text.str();
+}
+
+void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& complete) {
+  const Kind kind = index.info().kind;
+  for (std::size_t query = 0; query < queries.rows; ++query) {
+    CAPTURE(query);
+    for (const SearchOptions& options : options_for(complete[query], kind)) {
+      INFO("singly:" << describe(options));
+      const Hits expected = part_of(complete[query], options);
+      require_same(index.search(queries.row(query), options), expected);
+      if (options.radius) REQUIRE(index.count(queries.row(query), options) == expected.size());
+    }
+  }
+  for (const SearchOptions& options : options_for(complete[0], kind)) {
+    INFO("as a batch:" << describe(options));
+    const auto batch = hits_of(index.search(queries, options));
+    REQUIRE(batch.size() == queries.rows);
+    std::vector<std::uint64_t> counts;
+    for (std::size_t query = 0; query < queries.rows; ++query) {
+      CAPTURE(query);
+      require_same(batch[query], part_of(complete[query], options));
+      counts.push_back(batch[query].size());
+    }
+    REQUIRE((streamed_hits(index, queries, options) == batch));
+    if (options.radius) REQUIRE(index.count(queries, options) == counts);
+  }
+}
+
+void check_parts_like(const Index& index, const Id& id, Hits complete) {
+  const Info info = index.info();
+  const auto itself = std::ranges::find(complete, id, &Hit::id);
+  if (info.metric != Metric::dot) REQUIRE(itself->distance == 0);
+  complete.erase(itself);
+  for (const SearchOptions& options : options_for(complete, info.kind)) {
+    INFO(describe(options));
+    const Hits expected = part_of(complete, options);
+    require_same(index.search_like(id, options), expected);
+    require_same(streamed_hits_like(index, id, options), expected);
+    if (options.radius) REQUIRE(index.count_like(id, options) == expected.size());
+  }
+}
+
 Judge::Judge(const Index& index, const Points& points, const std::vector<Id>& ids)
     : index_(index), points_(points), info_(index.info()) {
   for (std::size_t row = 0; row < points.size(); ++row)
@@ -84,46 +141,14 @@ Hits Judge::complete_answer(std::span<const double> query) const {
   return hits;
 }
 
-std::vector<SearchOptions> Judge::options_for(const Hits& complete) const {
-  std::vector<SearchOptions> all{{.k = 1},   {.k = 10},  {.k = 17},
-                                 {.k = 100}, {.k = 300}, {.radius = infinity}};
-  for (const std::size_t rank : {std::size_t{0}, std::size_t{12}, complete.size() / 2}) {
-    if (rank >= complete.size()) continue;
-    const double radius = complete[rank].distance;
-    all.push_back({.radius = radius});
-    all.push_back({.radius = std::nextafter(radius, 0)});
-    all.push_back({.k = 17, .radius = radius});
-  }
-  for (SearchOptions& options : all) options.exact = info_.kind == Kind::lsh;
-  return all;
-}
-
 void Judge::check_searches(const Points& queries) const {
   std::vector<Hits> complete;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     const Item query{i, {queries[i].begin(), queries[i].end()}};
     CAPTURE(query);
     complete.push_back(complete_answer(queries[i]));
-    for (const SearchOptions& options : options_for(complete[i])) {
-      INFO("singly:" << describe(options));
-      const Hits expected = part_of(complete[i], options);
-      require_same(index_.search(queries[i], options), expected);
-      if (options.radius) REQUIRE(index_.count(queries[i], options) == expected.size());
-    }
   }
-  for (const SearchOptions& options : options_for(complete[0])) {
-    INFO("as a batch:" << describe(options));
-    const auto batch = hits_of(index_.search(queries.matrix(), options));
-    REQUIRE(batch.size() == queries.size());
-    std::vector<std::uint64_t> counts;
-    for (std::size_t query = 0; query < queries.size(); ++query) {
-      CAPTURE(query);
-      require_same(batch[query], part_of(complete[query], options));
-      counts.push_back(batch[query].size());
-    }
-    REQUIRE((streamed_hits(index_, queries.matrix(), options) == batch));
-    if (options.radius) REQUIRE(index_.count(queries.matrix(), options) == counts);
-  }
+  check_parts(index_, queries.matrix(), complete);
 }
 
 void Judge::check_like(std::size_t row) const {
@@ -131,17 +156,7 @@ void Judge::check_like(std::size_t row) const {
   const Item like{id, {points_[row].begin(), points_[row].end()}};
   CAPTURE(like);
   REQUIRE(index_.get(id).value() == like);
-  Hits others = complete_answer(points_[row]);
-  const auto itself = std::ranges::find(others, id, &Hit::id);
-  if (info_.metric != Metric::dot) REQUIRE(itself->distance == 0);
-  others.erase(itself);
-  for (const SearchOptions& options : options_for(others)) {
-    INFO(describe(options));
-    const Hits expected = part_of(others, options);
-    require_same(index_.search_like(id, options), expected);
-    require_same(streamed_hits_like(index_, id, options), expected);
-    if (options.radius) REQUIRE(index_.count_like(id, options) == expected.size());
-  }
+  check_parts_like(index_, id, complete_answer(points_[row]));
 }
 
 std::pair<Points, Points> Judge::boxes(std::size_t count) const {
@@ -207,7 +222,7 @@ void Judge::check_boxes(std::size_t count) const {
 void check_against_brute_force(const Trial& trial) {
   CAPTURE(trial.shape, trial.count, trial.dimensions, trial.measure, trial.type, trial.id_type,
           trial.seed);
-  INFO((trial.rule ? name_of(*trial.rule) : "lsh"));
+  INFO((trial.rule ? name_of(*trial.rule) : name_of(trial.family.value_or(Family::learned))));
   const Points points =
       points_of(trial.shape, trial.count, trial.dimensions, trial.type, trial.seed);
   const std::vector<Id> ids = scattered_ids(trial.count, trial.id_type);
@@ -216,6 +231,7 @@ void check_against_brute_force(const Trial& trial) {
                          .p = trial.measure.p,
                          .type = trial.type,
                          .kind = trial.rule ? Kind::kdtree : Kind::lsh,
+                         .family = trial.family,
                          .split_rule = trial.rule,
                          .seed = trial.seed},
                         ids);

@@ -28,6 +28,18 @@ void require_same(const std::vector<Found>& found, const std::vector<Found>& exp
   REQUIRE(found.size() == expected.size());
 }
 
+// Whether a reported distance is the true one, but for rounding.
+bool is_close(Metric metric, double found, double truth);
+// The hits of a complete answer that lie within the k and the radius.
+Hits part_of(const Hits& complete, const SearchOptions& options);
+std::string describe(const SearchOptions& options);
+
+// Exact searches by k, radius, both and count give parts of the complete answers: singly, as a
+// batch and streamed.
+void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& complete);
+// The same around a stored item, which `complete` includes.
+void check_parts_like(const Index& index, const Id& id, Hits complete);
+
 // A query's complete answer is checked once against long double. Every other answer must then be a
 // part of it, to the last bit, so that neither a tie nor a rounding can excuse a lost item.
 class Judge {
@@ -35,16 +47,13 @@ class Judge {
   // `index` holds `points` under `ids`, or without those under their row numbers.
   Judge(const Index& index, const Points& points, const std::vector<Id>& ids = {});
 
-  // By k, radius, both and count; singly, as a batch and streamed.
   void check_searches(const Points& queries) const;
-  // The same around a stored item.
   void check_like(std::size_t row) const;
   // Seeded boxes whose sides pass through stored points, or just miss them.
   void check_boxes(std::size_t count) const;
 
  private:
   [[nodiscard]] Hits complete_answer(std::span<const double> query) const;
-  [[nodiscard]] std::vector<SearchOptions> options_for(const Hits& complete) const;
   [[nodiscard]] std::pair<Points, Points> boxes(std::size_t count) const;
   [[nodiscard]] Items items_in(std::span<const double> min, std::span<const double> max) const;
 
@@ -64,6 +73,7 @@ struct Trial {
   IdType id_type = IdType::uint64;
   std::optional<SplitRule> rule = SplitRule::widest;  // None for lsh.
   std::uint64_t seed = 1;
+  std::optional<Family> family{};
 };
 
 // Builds the index, and judges it by queries on, beside, among and far from its points.

@@ -18,7 +18,10 @@ std::ostream& operator<<(std::ostream& out, const Hit& hit) {
 std::ostream& operator<<(std::ostream& out, const Item& item) {
   out << item.id << " (" << std::setprecision(17);
   for (const double value : item.vector) out << ' ' << value;
-  return out << " )";
+  for (const Token& token : item.set)
+    std::visit([&](const auto& value) { out << ' ' << value; }, token);
+  for (const double weight : item.weights) out << ' ' << weight;
+  return out << item.text.substr(0, 200) << " )";
 }
 
 namespace test {
@@ -119,12 +122,17 @@ Error error_of(const std::function<void()>& call) {
   throw std::logic_error("the call threw no nearstone::Error");
 }
 
-void check_error(const std::function<void()>& call, Errc code, const std::string& words) {
-  const Error error = error_of(call);
+void check_words(const Error& error, const std::string& words) {
   const std::string message = error.what();
   CAPTURE(message, words);
-  CHECK(error.code() == code);
   CHECK(message.find(words) != std::string::npos);
+}
+
+void check_error(const std::function<void()>& call, Errc code, const std::string& words) {
+  const Error error = error_of(call);
+  CAPTURE(error.what());
+  CHECK(error.code() == code);
+  check_words(error, words);
 }
 
 double uniform(Random& random) { return (static_cast<double>(random() >> 11) + 0.5) / 0x1p53; }

@@ -24,8 +24,8 @@ namespace nearstone {
 std::ostream& operator<<(std::ostream& out, const Hit& hit);
 std::ostream& operator<<(std::ostream& out, const Item& item);
 
-template <class Enum>
-auto operator<<(std::ostream& out, Enum value) -> decltype(name_of(value), out) {
+template <class Named>
+auto operator<<(std::ostream& out, Named value) -> decltype(name_of(value), out) {
   return out << name_of(value);
 }
 
@@ -84,6 +84,7 @@ class TempIndex : public TempFolder {
 
 // The error that `call` throws. The test fails if there is none.
 Error error_of(const std::function<void()>& call);
+void check_words(const Error& error, const std::string& words);
 // Checks the error's code, and that its message has these words.
 void check_error(const std::function<void()>& call, Errc code, const std::string& words = {});
 
