@@ -4,14 +4,14 @@
 //   nodes        page number             -> NodePage of pages.fbs, or SubtreePage of tree_pages.fbs
 //   buckets      page number             -> BucketPage, or TablePage of table_pages.fbs
 //   chains       page number             -> TablePage
-//   refinements  the bucket's number     -> RefinementPage
+//   refinements  page number             -> RefinementPage
 //   items        row                     -> the value in its stored type, then the id's key
 //   originals    row                     -> a document as it was given: text, or lib/sets/tokens.h
 //   leaves       page number             -> LeafPage of tree_pages.fbs
 //   ids          the last key in a page  -> IdPage
 //
 // Beside meta and ids, a kdtree has nodes and leaves; the learned family nodes, buckets,
-// refinements and items; and the classic families buckets, chains, items and originals.
+// refinements and items; and the classic families all but nodes and leaves.
 // A document's value is its length in 4 bytes, and then what lib/sets/hashed_set.h describes.
 // Page numbers and rows count from 0 without gaps and take 4 bytes. An id's key is its 8 bytes, or
 // its UTF-8 text. These numbers are big-endian, so that keys sort as they do; values and pages are

@@ -42,7 +42,7 @@ bool has_sound_space(const Meta& meta) {
 
 bool has_sound_tables(const Meta& meta) {
   const Tables& tables = meta.tables;
-  const std::size_t hashes = std::max(tables.count * tables.hashes, 64 * tables.sketch_words);
+  const std::size_t hashes = tables.functions();
   const auto has_functions = [&] {
     switch (meta.family) {
       case Family::hyperplane:
@@ -60,6 +60,7 @@ bool has_sound_tables(const Meta& meta) {
   };
   return is_within(tables.count, max_tables) && is_within(tables.hashes, max_key_bits) &&
          is_within(tables.sketch_words, max_sketch_words) &&
+         tables.refinement_words <= (is_dense(meta.value_type) ? max_refinement_words : 0) &&
          tables.heads * tables.count == meta.size(Column::buckets).pages && has_functions();
 }
 
@@ -95,6 +96,7 @@ void copy_tables(From from, To& to) {
   to.count = from.count;
   to.hashes = from.hashes;
   to.sketch_words = from.sketch_words;
+  to.refinement_words = from.refinement_words;
   to.heads = from.heads;
 
   to.common_limit = from.common_limit;

@@ -1,6 +1,7 @@
 // Reads and writes the records that meta.fbs describes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -26,10 +27,18 @@ inline constexpr std::size_t max_sketch_words = 8;
 // With fewer, a vector along an axis would lie exactly on some of the hyperplanes.
 inline constexpr std::size_t hyperplane_rounds = 5;
 
+inline constexpr std::size_t max_refinement_words = 16;
+
 struct Tables {
+  // The hashes that a signature is made from.
+  [[nodiscard]] std::size_t functions() const {
+    return std::max(64 * (sketch_words + refinement_words), count * hashes);
+  }
+
   std::size_t count = 0;
   std::size_t hashes = 0;
   std::size_t sketch_words = 0;
+  std::size_t refinement_words = 0;
   std::uint64_t heads = 0;
 
   std::uint32_t common_limit = 0;

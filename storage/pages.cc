@@ -82,7 +82,9 @@ bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta)
     case Column::buckets:
       if (meta.has_tables()) return is_sound_table_page(page, meta);
       return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), meta);
-    case Column::refinements: return verifies<stored::RefinementPage>(page) && entries_end(page);
+    case Column::refinements:
+      return verifies<stored::RefinementPage>(page) && entries_end(page) &&
+             page.size() > refined_bytes(meta.tables);
     default:
       if (!is_document(meta.value_type)) return page.size() >= meta.value_bytes();
       return page.size() >= sizeof(DocumentSize) &&

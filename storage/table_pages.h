@@ -25,6 +25,16 @@ inline std::uint32_t head_of(const Tables& tables, std::size_t table, std::uint6
   return table * tables.heads + ((key >> 32) * tables.heads >> 32);
 }
 
+inline constexpr std::size_t refined_rows = 32;
+
+inline std::size_t refined_bytes(const Tables& tables) {
+  return refined_rows * 8 * tables.refinement_words;
+}
+// It reads none of the page.
+inline const char* refinement_of(const Tables& tables, Bytes page, std::uint32_t row) {
+  return page.end() - (refined_rows - row % refined_rows) * 8 * tables.refinement_words;
+}
+
 std::string encode(const TablePage& page, const Meta& meta);
 bool is_sound_table_page(Bytes page, const Meta& meta);
 // It reads only the start of the page.

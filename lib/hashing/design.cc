@@ -17,9 +17,11 @@ using std::numbers::pi;
 using storage::Record;
 using Signatures = std::span<const char* const>;
 
-constexpr std::size_t usual_tables = 8;
-constexpr std::size_t most_usual_tables = 16;  // Of minhash and bits, whose entries are short.
+constexpr std::size_t usual_tables = 16;
 constexpr std::size_t minhash_sketch_words = 2;
+constexpr std::size_t dense_sketch_words = 4;
+constexpr std::size_t pstable_refinement_words =
+    8;  // Fewer, since each hash takes a whole product.
 constexpr double usual_bucket = 24;
 constexpr std::size_t usual_head = 96;
 
@@ -113,8 +115,8 @@ std::uint32_t fit_common_limit(const storage::Meta& meta, Signatures sample) {
 }  // namespace
 
 std::size_t function_memory(Family family, std::size_t dimensions, std::size_t tables) {
-  const std::size_t hashes =
-      std::max(64 * storage::max_sketch_words, tables * storage::max_key_bits);
+  const std::size_t hashes = std::max(64 * (dense_sketch_words + pstable_refinement_words),
+                                      tables * storage::max_key_bits);
   return family == Family::pstable ? 4 * hashes * (dimensions + 1) * sizeof(float) : 0;
 }
 
@@ -129,11 +131,14 @@ void draw_functions(storage::Meta& meta, std::span<const Record> sample) {
     return;
   }
   const bool is_minhash = meta.family == Family::minhash;
-  if (tables.count == 0) tables.count = is_minhash ? most_usual_tables : usual_tables;
+  if (tables.count == 0) tables.count = usual_tables;
   if (tables.hashes == 0)
     tables.hashes = is_minhash ? storage::max_key_minima : storage::max_key_bits;
-  tables.sketch_words = is_minhash ? minhash_sketch_words : storage::max_sketch_words;
-  const std::size_t hashes = std::max(64 * tables.sketch_words, tables.count * tables.hashes);
+  tables.sketch_words = is_minhash ? minhash_sketch_words : dense_sketch_words;
+  if (!is_minhash)
+    tables.refinement_words =
+        meta.family == Family::pstable ? pstable_refinement_words : storage::max_refinement_words;
+  const std::size_t hashes = tables.functions();
   if (is_minhash) {
     tables.numbers.resize(storage::round_up(hashes, simd::minima_group));
     for (std::uint32_t& multiplier : tables.numbers) multiplier = random() | 1;
@@ -166,8 +171,7 @@ void fit_tables(storage::Meta& meta, const storage::Tables& given, Signatures sa
   if (meta.family == Family::bits) {
     // No dimension serves two tables, which is what lets them rule out a small radius for certain.
     const std::size_t spare = given.hashes == 0 ? tables.hashes / 2 : 0;
-    if (given.count == 0)
-      tables.count = std::min((bits + spare) / tables.hashes, most_usual_tables);
+    if (given.count == 0) tables.count = std::min((bits + spare) / tables.hashes, usual_tables);
     tables.hashes = std::min(tables.hashes, bits / tables.count);
   }
   tables.heads = std::min(tables.heads, std::uint64_t{1} << tables.hashes);

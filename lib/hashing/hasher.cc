@@ -15,7 +15,7 @@ namespace {
 std::size_t signature_bits(const storage::Meta& meta) {
   const storage::Tables& tables = meta.tables;
   if (meta.family == Family::bits) return std::min(tables.numbers.size(), max_signature_bits);
-  return std::max(64 * tables.sketch_words, tables.count * tables.hashes);
+  return tables.functions();
 }
 
 }  // namespace

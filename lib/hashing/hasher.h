@@ -5,7 +5,8 @@
 //   pstable     whether a projection's bin is odd (Datar et al., 2004), so that either neighbouring
 //               bin is one flip away;
 //   bits        one dimension of the value, none twice (Norouzi et al., 2012).
-// Its start is the sketch, and each table takes its own run of it as the key.
+// Its start is the sketch, and what follows refines that. Each table takes its own run of it as
+// the key.
 //
 // Under minhash (Broder, 1997) the sketch has one bit of each minimum, and is followed by the keys:
 // 32 bits of one minimum and 8 of each further one, so that a prefix stands for fewer hashes.

@@ -11,17 +11,16 @@ namespace nearstone::hashing {
 namespace {
 
 constexpr std::size_t most_books = 8;
-// The share of the loss that is set aside for the sketches.
-constexpr double sketch_share = 0.25;
-// A vector takes long to measure, and its sketch lets many through.
-constexpr double dense_sketch_share = 0.5;
+// The share of the loss that is set aside for the sketches, and as much again for any refinements.
+constexpr double sketch_share = 0.27;
 
 // The least count of successes that is exceeded with at most the chance `loss`.
 std::size_t binomial_limit(std::size_t trials, double chance, double loss) {
   if (chance >= 0.5 || loss <= 0) return trials;
-  double term = std::pow(1 - chance, trials);
+  // It may be as small as 2^-1280.
+  long double term = std::pow(1.0L - chance, trials);
   std::size_t limit = 0;
-  for (double above = 1 - term; above > loss && limit < trials; above -= term) {
+  for (long double above = 1 - term; above > loss && limit < trials; above -= term) {
     term *= chance / (1 - chance) * static_cast<double>(trials - limit) /
             static_cast<double>(limit + 1);
     ++limit;
@@ -75,15 +74,18 @@ Plan Planner::plan(Book& book, double distance, double reach) const {
 
 Plan Planner::make_plan(std::size_t level, double loss) const {
   const double flip = odds_.flip(level);
-  const double of_sketches =
-      has_whole_sketches(*meta_)
-          ? 0
-          : loss * (is_dense(meta_->value_type) ? dense_sketch_share : sketch_share);
+  const double of_sketches = has_whole_sketches(*meta_) ? 0 : loss * sketch_share;
   std::size_t limit = binomial_limit(64 * meta_->tables.sketch_words, flip, of_sketches);
   if (meta_->family == Family::bits) limit = std::min(limit, level);
-  Plan plan{Plan::unreachable, static_cast<std::uint16_t>(limit), 1};
+  const std::size_t refined_words = meta_->tables.refinement_words;
+  const std::size_t refined_limit =
+      refined_words == 0
+          ? limit
+          : binomial_limit(64 * (meta_->tables.sketch_words + refined_words), flip, of_sketches);
+  Plan plan{Plan::unreachable, static_cast<std::uint16_t>(limit),
+            static_cast<std::uint16_t>(refined_limit), 1};
   if (flip >= 0.5) return plan;
-  loss -= of_sketches;
+  loss -= of_sketches * (refined_words == 0 ? 1 : 2);
   if (meta_->family == Family::minhash) {
     choose_prefix(1 - 2 * flip, loss, plan);
   } else if (meta_->family == Family::bits) {

@@ -27,9 +27,10 @@ inline bool has_whole_sketches(const storage::Meta& meta) {
 struct Plan {
   static constexpr std::uint32_t unreachable = ~std::uint32_t{0};
 
-  std::uint32_t steps;   // At least 1.
-  std::uint16_t limit;   // The most bits in which its sketch may differ.
-  std::uint16_t prefix;  // Under minhash, the hashes of a key that must agree. Else 1.
+  std::uint32_t steps;               // At least 1.
+  std::uint32_t limit : 12;          // The most bits in which its sketch may differ,
+  std::uint32_t refined_limit : 12;  // and that together with its refinement.
+  std::uint32_t prefix : 8;          // Under minhash, the hashes of a key that must agree. Else 1.
 };
 
 // Any number of threads may use it, and share the plans that it has made.

@@ -41,6 +41,8 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   finalists_.clear();
   step_ = probed_ = reranked_ = 0;
   is_sweeping_ = false;
+  unrefined_ = {};
+  planned_bound_ = -1;
   update_plan();
   prefix_ = plan_.prefix;
   if (is_bound_final() && !counts_probes_) return;
@@ -55,11 +57,15 @@ void Search::update_plan() {
   if (meta_->family == Family::bits && collector_->request().takes_any_tie &&
       collector_->missing() == 0)
     bound = std::max(bound - 1, 0.0);
-  plan_ = planner_->plan(*book_, bound, walk_.reach());
+  if (std::exchange(planned_bound_, bound) != bound)
+    plan_ = planner_->plan(*book_, bound, walk_.reach());
 }
 
 bool Search::resume(storage::PageReader& reader) {
-  while (rerank(reader)) {
+  // Reading a refinement from disk would take as long as reading its item.
+  const std::uint64_t refinements = meta_->size(Column::refinements).pages;
+  refines_ = refinements > 0 && reader.store().resident_pages(Column::refinements) == refinements;
+  while (walk_.refine(reader, unrefined_) && rerank(reader)) {
     if (collector_->is_settled()) return true;
     if (collector_->has_grown()) return false;
     if (walk_.is_done() && !begin_round()) {
@@ -151,11 +157,13 @@ bool Search::scan(storage::PageReader& reader) {
     };
     candidates_.erase(std::remove_if(candidates_.begin() + first, candidates_.end(), is_needless),
                       candidates_.end());
+    if (refines_) unrefined_ = std::span(candidates_).subspan(first);
     if (seen_.size() > max_seen && !is_sweeping_ && !begin_sweep()) {
       walk_.clear();
+      unrefined_ = {};
       return true;
     }
-    if (!has_all) return false;
+    if (!walk_.refine(reader, unrefined_) || !has_all) return false;
   }
   choose_finalists(is_bound_final() || has_whole_sketches(*meta_) || before > most / 2);
   return true;
@@ -163,12 +171,17 @@ bool Search::scan(storage::PageReader& reader) {
 
 // Until the end only the best few are measured: they lower the bound, which rules out most others.
 void Search::choose_finalists(bool all) {
-  std::erase_if(candidates_, [&](const Candidate& one) { return one.different > plan_.limit; });
+  std::erase_if(candidates_, [&](const Candidate& one) { return one.different > final_limit(); });
   const std::size_t k = std::min<std::size_t>(collector_->request().k, meta_->count);
   const std::size_t count = all ? candidates_.size() : std::min(k + 6, candidates_.size());
+  reranked_ = 0;
+  if (count == 0) return;
   // A counting sort.
-  std::array<std::uint32_t, 64 * storage::max_sketch_words + 2> places;  // NOLINT(*-member-init)
-  const auto used = std::span(places).first(plan_.limit + 2);
+  std::array<std::uint16_t, 64 * (storage::max_sketch_words + storage::max_refinement_words) + 2>
+      places;  // NOLINT(*-member-init)
+  const auto [least, most] = std::ranges::minmax(candidates_, {}, &Candidate::different);
+  const auto used =
+      std::span(places).subspan(least.different, most.different - least.different + 2);
   std::ranges::fill(used, 0);
   for (const Candidate& one : candidates_) ++places[one.different + 1];
   std::partial_sum(used.begin(), used.end(), used.begin());
@@ -176,13 +189,12 @@ void Search::choose_finalists(bool all) {
   for (const Candidate& one : candidates_) finalists_[places[one.different]++] = one;
   candidates_.assign(finalists_.begin() + count, finalists_.end());
   finalists_.resize(count);
-  reranked_ = 0;
 }
 
 // False if it must wait for a fetch.
 bool Search::rerank(storage::PageReader& reader) {
   const auto is_open = [&](std::size_t i) {
-    return i < finalists_.size() && finalists_[i].different <= plan_.limit;
+    return i < finalists_.size() && finalists_[i].different <= final_limit();
   };
   const std::size_t distance =
       std::clamp<std::size_t>(8 * storage::kib / (meta_->value_bytes() + 1), 2, 12);
@@ -191,13 +203,13 @@ bool Search::rerank(storage::PageReader& reader) {
       reader.prefetch_slot(Column::items, finalists_[slots].row);
     for (; items < reranked_ + distance && is_open(items); ++items) {
       const storage::Page item = reader.find_cached(Column::items, finalists_[items].row);
-      if (item) storage::prefetch(item.data(), std::min<std::size_t>(item.bytes().size(), 2048));
+      if (item) storage::prefetch(item.data(), std::min<std::size_t>(item.bytes().size(), 4096));
     }
     const std::uint32_t row = finalists_[reranked_].row;
     const storage::Page item = reader.find(Column::items, row);
     if (!item) break;
-    if (collector_->offer(storage::Row{row}, item.bytes()) || collector_->missing() == 0)
-      update_plan();
+    collector_->offer(storage::Row{row}, item.bytes());
+    update_plan();
     if (collector_->is_settled()) return true;
   }
   // Those that are sure to be needed, or one wave of those that may be.

@@ -33,6 +33,9 @@ class Search {
   [[nodiscard]] bool sketches_help() const {
     return has_whole_sketches(*meta_) || plan_.limit < meta_->tables.common_limit;
   }
+  [[nodiscard]] std::uint32_t final_limit() const {
+    return refines_ ? plan_.refined_limit : plan_.limit;
+  }
   void update_plan();
   bool begin_round();
   bool begin_sweep();
@@ -50,7 +53,10 @@ class Search {
   SeenRows seen_;
 
   Plan plan_{};
-  std::size_t probes_left_ = 0;  // If the caller counts them, in place of the plan.
+  double planned_bound_ = 0;
+  bool refines_ = false;
+  std::span<Candidate> unrefined_;  // The end of `candidates_`.
+  std::size_t probes_left_ = 0;     // If the caller counts them, in place of the plan.
   bool counts_probes_ = false;
   std::size_t prefix_ = 1;
   std::size_t step_ = 0;

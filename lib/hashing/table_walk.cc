@@ -131,4 +131,34 @@ bool TableWalk::pass(storage::PageReader& reader, std::uint32_t limit,
   return has_all;
 }
 
+bool TableWalk::refine(storage::PageReader& reader, std::span<Candidate>& candidates) const {
+  const storage::Tables& tables = meta_->tables;
+  const auto page_of = [](const Candidate& one) { return one.row / storage::refined_rows; };
+  constexpr std::size_t group = 64;
+  std::array<const char*, group> refinements;  // NOLINT(*-member-init)
+  for (std::size_t count = group; count == group;) {
+    for (count = 0; count < std::min(group, candidates.size()); ++count) {
+      const storage::Page page = reader.find(Column::refinements, page_of(candidates[count]));
+      if (!page) break;
+      refinements[count] = refinement_of(tables, page.bytes(), candidates[count].row);
+      for (std::size_t word = 0; word < tables.refinement_words; word += 8)
+        __builtin_prefetch(refinements[count] + 8 * word);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      candidates[i].different +=
+          kernels_
+              ->count_bits(refinements[i], &(*signature_)[tables.sketch_words],
+                           8 * tables.refinement_words)
+              .different;
+    }
+    candidates = candidates.subspan(count);
+  }
+  for (const Candidate& one : candidates) {
+    if (!reader.find(Column::refinements, page_of(one)) &&
+        !reader.want(Column::refinements, page_of(one)))
+      break;
+  }
+  return candidates.empty();
+}
+
 }  // namespace nearstone::hashing

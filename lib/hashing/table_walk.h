@@ -39,6 +39,8 @@ class TableWalk {
   // Scans a few pages, and appends the entries that differ in at most `limit` bits. False if it
   // wants pages that are not in memory.
   bool pass(storage::PageReader& reader, std::uint32_t limit, std::vector<Candidate>& found);
+  // Adds the bits in which their refinements differ, and moves past them. False if it wants pages.
+  bool refine(storage::PageReader& reader, std::span<Candidate>& candidates) const;
   [[nodiscard]] std::uint64_t scanned() const { return scanned_; }
 
  private:

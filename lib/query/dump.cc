@@ -89,6 +89,8 @@ std::string describe_leaf(const storage::Meta& meta, std::uint32_t number, Bytes
 std::string describe(const storage::Meta& meta, Column column, std::uint32_t number, Bytes page) {
   if (column == Column::leaves) return describe_leaf(meta, number, page);
   if (meta.kind == Kind::kdtree) return describe_subtree(meta, number, page);
+  if (meta.has_tables() && column == Column::refinements)
+    return fmt::format("refinements {}: from row {}\n", number, number * storage::refined_rows);
   if (meta.has_tables() && column != Column::items)
     return describe_table_page(meta, column, number, page);
   if (column == Column::nodes) {

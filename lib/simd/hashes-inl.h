@@ -8,13 +8,33 @@ inline constexpr Longs longs;
 
 HWY_INLINE std::uint32_t ones_in(std::uint64_t word) { return __builtin_popcountll(word); }
 
+// Elsewhere, counting the bits of a vector takes as long as counting those of its words.
+inline constexpr bool counts_bits_of_vectors = HWY_TARGET == HWY_AVX3_DL;
+
+HWY_INLINE hn::Vec<Longs> load_words(const void* from, std::size_t first) {
+  return hn::BitCast(longs, hn::LoadU(octets, static_cast<const std::uint8_t*>(from) + 8 * first));
+}
+
 inline BitCounts count_bits(const void* a, const void* b, std::size_t bytes) {
   BitCounts counts{0, 0};
   const auto add = [&](std::uint64_t one, std::uint64_t other) HWY_ATTR {
     counts.different += ones_in(one ^ other);
     counts.either += ones_in(one | other);
   };
-  for (std::size_t i = 0; i < bytes / 8; ++i)
+  std::size_t word = 0;
+  if (counts_bits_of_vectors && bytes >= octet_lanes) {
+    // Each count takes one half of a lane.
+    auto both = hn::Zero(longs);
+    for (; word + double_lanes <= bytes / 8; word += double_lanes) {
+      const auto one = load_words(a, word);
+      const auto other = load_words(b, word);
+      both = hn::Add(hn::Add(both, hn::PopulationCount(hn::Xor(one, other))),
+                     hn::ShiftLeft<32>(hn::PopulationCount(hn::Or(one, other))));
+    }
+    const std::uint64_t sums = total(longs, both);
+    counts = {sums & 0xFFFFFFFF, sums >> 32};
+  }
+  for (std::size_t i = word; i < bytes / 8; ++i)
     add(storage::load<std::uint64_t>(a, i), storage::load<std::uint64_t>(b, i));
   for (std::size_t i = bytes / 8 * 8; i < bytes; ++i)
     add(storage::load<std::uint8_t>(a, i), storage::load<std::uint8_t>(b, i));
@@ -55,8 +75,7 @@ std::size_t near_sketches(const std::uint64_t* sketches, std::size_t count, std:
     }
   };
   std::uint32_t place = 0;
-  // Elsewhere, counting the bits of a vector takes as long as counting those of its words.
-  if constexpr (HWY_TARGET == HWY_AVX3_DL && double_lanes % Length == 0) {
+  if constexpr (counts_bits_of_vectors && double_lanes % Length == 0) {
     constexpr std::size_t group = 4 * double_lanes / Length;
     auto repeated = hn::Set(longs, query[0]);
     const auto word = hn::And(hn::Iota(longs, 0), hn::Set(longs, Length - 1));
@@ -81,8 +100,7 @@ inline std::size_t count_common(const void* a, std::size_t a_count, const void* 
   std::size_t i = 0;
   std::size_t j = 0;
   while (i + double_lanes <= a_count && j + double_lanes <= b_count) {
-    const auto some =
-        hn::BitCast(longs, hn::LoadU(octets, static_cast<const std::uint8_t*>(a) + 8 * i));
+    const auto some = load_words(a, i);
     auto met = hn::Eq(some, hn::Set(longs, at(b, j)));
 #pragma GCC unroll 8
     for (std::size_t lane = 1; lane < double_lanes; ++lane)

@@ -5,6 +5,8 @@
 #include "lib/write/load.h"
 #include "lib/write/tables.h"
 #include "storage/packed.h"
+#include "storage/pages.h"
+#include "storage/table_pages.h"
 
 namespace nearstone::write {
 namespace {
@@ -53,6 +55,35 @@ class Signer {
   hashing::Hasher hasher_;
 };
 
+class RefinementWriter {
+ public:
+  explicit RefinementWriter(Load& load)
+      : load_(&load), table_(load.database, Column::refinements, load.plan.table) {}
+
+  void add(const char* signature) {
+    const storage::Tables& tables = load_->meta.tables;
+    const char* refinement = signature + 8 * tables.sketch_words;
+    entries_.insert(entries_.end(), refinement, refinement + 8 * tables.refinement_words);
+    if (entries_.size() == storage::refined_bytes(tables)) write_page();
+  }
+  void finish() {
+    write_page();
+    load_->finish_table(Column::refinements, table_);
+  }
+
+ private:
+  void write_page() {
+    if (entries_.empty()) return;
+    entries_.resize(storage::refined_bytes(load_->meta.tables));
+    table_.append(storage::encode(storage::RefinementPage{entries_}));
+    entries_.clear();
+  }
+
+  Load* load_;
+  storage::TableWriter table_;
+  std::vector<std::uint8_t> entries_;
+};
+
 std::vector<std::span<const Record>> split_into_tasks(std::span<const Record> records) {
   std::vector<std::span<const Record>> tasks;
   for (std::size_t end = 0, bytes = 0; !records.empty();) {
@@ -73,6 +104,7 @@ Spool write_items(Load& load, Spool records) {
                              {.is_uneven = of_documents});
   storage::TableWriter originals(load.database, Column::originals, load.plan.table,
                                  {.is_uneven = of_documents});
+  RefinementWriter refinements(load);
   Spool signatures(load.database.path(), load.plan.signatures);
   std::vector<Signer> signers(load.workers.count(), Signer(meta));
   const std::size_t growth =
@@ -91,6 +123,7 @@ Spool write_items(Load& load, Spool records) {
     const auto write_others = [&](std::size_t task, Signed& made) {
       for (std::size_t i = 0; i < tasks[task].size(); ++i) {
         signatures.append(made.signatures.view()[i]);
+        refinements.add(signature_in(made.signatures.view()[i].data()));
         if (of_documents) originals.append(storage::document_in(tasks[task][i].bytes()));
       }
     };
@@ -105,7 +138,11 @@ Spool write_items(Load& load, Spool records) {
         },
         {write_values, write_others});
   }
-  load.finish({[&] { load.finish_table(Column::items, items); }, [&] { originals.finish(); }});
+  load.finish({[&] { load.finish_table(Column::items, items); },
+               [&] {
+                 originals.finish();
+                 refinements.finish();
+               }});
   return signatures;
 }
 
