@@ -146,6 +146,7 @@ void write_meta(Database& database, const Meta& meta, const Calibration& calibra
     entry.recall = effort.recall;
     entry.margin = effort.margin;
     entry.deviations = effort.deviations;
+    entry.ratio = effort.ratio;
   }
   database.put(Column::meta, {{meta_key, pack(record)}, {calibration_key, pack(table)}});
 }
@@ -185,7 +186,8 @@ Calibration read_calibration(const Database& database) {
   Calibration calibration;
   const auto table = unpack<stored::CalibrationT>(database, calibration_key);
   for (const auto& entry : table.efforts) {
-    calibration.push_back({entry->k, entry->recall, entry->margin, entry->deviations});
+    calibration.push_back(
+        {entry->k, entry->recall, entry->margin, entry->deviations, entry->ratio});
   }
   return calibration;
 }

@@ -102,6 +102,7 @@ struct CalibratedEffort {
   double recall;
   float margin;
   float deviations;
+  float ratio;
 };
 using Calibration = std::vector<CalibratedEffort>;
 

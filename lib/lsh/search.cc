@@ -13,8 +13,6 @@ namespace {
 
 using storage::Column;
 
-constexpr float infinity = std::numeric_limits<float>::infinity();
-constexpr std::size_t scouted_buckets = 3;
 constexpr std::size_t max_candidates = 4096;
 constexpr std::size_t candidate_room = max_candidates + storage::max_page_entries + 16;
 constexpr std::size_t group_size = 128;  // Candidates whose refinements are in flight at once.
@@ -39,6 +37,7 @@ Search::Search(const storage::Meta& meta)
     : meta_(&meta),
       point_(Space(meta)),
       walk_(meta),
+      is_stretched_(is_stretched(meta)),
       candidates_(candidate_room),
       bytes_(frame_memory),
       unrefined_(candidate_room) {
@@ -51,37 +50,28 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
     return;
   }
   point_.rotate();
+  walk_.start(point_);
   effort_ = *effort;
   collector_ = &collector;
-  is_scouting_ = is_stretched(*meta_) && effort_.probes == SIZE_MAX;
-  is_stretching_ = is_stretched(*meta_) && !is_scouting_;
-  scouted_.clear();
-  begin_walk();
-}
-
-void Search::update_exact_bound() {
-  const double bound = collector_->bound();
-  exact_bound_ =
-      is_scouting_ ? infinity
-                   : point_.score_of(is_stretching_ && bound > 0 ? bound * effort_.stretch : bound);
-}
-
-void Search::begin_walk() {
-  const query::Collector& collector = *collector_;
-  walk_.start(point_);
   stage_ = Stage::scan;
   scanned_all_ = false;
-  update_exact_bound();
+  const double radius = collector.bound();
+  radius_score_ = point_.score_of(is_stretched_ && radius > 0 ? radius * effort_.ratio : radius);
   // A small radius says nothing of how far apart the buckets are, so a search by radius goes at
   // least as far as one for a few neighbours.
   by_radius_ =
       collector.request().has_radius() && collector.request().k > query::calibrated_ks.back();
   sketched_.start(by_radius_ ? default_k : collector.request().k);
-  refined_.start(by_radius_ && is_scouting_ ? default_k : collector.request().k);
+  refined_.start(collector.request().k);
   yield_.start(collector.request().k, effort_.loss);
-  scan_bound_ = infinity;
+  scan_bound_ = sketched_.value();
   visits_.clear();
   candidates_.count = 0;
+  update_exact_bound();
+}
+
+void Search::update_exact_bound() {
+  exact_bound_ = is_stretched_ ? scan_bound_ : point_.score_of(collector_->bound());
 }
 
 bool Search::resume(storage::PageReader& reader) {
@@ -95,12 +85,7 @@ bool Search::resume(storage::PageReader& reader) {
       begin_reranking(reader);
     }
     if (!rerank(reader)) return false;
-    if (collector_->is_settled() || (scanned_all_ && !is_scouting_)) return true;
-    if (scanned_all_) {
-      is_stretching_ = std::exchange(is_scouting_, false);
-      std::ranges::sort(scouted_);
-      begin_walk();
-    }
+    if (scanned_all_ || collector_->is_settled()) return true;
     visits_.clear();
     candidates_.count = 0;
     stage_ = Stage::scan;
@@ -111,18 +96,17 @@ bool Search::resume(storage::PageReader& reader) {
 
 // Without the scan's bound, which is rough and may well be too low for the very items that set it.
 float Search::limit() const {
-  return is_stretching_ ? exact_bound_ : std::min(exact_bound_, point_.widen(refined_.value()));
+  return is_stretched_ ? exact_bound_ : std::min(exact_bound_, point_.widen(refined_.value()));
 }
 
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
   while (candidates_.count < max_candidates && visits_.size() < most_visits) {
-    const float rule_bound = by_radius_ ? scan_bound_ : point_.widen(sketched_.value());
-    float last_key = yield_.calls_for_more()
-                         ? infinity
-                         : walk_.rule(rule_bound, by_radius_).last_key(effort_.margin);
-    if (is_scouting_ && walk_.visited() >= scouted_buckets && scan_bound_ < infinity)
-      last_key = -infinity;
+    const float bound =
+        is_stretched_ && !by_radius_ ? point_.widen(sketched_.value()) : scan_bound_;
+    const float last_key = yield_.calls_for_more()
+                               ? std::numeric_limits<float>::infinity()
+                               : walk_.rule(bound, by_radius_).last_key(effort_.margin);
     const auto state =
         walk_.advance(reader, last_key, effort_.probes - walk_.visited(), bytes_of(visits_.size()));
     if (state == BucketWalk::State::waiting) return false;
@@ -153,16 +137,20 @@ void Search::keep_candidates(const storage::PageReader& reader) {
 
   sketched_.offer(point_.kernels(), {&candidates_.highest[first], count});
   scan_bound_ = point_.widen(sketched_.value());
-  if (is_stretching_ || (by_radius_ && !is_scouting_))
-    scan_bound_ = std::max(scan_bound_, exact_bound_);
+  if (by_radius_) {
+    scan_bound_ = std::max(scan_bound_, is_stretched_ ? radius_score_ : exact_bound_);
+  } else if (is_stretched_) {
+    scan_bound_ *= effort_.stretch;
+  }
+  if (is_stretched_) update_exact_bound();
 }
 
 // Among the candidates from `first` on.
 std::size_t Search::likely_hits(std::size_t first) const {
   std::size_t hits = 0;
   for (std::size_t i = first; i < candidates_.count; ++i) {
-    hits += (by_radius_ || is_stretching_ ? estimate_of(i) <= exact_bound_
-                                          : candidates_.highest[i] <= scan_bound_)
+    hits += (by_radius_ ? estimate_of(i) <= (is_stretched_ ? radius_score_ : exact_bound_)
+                        : candidates_.highest[i] <= scan_bound_)
                 ? 1
                 : 0;
   }
@@ -195,7 +183,8 @@ void Search::begin_refining(const storage::PageReader& reader) {
   stage_ = Stage::refine;
   finalists_.clear();
   const std::size_t padded = storage::round_up(candidates_.count, 16);
-  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded], infinity);
+  std::fill(&candidates_.lowest[candidates_.count], &candidates_.lowest[padded],
+            std::numeric_limits<float>::infinity());
   const float bound = std::min({scan_bound_, limit(), std::numeric_limits<float>::max()});
   unrefined_count_ =
       point_.kernels().find_at_most(candidates_.lowest.data(), padded, bound, unrefined_.data());
@@ -308,13 +297,6 @@ void Search::begin_reranking(const storage::PageReader& reader) {
     kept += finalist.lowest <= bound && !collector_->skips(storage::Row{finalist.row}) ? 1 : 0;
   }
   finalists_.resize(kept);
-  if (is_scouting_) {
-    for (const Finalist& finalist : finalists_) scouted_.push_back(finalist.row);
-  } else if (!scouted_.empty()) {
-    kept -= std::erase_if(finalists_, [&](const Finalist& one) {
-      return std::ranges::binary_search(scouted_, one.row);
-    });
-  }
   for (const Finalist& finalist : finalists_) reader.prefetch_slot(Column::items, finalist.row);
   std::ranges::sort(finalists_, {}, &Finalist::estimate);
   // Translating an address takes longer than reading from it, so all of those begin at once.

@@ -59,7 +59,6 @@ class Search {
     std::uint32_t row;
   };
 
-  void begin_walk();
   void update_exact_bound();
   bool scan(storage::PageReader& reader);
   void keep_candidates(const storage::PageReader& reader);
@@ -88,12 +87,9 @@ class Search {
   Stage stage_ = Stage::scan;
   bool scanned_all_ = false;
   bool by_radius_ = false;
-  // Under a stretch, a first walk finds a bound among the Euclidean neighbours in a few buckets. A
-  // second looks at all that lie within the stretched bound.
-  bool is_scouting_ = false;
-  bool is_stretching_ = false;
-  std::vector<std::uint32_t> scouted_;  // The rows that the first has offered.
-  float exact_bound_ = 0;               // The collector's, as a score.
+  bool is_stretched_;
+  float radius_score_ = 0;
+  float exact_bound_ = 0;  // The collector's, as a score; under a stretch, that of the scan.
   float scan_bound_ = 0;
   KthLeast sketched_;
   KthLeast refined_;

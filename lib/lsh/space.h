@@ -23,7 +23,7 @@ inline bool is_euclidean(const storage::Meta& meta) {
   return metric == Metric::euclidean || metric == Metric::dot || metric::ignores_length(metric);
 }
 
-// Else the learned family looks within a calibrated multiple of them.
+// Else the learned family measures all that lie within a calibrated stretch of the Euclidean bound.
 inline bool is_stretched(const storage::Meta& meta) {
   return meta.kind == Kind::lsh && meta.family == Family::learned && !is_euclidean(meta);
 }

@@ -133,11 +133,11 @@ std::vector<Need> Tracer::needs_for(std::size_t i, double kth_distance) const {
   for (const Sighting& sighting : sightings_) {
     if (sighting.distance > kth_distance) continue;
     const float excess = sighting.estimate - lowest_bound;
-    const auto stretch =
-        static_cast<float>(sighting.euclidean == 0 ? 0 : sighting.euclidean / kth_distance);
-    needs.push_back({sighting.margins.at(i), is_stretched(*meta_) ? stretch
-                                             : excess <= 0        ? 0
-                                                                  : excess / sighting.error});
+    Need& need =
+        needs.emplace_back(Need{sighting.margins.at(i), excess <= 0 ? 0 : excess / sighting.error});
+    if (!is_stretched(*meta_) || sighting.euclidean == 0) continue;
+    need.deviations = point_.score_of(sighting.euclidean) / bound(i);
+    need.ratio = static_cast<float>(sighting.euclidean / kth_distance);
   }
   // Any of the items tied for the last place will do.
   std::ranges::sort(needs, {}, &Need::margin);

@@ -91,10 +91,12 @@ class NeedTable {
       for (const Need& need : all[query].at(i)) {
         by_margin_.push_back({need, static_cast<std::uint32_t>(query)});
         if (need.deviations > 0) deviations_.push_back(need.deviations);
+        if (need.ratio > 0) ratios_.push_back(need.ratio);
       }
     }
     std::ranges::sort(by_margin_, std::greater(), [](const Entry& one) { return one.need.margin; });
     std::ranges::sort(deviations_, std::greater());
+    std::ranges::sort(ratios_, std::greater());
   }
 
   [[nodiscard]] std::optional<storage::CalibratedEffort> effort_for(double recall) const {
@@ -119,7 +121,7 @@ class NeedTable {
       margin = entry.need.margin;
       if (entry.need.deviations <= deviations) losses.add(entry.query);
     }
-    return {{k_, recall, margin, deviations}};
+    return {{k_, recall, margin, deviations, dropped < ratios_.size() ? ratios_[dropped] : 0}};
   }
 
  private:
@@ -160,6 +162,7 @@ class NeedTable {
   bool is_stretched_;
   std::vector<Entry> by_margin_;
   std::vector<float> deviations_;
+  std::vector<float> ratios_;
 };
 
 }  // namespace

@@ -20,7 +20,8 @@ std::optional<storage::CalibratedEffort> interpolate(const storage::Calibration&
                                         std::log((1 - above->recall) / (1 - below.recall)));
   const bool finite = std::isfinite(below.margin) && std::isfinite(above->margin);
   return {{k, recall, finite ? std::lerp(below.margin, above->margin, share) : above->margin,
-           std::lerp(below.deviations, above->deviations, share)}};
+           std::lerp(below.deviations, above->deviations, share),
+           std::lerp(below.ratio, above->ratio, share)}};
 }
 
 }  // namespace
@@ -35,6 +36,7 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
                                  std::optional<std::size_t> k, double recall, bool is_stretched) {
   // Between two calibrated ks the harder one holds.
   Effort effort{-infinity, 0, 0, 1 - recall};
+  effort.ratio = 0;
   for (std::size_t i = 0; i < calibrated_ks.size(); ++i) {
     const bool too_small = i + 1 < calibrated_ks.size() && calibrated_ks.at(i + 1) <= k;
     const bool too_large = i > 0 && calibrated_ks.at(i - 1) >= k;
@@ -42,11 +44,13 @@ std::optional<Effort> effort_for(const storage::Calibration& calibration,
     const auto entry = interpolate(calibration, calibrated_ks.at(i), recall);
     if (!entry) return std::nullopt;
     effort.margin = std::max(effort.margin, entry->margin);
+    effort.ratio = std::max(effort.ratio, entry->ratio);
     effort.sketch_deviations = std::max(effort.sketch_deviations, entry->deviations);
   }
   // Few neighbours lie near the stretched bound, so the errors of the estimates matter little.
   if (is_stretched) {
-    effort.stretch = std::exchange(effort.sketch_deviations, deviations_for(effort.loss));
+    effort.stretch = std::max(effort.sketch_deviations, 1.0F);
+    effort.sketch_deviations = deviations_for(effort.loss / 2);
     effort.refined_deviations = effort.sketch_deviations;
     return effort;
   }

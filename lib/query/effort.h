@@ -20,9 +20,10 @@ struct Effort {
   float refined_deviations;  // beyond the bound.
   double loss = 0;           // The share of the neighbours that may be missed.
   std::size_t probes = std::numeric_limits<std::size_t>::max();
-  // Under a metric that is not Euclidean, an item is dropped if its Euclidean distance is over so
-  // many times the bound.
+  // Under a metric that is not Euclidean, an item is dropped if its score is over `stretch` times
+  // the k-th least, or if its Euclidean distance is over `ratio` times the radius.
   float stretch = std::numeric_limits<float>::infinity();
+  float ratio = std::numeric_limits<float>::infinity();
 };
 
 struct TrueNeighbour {
@@ -34,6 +35,7 @@ struct TrueNeighbour {
 struct Need {
   float margin;
   float deviations;  // Or the stretch, where there is one.
+  float ratio = 0;
 };
 // For each calibrated k, those of a query's k neighbours. Empty if the query is of no use.
 using Needs = std::array<std::vector<Need>, k_count>;

@@ -101,6 +101,12 @@ struct PowerStep {
   template <class Tag, class Sum>
   HWY_INLINE void operator()(Tag tag, std::size_t at, Sum& sum, Sum& /*unused*/) const {
     const auto share = hn::Div(gap_at<Value>(tag, query, value, at), hn::Set(tag, unit));
+    if (halves > 0) {
+      auto power = halves % 2 == 1 ? hn::Sqrt(share) : hn::Set(tag, 1);
+      for (int i = 0; i < halves / 2; ++i) power = hn::Mul(power, share);
+      sum = hn::Add(sum, power);
+      return;
+    }
     const auto power = hn::Exp(tag, hn::Mul(hn::Log(tag, share), hn::Set(tag, p)));
     sum = hn::Add(sum, hn::IfThenElseZero(hn::Gt(share, hn::Zero(tag)), power));
   }
@@ -108,6 +114,7 @@ struct PowerStep {
   const void* value;
   double unit;
   double p;
+  int halves;  // In p, if it is a few whole halves, which need no logarithm; else 0.
 };
 
 template <class Value>
@@ -165,7 +172,8 @@ double largest_gap(const double* query, const void* value, std::size_t dimension
 template <class Value>
 double powers(const double* query, const void* value, std::size_t dimensions, double unit,
               double p) {
-  return sum_over(dimensions, PowerStep<Value>{query, value, unit, p}).with_query;
+  const int halves = p <= 8 && 2 * p == std::floor(2 * p) ? static_cast<int>(2 * p) : 0;
+  return sum_over(dimensions, PowerStep<Value>{query, value, unit, p, halves}).with_query;
 }
 
 template <class Value>
