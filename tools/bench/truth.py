@@ -73,7 +73,7 @@ class Truth:
         self.query_count: int = self.queries.shape[0]
 
     def load(self) -> tuple[Any, Any]:
-        return self.dataset.items(), self.dataset.queries()
+        return np.asarray(self.dataset.items()), self.dataset.queries()
 
     def measure(self, rows: slice, ids: NDArray[Any]) -> Distances:
         return distances(self.dataset.metric, self.queries[rows], self.items[ids], self.dataset.p)

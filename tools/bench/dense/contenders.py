@@ -34,6 +34,8 @@ class Contender:
     library: ClassVar[str]
     efforts: ClassVar[tuple[int, int]] = (K, 1024)
     variants: ClassVar[tuple[int, ...]] = (0,)
+    # The processor time after which a setting's recall is judged on the queries answered so far.
+    patience: ClassVar[float] = math.inf
 
     @property
     def cosine(self) -> bool:

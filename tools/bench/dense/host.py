@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import cycle
@@ -18,6 +19,7 @@ from ..worker import release_of, scratch_folder
 from .contenders import Entry
 
 PASS_SECONDS = 0.5
+LEAST_QUERIES = 100
 
 
 class Host:
@@ -66,8 +68,13 @@ class Host:
         return release_of(self.contender.library)
 
     def answers(self, effort: int, variant: int, count: int) -> list[list[int]]:
-        search = self.contender.single(effort, variant)
-        return [np.ravel(self.contender.ids(search(q))).tolist() for q in self.queries[:count]]
+        search, answers = self.contender.single(effort, variant), []
+        end = time.process_time() + self.contender.patience
+        for query in self.queries[:count]:
+            answers.append(np.ravel(self.contender.ids(search(query))).tolist())
+            if len(answers) >= LEAST_QUERIES and time.process_time() > end:
+                break
+        return answers
 
     def warm_up(self, effort: int, variant: int, seconds: float) -> None:
         """Fills caches by searching for stored items, so the timed queries are still new."""

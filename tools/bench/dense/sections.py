@@ -17,9 +17,8 @@ from ..targets import PROMISED_RECALLS
 from ..worker import CORES, scratch_folder
 from .contenders import K
 from .field import DenseField
-from .host import index_folder
+from .host import LEAST_QUERIES, index_folder
 from .speed import Timing, Timings, time_on_disk, time_warm
-from .sweep import LEAST_QUERIES
 
 BUDGET_MIB = 64
 PROMISED_KS = (1, 10, 100)

@@ -10,11 +10,10 @@ from ..files import read_json, write_json
 from ..worker import Worker
 from .contenders import K
 from .field import DenseField
-from .host import index_folder, sweep_path
+from .host import LEAST_QUERIES, index_folder, sweep_path
 
 # A slow contender's recall is measured on as many queries as it answers in this time.
 SECONDS_A_SETTING = 2.0
-LEAST_QUERIES = 100
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ..datasets import Vectors
 from ..dense.contenders import Contender, Entry, K, Nearstone, Search, faiss_on_one_thread
 
 TRAINING_ITEMS = 20_000
+PATIENCE = 1.0  # The deepest settings of these sweeps are hundreds of times slower than the first.
 # Visiting a bucket or an item in it is a cache miss, which takes longer than scanning so many.
 SCANNED_CODES_A_VISIT = 20
 
@@ -20,6 +21,7 @@ class Classic(Nearstone):
     """These families find more than is asked of them, so the sweep starts lower."""
 
     efforts = (50, 999)
+    patience = PATIENCE
 
 
 class Hyperplane(Classic):
@@ -31,6 +33,7 @@ class BinaryFlat(Contender):
 
     library = "faiss"
     efforts = (0, 0)
+    patience = PATIENCE
     variants: ClassVar[tuple[int, ...]] = (1, 0)
 
     def empty_index(self, faiss: Any) -> Any:
@@ -93,6 +96,7 @@ class RefinedLsh(Contender):
     bits: int = 256
     library = "faiss"
     efforts = (1, 1024)
+    patience = PATIENCE
 
     def build(self, items: Vectors) -> None:
         import faiss

@@ -9,6 +9,7 @@ from .. import recipes
 from ..datasets import Dataset, Recipe, codes_in, vectors_in
 from ..dense import speed
 from ..dense.field import DenseField
+from ..dense.host import LEAST_QUERIES
 from ..effort import add_recalls
 from ..field import PASSES
 from ..suite import Suite
@@ -21,6 +22,7 @@ RECIPES = (
     Recipe("signs", recipes.sift_signs, "hamming"),
     Recipe("sentences", recipes.sentences, "cosine"),
     Recipe("fashion-cosine", recipes.fashion, "cosine"),
+    Recipe("sift-cosine", recipes.sift, "cosine"),
     Recipe("sift", recipes.sift),
     Recipe("tiny-signs", recipes.tiny_signs, "hamming"),
     Recipe("tiny-cosine", recipes.tiny, "cosine"),
@@ -31,9 +33,10 @@ Written by `tools/dev bench families`. Every contender is called through Python,
 own, with the same items and queries; no query is among the items. Contenders take turns, and a
 timing is the median of {PASSES} passes. Against a peer, each is timed on one thread, at the fastest
 of its settings that reaches the recall shown. That is the average share found of a query's true
-neighbours, against brute force, with ties counted as hits. IndexBinaryMultiHash is swept over its
-tables and flipped bits, as far as it could beat a scan; IndexLSH, rotated and with trained
-thresholds, over its refinement factor. Memory is the peak growth of the process's resident size."""
+neighbours, against brute force, with ties counted as hits. A slow setting's is measured on the
+first queries only, {LEAST_QUERIES} or more. IndexBinaryMultiHash is swept over its tables and
+flipped bits, as far as it could beat a scan; IndexLSH, rotated and with trained thresholds, over
+its refinement factor. Memory is the peak growth of the process's resident size."""
 
 
 class Families(Suite[DenseField]):
@@ -46,7 +49,7 @@ class Families(Suite[DenseField]):
 The sections nearest, radius and near run on bits, and hyperplane under cosine."""
     preface, sections, recipes = PREFACE, SECTIONS, RECIPES
     own_files = "a .npy matrix (under hamming, of bits packed in uint8), or an HDF5 file"
-    data = ("orb", "signs", "sentences", "fashion-cosine", "sift")
+    data = ("orb", "signs", "sentences", "fashion-cosine", "sift-cosine", "sift")
     quick_data = ("signs", "fashion-cosine")
     peers = (*BINARY_PEERS, *LSH_PEERS)
     quick_peers = ("faiss BinaryFlat", "faiss BinaryMultiHash, keys of 16", "faiss LSH, 256 bits")
