@@ -21,7 +21,7 @@ constexpr std::size_t item_cost = 16;
 }  // namespace
 
 std::size_t Search::memory_for(const storage::Meta& meta) {
-  return sizeof(Search) + 3 * (max_candidates + pass_room) * sizeof(Candidate) +
+  return sizeof(Search) + 4 * (max_candidates + pass_room) * sizeof(Candidate) +
          std::min<std::size_t>(40 * meta.count, 640 * storage::kib) + 128 * meta.padded_dimensions +
          (is_document(meta.value_type) ? 256 : 32) * storage::kib;
 }
@@ -35,12 +35,14 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   counts_probes_ = probes_left_ != SIZE_MAX;
   const double loss = counts_probes_ ? least_loss : effort ? effort->loss : 0;
   if (!book_ || book_->loss != loss) book_ = planner_->book_for(loss);
-  walk_.start(collector.query());
+  // Without a bound every entry is a candidate, so the first should be few.
+  walk_.start(collector.query(), collector.request().has_radius() ? TableWalk::pages_per_pass : 2);
   seen_.clear();
   candidates_.clear();
   finalists_.clear();
   step_ = probed_ = reranked_ = 0;
-  is_sweeping_ = false;
+  is_sweeping_ = is_scanning_ = false;
+  found_.clear();
   unrefined_ = {};
   planned_bound_ = -1;
   update_plan();
@@ -65,15 +67,14 @@ bool Search::resume(storage::PageReader& reader) {
   // Reading a refinement from disk would take as long as reading its item.
   const std::uint64_t refinements = meta_->size(Column::refinements).pages;
   refines_ = refinements > 0 && reader.store().resident_pages(Column::refinements) == refinements;
-  while (walk_.refine(reader, unrefined_) && rerank(reader)) {
-    if (collector_->is_settled()) return true;
+  while ((!is_scanning_ || scan(reader)) && rerank(reader)) {
+    if (collector_->is_settled() || collector_->is_deferred()) return true;
     if (collector_->has_grown()) return false;
-    if (walk_.is_done() && !begin_round()) {
-      if (candidates_.empty() || collector_->is_deferred()) return true;
-      choose_finalists(true);
-    } else if (!scan(reader)) {
-      return false;
-    }
+    left_over_ = candidates_.size();
+    is_scanning_ = !walk_.is_done() || begin_round();
+    if (is_scanning_) continue;
+    if (candidates_.empty() || collector_->is_deferred()) return true;
+    choose_finalists(true);
   }
   return false;
 }
@@ -140,33 +141,42 @@ bool Search::has_fitting_size(const Candidate& candidate) const {
   return sets::share_apart(larger - smaller, larger) <= collector_->bound();
 }
 
+// Makes candidates of what a pass has found. False if it must wait for a fetch.
+bool Search::admit(storage::PageReader& reader) {
+  if (!unrefined_.empty() && !walk_.refine(reader, unrefined_)) return false;
+  std::size_t near = 0;
+  for (const Candidate one : found_) {
+    found_[near] = one;
+    near += one.different <= final_limit() ? 1 : 0;
+  }
+  for (const Candidate& one : std::span(found_).first(near)) {
+    if (collector_->skips(storage::Row{one.row}) || !has_fitting_size(one)) continue;
+    if (is_sweeping_ ? !seen_.contains(one.row) : seen_.insert(one.row)) candidates_.push_back(one);
+  }
+  found_.clear();
+  if (seen_.size() > max_seen && !is_sweeping_) begin_sweep();
+  return true;
+}
+
 // Goes on until the round ends or there are many candidates. False if it must wait for a fetch.
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most = std::min(max_candidates, collector_->request().enough);
 
-  // In a sweep, the bound is worth lowering often.
-  const std::size_t before = candidates_.size();
+  // Where that is cheap, or much is yet to be scanned, the bound is worth lowering often.
+  const bool is_eager = is_sweeping_ || has_whole_sketches(*meta_) || collector_->missing() > 0;
   const std::size_t soon =
-      is_sweeping_ && !is_bound_final() ? before + 4 * collector_->request().k + 64 : most;
-  while (!walk_.is_done() && candidates_.size() < std::min(most, soon)) {
-    const std::size_t first = candidates_.size();
-    const bool has_all = walk_.pass(reader, plan_.limit, candidates_);
-    const auto is_needless = [&](const Candidate& one) {
-      return collector_->skips(storage::Row{one.row}) || !has_fitting_size(one) ||
-             (is_sweeping_ ? seen_.contains(one.row) : !seen_.insert(one.row));
-    };
-    candidates_.erase(std::remove_if(candidates_.begin() + first, candidates_.end(), is_needless),
-                      candidates_.end());
-    if (refines_) unrefined_ = std::span(candidates_).subspan(first);
-    if (seen_.size() > max_seen && !is_sweeping_ && !begin_sweep()) {
-      walk_.clear();
-      unrefined_ = {};
+      is_eager && !is_bound_final() ? left_over_ + 4 * collector_->request().k + 16 : most;
+  while (walk_.is_in_pass() || admit(reader)) {
+    if (collector_->is_deferred()) return true;
+    if (walk_.is_done() || candidates_.size() >= std::min(most, soon)) {
+      is_scanning_ = false;
+      choose_finalists(is_bound_final() || has_whole_sketches(*meta_) || left_over_ > most / 2);
       return true;
     }
-    if (!walk_.refine(reader, unrefined_) || !has_all) return false;
+    if (!walk_.pass(reader, plan_.limit, found_)) break;
+    if (refines_) unrefined_ = found_;
   }
-  choose_finalists(is_bound_final() || has_whole_sketches(*meta_) || before > most / 2);
-  return true;
+  return false;
 }
 
 // Until the end only the best few are measured: they lower the bound, which rules out most others.

@@ -41,6 +41,7 @@ class Search {
   bool begin_sweep();
   void add_steps(std::size_t count);
   bool scan(storage::PageReader& reader);
+  bool admit(storage::PageReader& reader);
   [[nodiscard]] bool has_fitting_size(const Candidate& candidate) const;
   void choose_finalists(bool all);
   bool rerank(storage::PageReader& reader);
@@ -55,14 +56,18 @@ class Search {
   Plan plan_{};
   double planned_bound_ = 0;
   bool refines_ = false;
-  std::span<Candidate> unrefined_;  // The end of `candidates_`.
-  std::size_t probes_left_ = 0;     // If the caller counts them, in place of the plan.
+
+  std::size_t probes_left_ = 0;  // If the caller counts them, in place of the plan.
   bool counts_probes_ = false;
   std::size_t prefix_ = 1;
   std::size_t step_ = 0;
   std::size_t probed_ = 0;  // With every prefix.
   bool is_sweeping_ = false;
+  bool is_scanning_ = false;
+  std::size_t left_over_ = 0;  // The candidates when the scan began.
 
+  std::vector<Candidate> found_;    // By the last pass,
+  std::span<Candidate> unrefined_;  // and their end.
   std::vector<Candidate> candidates_;
   std::vector<Candidate> finalists_;  // To be measured now, nearest first.
   std::size_t reranked_ = 0;

@@ -7,10 +7,15 @@ namespace nearstone::hashing {
 
 using storage::Column;
 
-void TableWalk::start(Vector query) {
+// So many words of sketches are on their way from memory during a scan.
+constexpr std::size_t prefetched_words = 768;
+
+void TableWalk::start(Vector query, std::size_t pages) {
+  pass_size_ = pages;
   kernels_ = &simd::kernels();
   signature_ = &hasher_.sign(query);
   ranked_ = scanned_ = 0;
+  unvisited_ = {};
   pending_.clear();
 }
 
@@ -74,8 +79,6 @@ void TableWalk::open(Visit& visit) {
   visit.sketches = page.sketches + first * words;
   visit.rows = page.rows.data() + first;
   visit.sizes = page.sizes == nullptr ? nullptr : page.sizes + first;
-  if (visit.count > 0)
-    storage::prefetch(visit.sketches, std::min<std::size_t>(8 * words * visit.count, 1024));
 
   if (page.fences.empty() || within < page.keys.size() || probe.column == Column::chains) return;
   // The page before the first fence that is high enough may end with such keys.
@@ -89,46 +92,64 @@ void TableWalk::open(Visit& visit) {
         {probe.low, probe.high, page.first_chained + from, end - from, Column::chains});
 }
 
-// Each step is taken for all the pages before the next, so that their cache misses overlap.
-bool TableWalk::pass(storage::PageReader& reader, std::uint32_t limit,
-                     std::vector<Candidate>& found) {
+void TableWalk::begin_pass(const storage::PageReader& reader) {
   std::size_t count = 0;
-  for (; count < pages_per_pass && !pending_.empty(); ++count) {
+  for (; count < pass_size_ && !pending_.empty(); ++count) {
     Probe& next = pending_.back();
     visits_[count].probe = {next.low, next.high, next.page, 1, next.column};
     reader.prefetch_slot(next.column, next.page++);
     if (--next.pages == 0) pending_.pop_back();
   }
-  const std::span visits(visits_.data(), count);
+  unvisited_ = std::span(visits_).first(count);
+  pass_size_ = std::min(2 * pass_size_, pages_per_pass);
+}
+
+// Each step is taken for all the pages before the next, so that their cache misses overlap.
+bool TableWalk::pass(storage::PageReader& reader, std::uint32_t limit,
+                     std::vector<Candidate>& found) {
+  if (!is_in_pass()) begin_pass(reader);
   const std::size_t header_bytes = meta_->family == Family::minhash ? 1024 : 192;
-  for (Visit& visit : visits) {
-    const storage::Page page = reader.find(visit.probe.column, visit.probe.page);
-    visit.page = page ? page.data() : nullptr;
-    if (page) storage::prefetch(visit.page, header_bytes);
-  }
-  for (Visit& visit : visits) {
-    if (visit.page != nullptr) open(visit);
-  }
-  bool has_all = true;
-  std::array<std::uint32_t, storage::max_table_entries> near;  // NOLINT(*-member-init)
-  for (const Visit& visit : visits) {
-    if (visit.page == nullptr) {
+  std::size_t ready = unvisited_.size();
+  for (std::size_t i = 0; Visit & visit : unvisited_) {
+    if (const storage::Page page = reader.find(visit.probe.column, visit.probe.page)) {
+      storage::prefetch(visit.page = page.data(), header_bytes);
+    } else {
+      ready = std::min(ready, i);
       reader.want(visit.probe.column, visit.probe.page);
-      pending_.push_back(visit.probe);
-      has_all = false;
-      continue;
     }
+    ++i;
+  }
+  for (Visit& visit : unvisited_.first(ready)) open(visit);
+  scan(unvisited_.first(ready), limit, found);
+  unvisited_ = unvisited_.subspan(ready);
+  return !is_in_pass();
+}
+
+void TableWalk::scan(std::span<const Visit> visits, std::uint32_t limit,
+                     std::vector<Candidate>& found) {
+  const std::size_t words = meta_->tables.sketch_words;
+  std::array<std::uint32_t, storage::max_table_entries> near;  // NOLINT(*-member-init)
+  auto ahead = visits.begin();
+  std::size_t words_ahead = 0;
+  for (const Visit& visit : visits) {
+    for (; ahead != visits.end() && words_ahead < prefetched_words; ++ahead) {
+      if (ahead->count == 0) continue;
+      storage::prefetch(ahead->sketches, 8 * words * ahead->count);
+      __builtin_prefetch(ahead->rows);
+      words_ahead += words * ahead->count;
+    }
+    words_ahead -= words * visit.count;
     scanned_ += visit.count;
-    const std::size_t passed =
-        kernels_->near_sketches(visit.sketches, visit.count, meta_->tables.sketch_words,
-                                signature_->data(), limit, near.data());
+    const std::size_t passed = kernels_->near_sketches(visit.sketches, visit.count, words,
+                                                       signature_->data(), limit, near.data());
     for (const std::uint32_t entry : std::span(near).first(passed)) {
       const std::uint32_t place = entry & 0xFFFF;
-      found.push_back(
-          {entry >> 16, visit.rows[place], visit.sizes == nullptr ? 0 : visit.sizes[place]});
+      Candidate& one = found.emplace_back();
+      one.different = entry >> 16;
+      one.row = visit.rows[place];
+      if (visit.sizes != nullptr) one.size = visit.sizes[place];
     }
   }
-  return has_all;
 }
 
 bool TableWalk::refine(storage::PageReader& reader, std::span<Candidate>& candidates) const {

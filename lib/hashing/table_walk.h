@@ -26,18 +26,20 @@ class TableWalk {
 
   explicit TableWalk(const storage::Meta& meta) : meta_(&meta), hasher_(meta) {}
 
-  void start(Vector query);
+  // A first pass takes so many pages, and each further one twice as many as the last.
+  void start(Vector query, std::size_t pages);
   [[nodiscard]] double reach() const { return hasher_.reach(); }
 
   // Under minhash there are no flips, and only a prefix of the key must agree.
   void add_probe(std::size_t table, Flips flips, std::size_t prefix);
   // Every item once, in place of the probes that are left.
   void add_sweep();
-  void clear() { pending_.clear(); }
-  [[nodiscard]] bool is_done() const { return pending_.empty(); }
+  [[nodiscard]] bool is_in_pass() const { return !unvisited_.empty(); }
+  [[nodiscard]] bool is_done() const { return pending_.empty() && !is_in_pass(); }
 
   // Scans a few pages, and appends the entries that differ in at most `limit` bits. False if it
-  // wants pages that are not in memory.
+  // wants pages that are not in memory, and is to be called again. What is cached changes no
+  // result.
   bool pass(storage::PageReader& reader, std::uint32_t limit, std::vector<Candidate>& found);
   // Adds the bits in which their refinements differ, and moves past them. False if it wants pages.
   bool refine(storage::PageReader& reader, std::span<Candidate>& candidates) const;
@@ -62,7 +64,9 @@ class TableWalk {
   };
 
   void rank_hashes(std::size_t table);
+  void begin_pass(const storage::PageReader& reader);
   void open(Visit& visit);
+  void scan(std::span<const Visit> visits, std::uint32_t limit, std::vector<Candidate>& found);
 
   const storage::Meta* meta_;
   const simd::Kernels* kernels_ = nullptr;
@@ -72,6 +76,8 @@ class TableWalk {
   std::array<std::array<std::uint8_t, storage::max_key_bits>, storage::max_tables> by_margin_{};
   std::vector<Probe> pending_;
   std::array<Visit, pages_per_pass> visits_{};
+  std::size_t pass_size_ = 0;
+  std::span<Visit> unvisited_;
   std::uint64_t scanned_ = 0;
 };
 

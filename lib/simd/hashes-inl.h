@@ -41,20 +41,53 @@ inline BitCounts count_bits(const void* a, const void* b, std::size_t bytes) {
   return counts;
 }
 
-// Whether one of so many sketches that fill four vectors may pass. Their counts are packed side by
-// side, so that one sum across lanes serves all four.
+// Lane i has the bits that differ in words i * Sum to (i + 1) * Sum. If `IsLast`, only so many
+// words are `left` to read.
+template <std::size_t Sum, bool IsLast>
+HWY_INLINE hn::Vec<Longs> count_different(const std::uint64_t* from, std::ptrdiff_t left,
+                                          hn::Vec<Longs> query) {
+  if constexpr (Sum == 1) {
+    const auto some =
+        IsLast ? hn::MaskedLoad(hn::FirstN(longs, std::max<std::ptrdiff_t>(left, 0)), longs, from)
+               : hn::LoadU(longs, from);
+    return hn::PopulationCount(hn::Xor(some, query));
+  } else {
+    constexpr std::ptrdiff_t half = Sum / 2 * double_lanes;
+    const auto low = count_different<Sum / 2, IsLast>(from, left, query);
+    const auto high = count_different<Sum / 2, IsLast>(from + half, left - half, query);
+    return hn::Add(hn::ConcatEven(longs, high, low), hn::ConcatOdd(longs, high, low));
+  }
+}
+
 template <std::size_t Length>
-HWY_INLINE bool any_near(const std::uint64_t* sketches, hn::Vec<Longs> query,
-                         hn::Vec<Shorts> limit) {
-  const auto count = [&](std::size_t i) HWY_ATTR {
-    return hn::PopulationCount(hn::Xor(hn::LoadU(longs, sketches + i * double_lanes), query));
+HWY_INLINE std::size_t near_sketches_by_vectors(const std::uint64_t* sketches, std::size_t count,
+                                                const std::uint64_t* query, std::uint32_t limit,
+                                                std::uint32_t* found) {
+  auto repeated = hn::Set(longs, query[0]);
+  const auto word = hn::And(hn::Iota(longs, 0), hn::Set(longs, Length - 1));
+#pragma GCC unroll 8
+  for (std::size_t w = 1; w < Length; ++w)
+    repeated = hn::IfThenElse(hn::Eq(word, hn::Set(longs, w)), hn::Set(longs, query[w]), repeated);
+  std::size_t passed = 0;
+  std::size_t first = 0;
+  const auto step = [&](auto is_last) HWY_ATTR {
+    constexpr std::ptrdiff_t half = Length * double_lanes;
+    const std::uint64_t* from = sketches + first * Length;
+    const auto left = static_cast<std::ptrdiff_t>((count - first) * Length);
+    const auto different = hn::ConcatEven(
+        ints,
+        hn::BitCast(ints, count_different<Length, is_last>(from + half, left - half, repeated)),
+        hn::BitCast(ints, count_different<Length, is_last>(from, left, repeated)));
+    auto near = hn::Lt(different, hn::Set(ints, static_cast<std::int32_t>(limit + 1)));
+    if (is_last) near = hn::And(near, hn::FirstN(ints, count - first));
+    const auto entries =
+        compress(ints, hn::Or(hn::ShiftLeft<16>(different), count_from(first)), near);
+    hn::StoreU(hn::BitCast(words, entries), words, found + passed);
+    passed += hn::CountTrue(ints, near);
   };
-  auto sums = hn::Or(hn::Or(count(0), hn::ShiftLeft<16>(count(1))),
-                     hn::Or(hn::ShiftLeft<32>(count(2)), hn::ShiftLeft<48>(count(3))));
-  if constexpr (Length >= 2) sums = hn::Add(sums, hn::Reverse2(longs, sums));
-  if constexpr (Length >= 4) sums = hn::Add(sums, hn::Reverse4(longs, sums));
-  if constexpr (Length >= 8) sums = hn::Add(sums, hn::Reverse(longs, sums));
-  return !hn::AllTrue(shorts, hn::Gt(hn::BitCast(shorts, sums), limit));
+  for (; first + lanes <= count; first += lanes) step(std::false_type());
+  if (first < count) step(std::true_type());
+  return passed;
 }
 
 template <std::size_t Length = storage::max_sketch_words>
@@ -64,31 +97,20 @@ std::size_t near_sketches(const std::uint64_t* sketches, std::size_t count, std:
     if (length < Length)
       return near_sketches<Length - 1>(sketches, count, length, query, limit, found);
   }
+  if constexpr (counts_bits_of_vectors && double_lanes % Length == 0)
+    return near_sketches_by_vectors<Length>(sketches, count, query, limit, found);
+  std::uint64_t own[Length];
+  std::copy_n(query, Length, own);
   std::size_t passed = 0;
-  const auto measure = [&](std::uint32_t first, std::uint32_t end) HWY_ATTR {
-    for (std::uint32_t place = first; place < end; ++place) {
-      std::uint32_t different = 0;
+#pragma GCC unroll 2
+  for (std::uint32_t place = 0; place < count; ++place) {
+    std::uint32_t different = 0;
 #pragma GCC unroll 8
-      for (std::size_t w = 0; w < Length; ++w)
-        different += ones_in(sketches[place * Length + w] ^ query[w]);
-      if (HWY_UNLIKELY(different <= limit)) found[passed++] = different << 16 | place;
-    }
-  };
-  std::uint32_t place = 0;
-  if constexpr (counts_bits_of_vectors && double_lanes % Length == 0) {
-    constexpr std::size_t group = 4 * double_lanes / Length;
-    auto repeated = hn::Set(longs, query[0]);
-    const auto word = hn::And(hn::Iota(longs, 0), hn::Set(longs, Length - 1));
-#pragma GCC unroll 8
-    for (std::size_t w = 1; w < Length; ++w)
-      repeated =
-          hn::IfThenElse(hn::Eq(word, hn::Set(longs, w)), hn::Set(longs, query[w]), repeated);
-    for (; place + group <= count; place += group) {
-      if (any_near<Length>(sketches + place * Length, repeated, hn::Set(shorts, limit)))
-        measure(place, place + group);
-    }
+    for (std::size_t w = 0; w < Length; ++w)
+      different += ones_in(sketches[place * Length + w] ^ own[w]);
+    found[passed] = different << 16 | place;
+    passed += different <= limit ? 1 : 0;
   }
-  measure(place, count);
   return passed;
 }
 

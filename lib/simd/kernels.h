@@ -158,7 +158,8 @@ struct Kernels {
 
   BitCounts (*count_bits)(const void* a, const void* b, std::size_t bytes);
   // For each sketch that differs from the query in at most `limit` bits, writes that number << 16
-  // | its place. Returns how many. `words` is at most storage::max_sketch_words.
+  // | its place. Returns how many. `words` is at most storage::max_sketch_words, and `found` has
+  // room for `count` rounded up to a multiple of 16.
   std::size_t (*near_sketches)(const std::uint64_t* sketches, std::size_t count, std::size_t words,
                                const std::uint64_t* query, std::uint32_t limit,
                                std::uint32_t* found);
