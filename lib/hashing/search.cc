@@ -47,7 +47,7 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   planned_bound_ = -1;
   update_plan();
   prefix_ = plan_.prefix;
-  if (is_bound_final() && !counts_probes_) return;
+  if (plan_.steps != Plan::unreachable) return;
   // The bound is yet to be found, so it begins with the shortest prefix whose buckets are small.
   const std::vector<float>& crowds = meta_->tables.crowds;
   while (prefix_ < crowds.size() && crowds[prefix_ - 1] > 2 * probe_cost) ++prefix_;

@@ -53,7 +53,8 @@ struct Batch {
   std::span<const double> radii{};
   std::optional<Matrix> maxima{};  // If given, each query is a box from `queries` up to here.
   bool is_hashed = false;          // Whether documents are hashed sets already.
-  bool only_later_rows = false;    // Whether the rows before `left_out` are left out too.
+  bool only_later_rows =
+      false;  // Whether the rows before `left_out`, which ascend, are left out too.
 };
 
 }  // namespace nearstone::query

@@ -279,12 +279,15 @@ void Engine::scan_items(const Question& question, std::span<const std::size_t> q
   while (!queries.empty()) {
     ExactScan scan(meta_, question, queries, batch_memory_);
     const std::uint64_t rows_per_task = scan.rows_per_task();
-    const std::size_t tasks = (meta_.count + rows_per_task - 1) / rows_per_task;
+
+    const std::uint64_t first_row =
+        question.batch.only_later_rows ? number_of(question.batch.left_out[queries[0]]) : 0;
+    const std::size_t tasks = (meta_.count - first_row + rows_per_task - 1) / rows_per_task;
     workers_.run(
         tasks,
         [&](std::size_t task, std::size_t /*worker*/) {
           const Lease turn = lease();
-          const std::uint64_t row = task * rows_per_task;
+          const std::uint64_t row = first_row + task * rows_per_task;
           distances_ += scan.scan(store_, row, std::min(row + rows_per_task, meta_.count));
         },
         [&](std::size_t task) {
