@@ -16,7 +16,7 @@ add_library(nearstone STATIC
   metric/bits.cc metric/box.cc metric/exact.cc metric/sphere.cc metric/values.cc
   query/answers.cc query/calibration.cc query/collector.cc query/delivery.cc query/dump.cc
   query/effort.cc query/engine.cc query/exact_scan.cc query/overflow.cc query/recall.cc
-  query/sample.cc query/stored_queries.cc query/workers.cc
+  query/sample.cc query/shares.cc query/stored_queries.cc query/workers.cc
   sets/faults.cc sets/hashed_set.cc sets/postings.cc sets/shingler.cc sets/tokens.cc
   simd/kernels.cc
   write/input.cc write/load.cc write/load_buckets.cc write/load_tables.cc write/load_tree.cc

@@ -88,7 +88,7 @@ class Index::Impl {
  private:
   [[nodiscard]] storage::Meta affordable_meta(std::size_t memory) const {
     storage::Meta meta = storage::read_meta(database);
-    storage::require_memory(memory, query::Engine::least_memory(meta) * 4 / 3);
+    storage::require_memory(memory, query::Shares::least_memory(meta) * 4 / 3);
     return meta;
   }
 };

@@ -65,7 +65,7 @@ query::Question ask(const query::Engine& engine, Matrix queries, const SearchOpt
                     bool name_rows) {
   query::Question question = ask_stored(engine, {queries}, options);
   check_queries(engine.meta(), queries, name_rows);
-  sets::require_memory_for(queries, engine.meta().shingle, engine.memory(),
+  sets::require_memory_for(queries, engine.meta().shingle, engine.shares().total,
                            name_rows ? std::optional(0) : std::nullopt);
   return question;
 }

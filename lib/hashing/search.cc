@@ -94,11 +94,9 @@ bool Search::begin_round() {
     step_ = 0;
   }
   const std::size_t left = (is_on_plan ? plan_.steps : all_steps) - step_;
-
   if (!counts_probes_) {
     // What is yet to be probed is taken to cost as much as what has been.
     const std::uint64_t spent = probed_ * probe_cost + walk_.scanned();
-
     const std::uint64_t sweep_cost = sketches_help() ? meta_->count / 2 : meta_->count * item_cost;
     const bool is_dear = !is_reachable || spent * left > sweep_cost * probed_;
     // Further probes may well lower a bound, and a sweep is the cheaper for that too.
@@ -127,7 +125,6 @@ void Search::add_steps(std::size_t count) {
 
 bool Search::begin_sweep() {
   is_sweeping_ = true;
-
   if (!sketches_help() && collector_->defer()) return false;
   walk_.add_sweep();
   return true;
@@ -161,7 +158,6 @@ bool Search::admit(storage::PageReader& reader) {
 // Goes on until the round ends or there are many candidates. False if it must wait for a fetch.
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most = std::min(max_candidates, collector_->request().enough);
-
   // Where that is cheap, or much is yet to be scanned, the bound is worth lowering often.
   const bool is_eager = is_sweeping_ || has_whole_sketches(*meta_) || collector_->missing() > 0;
   const std::size_t soon =

@@ -23,7 +23,7 @@ constexpr std::size_t crowd = 16;
 class Report {
  public:
   explicit Report(const Join& join)
-      : join_(&join), sorter_(storage::temporary_folder(), join.left.answer_memory() / 4) {}
+      : join_(&join), sorter_(storage::temporary_folder(), join.left.shares().answers / 4) {}
 
   void add(Bytes key, Bytes kept, double distance) {
     value_ = storage::bytes_of(&distance, 1);
@@ -85,8 +85,8 @@ void take_notes(const Join& join, storage::Sorter& notes) {
 
 void find_duplicates(const Join& join, const DuplicatesCallback& receive) {
   query::Engine& engine = join.left;
-  engine.require_bit_for_each_item();
-  storage::Sorter notes(storage::temporary_folder(), engine.answer_memory() / 4);
+  engine.shares().require_marks(engine.meta());
+  storage::Sorter notes(storage::temporary_folder(), engine.shares().answers / 4);
   take_notes(join, notes);
 
   Report report(join);

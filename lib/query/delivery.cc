@@ -41,7 +41,7 @@ std::uint64_t stream_one(std::size_t most_hits, Engine& engine, Question questio
   std::optional<Overflow> overflow;
   const OnGrowth spill = [&](Collector& collector, std::size_t /*gained*/) {
     if (collector.reported() < most_hits) return;
-    if (!overflow) overflow.emplace(engine.meta(), collector, engine.answer_memory() / 2);
+    if (!overflow) overflow.emplace(engine.meta(), collector, engine.shares().answers / 2);
     overflow->take(collector);
   };
   question.request.on_growth = &spill;
@@ -104,7 +104,7 @@ void stream(Engine& engine, const Question& question, const ResultsCallback& rec
             const ProgressCallback& progress) {
   const std::size_t queries = question.batch.queries.rows;
   const std::size_t most_hits =
-      std::max<std::size_t>(engine.answer_memory() / 2 /
+      std::max<std::size_t>(engine.shares().answers / 2 /
                                 neighbour_memory(engine.meta(), question.batch.maxima.has_value()),
                             1);
   const std::size_t safe_size =

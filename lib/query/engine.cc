@@ -1,12 +1,8 @@
 #include "lib/query/engine.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
-#include <thread>
 
-#include "lib/hashing/design.h"
 #include "lib/hashing/screen.h"
 #include "lib/kdtree/locate.h"
 #include "lib/kdtree/query_order.h"
@@ -17,42 +13,8 @@ namespace {
 
 using storage::mib;
 
-// The searches of one thread that share their waves of reads.
-constexpr std::size_t max_slots = 8;
 // A single search that takes long reports its progress after so many waves.
 constexpr std::size_t waves_per_report = 32;
-// The allowance beyond the budget pays for so much of the answers that are being streamed.
-constexpr std::size_t free_answer_memory = 4 * mib;
-
-// And for so much of dedup's bit for each item. A sixteenth of the budget may go to the rest.
-constexpr std::size_t free_mark_memory = 2 * mib;
-
-std::size_t mark_memory(const storage::Meta& meta) {
-  return meta.count / 8 - std::min<std::size_t>(meta.count / 8, free_mark_memory);
-}
-
-std::size_t function_memory(const storage::Meta& meta) {
-  return hashing::function_memory(meta.family, meta.dimensions, meta.tables.count);
-}
-
-std::size_t slot_memory(const storage::Meta& meta) {
-  if (meta.has_tables()) return hashing::Search::memory_for(meta);
-  return meta.kind == Kind::lsh ? lsh::Search::memory_for(meta) : kdtree::Search::memory_for(meta);
-}
-
-std::size_t context_memory(const storage::Meta& meta, std::size_t slots) {
-  return storage::PageReader::memory_for(meta) + slots * slot_memory(meta) +
-         (meta.kind == Kind::lsh ? ExactScan::memory_per_thread(meta) : 0);
-}
-
-// Scratch may take an eighth of the budget; beyond the first, a context gives way to the caches.
-std::size_t take_contexts(storage::Budget& budget, std::size_t each, std::size_t threads) {
-  const std::size_t count = std::clamp<std::size_t>(
-      budget.total() / 8 / each, std::min<std::size_t>(threads, budget.total() >= 4 * each ? 2 : 1),
-      4 * std::max(std::thread::hardware_concurrency(), 1U));
-  budget.take(count * each);
-  return count;
-}
 
 }  // namespace
 
@@ -67,42 +29,22 @@ Engine::Slot::Slot(Engine& engine) : collector(engine.meta_) {
   }
 }
 
-std::size_t Engine::least_memory(const storage::Meta& meta) {
-  return context_memory(meta, 1) + ExactScan::least_memory(meta) + function_memory(meta) +
-         meta.size(storage::Column::items).largest + 4 * mib;
-}
-
 Engine::Engine(const storage::Database& database, storage::Meta meta,
                storage::Calibration calibration, std::size_t memory, std::size_t threads)
     : meta_(std::move(meta)),
       calibration_(std::move(calibration)),
       workers_(threads),
-      budget_(memory - function_memory(meta_)),
-      slots_per_context_(std::clamp<std::size_t>(memory / 64 / slot_memory(meta_), 1, max_slots)),
-      max_contexts_(
-          take_contexts(budget_, context_memory(meta_, slots_per_context_), workers_.count())),
-      batch_memory_(
-          budget_.take(std::max(ExactScan::least_memory(meta_), std::min(memory / 32, 32 * mib)))),
-      answer_memory_(free_answer_memory + budget_.take(std::min(memory / 64, 28 * mib))),
-      spares_(budget_.take(std::min(memory / 64, 32 * mib))),
-      marks_fit_(mark_memory(meta_) <= memory / 16 &&
-                 budget_.take(mark_memory(meta_)) == mark_memory(meta_)),
-      store_(database, meta_, budget_, max_contexts_) {
+      budget_(memory),
+      shares_(meta_, budget_, workers_.count()),
+      spares_(shares_.spares),
+      store_(database, meta_, budget_, shares_.contexts) {
   if (meta_.has_tables()) planner_.emplace(meta_);
-  idle_.reserve(max_contexts_);
-}
-
-void Engine::require_bit_for_each_item() const {
-  if (marks_fit_) return;
-  throw Error(
-      Errc::memory_too_small,
-      fmt::format("dedup needs one bit for each of the {} items; give at least {}MiB of memory",
-                  meta_.count, std::max(22 * mark_memory(meta_), 2 * budget_.total()) / mib + 1));
+  idle_.reserve(shares_.contexts);
 }
 
 Engine::Lease Engine::lease() {
   std::unique_lock lock(mutex_);
-  if (idle_.empty() && contexts_.size() < max_contexts_) {
+  if (idle_.empty() && contexts_.size() < shares_.contexts) {
     contexts_.push_back(std::make_unique<Context>(store_, contexts_.size()));
     idle_.push_back(contexts_.back().get());
   }
@@ -138,11 +80,12 @@ std::optional<Effort> Engine::effort_for(const Request& request, double recall) 
 
 std::vector<bool> Engine::screen(const Request& request, const std::optional<Effort>& effort,
                                  const ProgressCallback& progress) {
-  if (!planner_ || !marks_fit_ || !request.has_radius() || !effort || effort->probes != SIZE_MAX)
+  if (!planner_ || !shares_.has_marks || !request.has_radius() || !effort ||
+      effort->probes != SIZE_MAX)
     return {};
   const hashing::Plan plan = planner_->plan(*planner_->book_for(effort->loss), request.radius);
   if (!hashing::can_screen(meta_, plan)) return {};
-  return hashing::screen(store_, meta_, plan, Workers(std::min(workers_.count(), max_contexts_)),
+  return hashing::screen(store_, meta_, plan, Workers(std::min(workers_.count(), shares_.contexts)),
                          progress);
 }
 
@@ -168,7 +111,7 @@ void Engine::search(const Question& question, const Receiver& receive,
   }
   std::unique_lock lock(batch_, std::defer_lock);
   const std::size_t part_size =
-      is_tree ? kdtree::queries_within(lock.try_lock() ? batch_memory_ : mib / 8, meta_) : 32768;
+      is_tree ? kdtree::queries_within(lock.try_lock() ? shares_.batch : mib / 8, meta_) : 32768;
   for (std::size_t first = 0; first < count; first += part_size) {
     const std::size_t size = std::min(part_size, count - first);
     Deferred deferred =
@@ -191,7 +134,7 @@ Engine::Deferred Engine::search_in_parallel(const Question& question, std::size_
   // Enough tasks for the threads to end together, unless that leaves their slots empty.
   const std::size_t share = count / workers_.count();
   const std::size_t size =
-      std::clamp<std::size_t>(std::max(share / 16, std::min(share, max_slots)), 1, most);
+      std::clamp<std::size_t>(std::max(share / 16, std::min(share, Shares::max_slots)), 1, most);
   Deferred deferred;
   std::mutex mutex;
   workers_.run_ranges(
@@ -245,7 +188,7 @@ Engine::Deferred Engine::drive(const Question& question, const Task& task, const
 
   for (std::size_t wave = 1;; ++wave) {
     bool waiting = false;
-    for (std::size_t i = 0; i < slots_per_context_; ++i) {
+    for (std::size_t i = 0; i < shares_.slots; ++i) {
       if (i >= slots.size() && next == task.order.end()) break;
       if (i == slots.size()) slots.push_back(std::make_unique<Slot>(*this));
       Slot& slot = *slots[i];
@@ -277,9 +220,8 @@ void Engine::scan_items(const Question& question, std::span<const std::size_t> q
   std::unique_lock lock(batch_, std::defer_lock);
   if (queries.size() > 1) lock.lock();
   while (!queries.empty()) {
-    ExactScan scan(meta_, question, queries, batch_memory_);
+    ExactScan scan(meta_, question, queries, shares_.batch);
     const std::uint64_t rows_per_task = scan.rows_per_task();
-
     const std::uint64_t first_row =
         question.batch.only_later_rows ? number_of(question.batch.left_out[queries[0]]) : 0;
     const std::size_t tasks = (meta_.count - first_row + rows_per_task - 1) / rows_per_task;

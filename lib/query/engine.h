@@ -13,6 +13,7 @@
 #include "lib/hashing/search.h"
 #include "lib/kdtree/search.h"
 #include "lib/lsh/search.h"
+#include "lib/query/shares.h"
 #include "lib/query/workers.h"
 #include "storage/page_store.h"
 
@@ -50,9 +51,6 @@ class Engine {
   };
   using Lease = std::unique_ptr<Context, Release>;
 
-  // The least `memory` that it can work with.
-  static std::size_t least_memory(const storage::Meta& meta);
-
   Engine(const storage::Database& database, storage::Meta meta, storage::Calibration calibration,
          std::size_t memory, std::size_t threads);
 
@@ -60,15 +58,7 @@ class Engine {
   [[nodiscard]] storage::PageStore& store() { return store_; }
   [[nodiscard]] const Workers& workers() const { return workers_; }
   [[nodiscard]] std::uint64_t distances() const { return distances_; }
-  [[nodiscard]] std::size_t memory() const { return budget_.total(); }
-  // For the answers that one streaming call holds.
-  [[nodiscard]] std::size_t answer_memory() const { return answer_memory_; }
-
-  // For the stored items that one call holds as queries.
-  [[nodiscard]] std::size_t block_memory() const { return answer_memory_ / 4; }
-  // Throws unless the budget has room for that, beside the answers.
-  void require_bit_for_each_item() const;
-
+  [[nodiscard]] const Shares& shares() const { return shares_; }
   [[nodiscard]] storage::Spares& spares() { return spares_; }
 
   // Whether a search can be other than exact, so that there is an effort to choose.
@@ -115,12 +105,8 @@ class Engine {
   std::optional<hashing::Planner> planner_;
   Workers workers_;
   storage::Budget budget_;
-  std::size_t slots_per_context_;
-  std::size_t max_contexts_;
-  std::size_t batch_memory_;  // To scan the items for a batch, or to put its queries in order.
-  std::size_t answer_memory_;
+  Shares shares_;
   storage::Spares spares_;
-  bool marks_fit_;
   storage::PageStore store_;
   std::atomic<std::uint64_t> distances_{0};
 
@@ -128,7 +114,7 @@ class Engine {
   std::condition_variable released_;
   std::vector<std::unique_ptr<Context>> contexts_;
   std::vector<Context*> idle_;
-  std::recursive_mutex batch_;  // Guards `batch_memory_`.
+  std::recursive_mutex batch_;  // Guards the share for batches.
 };
 
 }  // namespace nearstone::query

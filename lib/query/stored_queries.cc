@@ -38,7 +38,7 @@ void for_each_block(Engine& engine, const std::vector<bool>& marks,
   const auto add = [&](std::uint32_t row, storage::Bytes item) {
     if (!marks.empty() && !marks[row]) return;
     block.add(storage::Row{row}, item);
-    if (block.bytes() < engine.block_memory()) return;
+    if (block.bytes() < engine.shares().answers / 4) return;
     visit(block);
     block.clear();
   };

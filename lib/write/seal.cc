@@ -16,7 +16,7 @@ void seal(storage::Database& database, const storage::Meta& meta,
   const std::size_t useful = 128 * storage::mib + 2 * (meta.size(storage::Column::buckets).bytes +
                                                        meta.size(storage::Column::leaves).bytes);
   const std::size_t memory =
-      std::max(std::min(options.memory / 2, useful), query::Engine::least_memory(meta));
+      std::max(std::min(options.memory / 2, useful), query::Shares::least_memory(meta));
   query::Engine engine(database, meta, {}, memory, options.threads);
   storage::write_meta(database, meta, query::calibrate(engine, queries, progress));
 }
