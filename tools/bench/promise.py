@@ -27,7 +27,7 @@ K = 10
 QUERIES = 1000
 BATCH = 20
 # A slow search is judged on the queries that it answers in so many passes' time.
-JUDGED_PASSES, LEAST_QUERIES = 10, 200
+JUDGED_PASSES, LEAST_QUERIES = 10, 100
 Answer = tuple[NDArray[Any], NDArray[Any]]  # Ids and distances.
 
 

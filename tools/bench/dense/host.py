@@ -20,6 +20,9 @@ from .contenders import Entry
 
 PASS_SECONDS = 0.5
 LEAST_QUERIES = 100
+# A few queries in dense spots take most of a radius search's time, so all contenders are timed on
+# the same ones, unless that takes so many times a pass's seconds.
+RADIUS_QUERIES, OVERTIME = 500, 4
 
 
 class Host:
@@ -89,7 +92,13 @@ class Host:
     ) -> dict[str, float]:
         search, queries = self.contender.single(effort, variant), list(self.queries)
         bytes_before, reads_before = proc_field("io", "read_bytes"), device_reads(self.folder)
-        times = clock_calls(search, self.rounds(queries), seconds)
+        if self.contender.radius is None:
+            times = clock_calls(search, self.rounds(queries), seconds)
+        else:
+            times = np.empty(0)
+            while times.sum() < seconds:
+                whole = clock_calls(search, queries[:RADIUS_QUERIES], OVERTIME * seconds)
+                times = np.append(times, whole)
         return latency(times) | {
             "reads": (device_reads(self.folder) - reads_before) / len(times),
             "bytes": (proc_field("io", "read_bytes") - bytes_before) / len(times),

@@ -11,6 +11,7 @@ from ..effort import HEADLINE_RECALL
 from ..field import note
 from ..worker import Worker
 from .field import DenseField
+from .host import OVERTIME, RADIUS_QUERIES
 from .sweep import Setting, Sweep
 
 LEAST_MEMORY = 16 * 2**20  # nearstone refuses less; only tiny data gets this low.
@@ -67,6 +68,8 @@ def time_once(field: DenseField, name: str, setting: Setting, lend: Lend) -> dic
         figures["memory"] = worker.call("memory_growth")
     with lend(name, setting) as worker:
         count = max(LEAST_BATCH, int(2 * figures["rate"] * seconds))
+        if field.radius is not None:
+            count = min(RADIUS_QUERIES, max(LEAST_BATCH, int(OVERTIME * figures["rate"] * seconds)))
         figures["batch_rate"] = worker.call("time_batch", *knobs, count, seconds)
     return figures
 

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ..dense.contenders import K
 from ..dense.field import DenseField
+from ..dense.host import RADIUS_QUERIES
 from ..dense.sections import SPEED_COLUMNS, judge_speed, speed_finding
 from ..dense.speed import time_warm
 from ..effort import HEADLINE_RECALL
@@ -19,13 +22,14 @@ SEARCHED_ITEMS, JOINED_ITEMS = 50_000, 10_000
 # By the data's metric: the metrics tried on it, each with its p and its families.
 TRIALS: dict[str, list[tuple[str, float | None, str]]] = {
     "hamming": [("hamming", None, "bits"), ("jaccard", None, "minhash")],
-    "cosine": [("cosine", None, "learned hyperplane"), ("angular", None, "learned hyperplane")],
+    "cosine": [("cosine", None, "learned hyperplane")],
     "euclidean": [
         ("euclidean", None, "learned pstable"),
         ("manhattan", None, "learned pstable"),
         ("minkowski", 0.5, "learned pstable"),
         ("minkowski", 3, "learned"),
         ("chebyshev", None, "learned"),
+        ("angular", None, "learned hyperplane"),
         ("dot", None, "learned"),
         ("weighted_jaccard", None, "minhash"),
     ],
@@ -55,7 +59,8 @@ def within(field: DenseField, hits: int, share: float) -> Finding | None:
     counts = field.truth.counts(radius)
     about = (
         f"Here {(counts > 0).mean():.0%} of the queries find an item, and a query finds "
-        f"{counts.mean():,.1f} on average."
+        f"{counts.mean():,.1f} on average. Timings are of the first {RADIUS_QUERIES} queries, "
+        "or of fewer for a contender that is far slower than a scan."
     )
     finding.paragraphs.insert(0, about)
     return finding
@@ -69,12 +74,13 @@ def hyperplane(field: DenseField) -> Finding | None:
 
 def recall(field: DenseField) -> Finding:
     searched, joined = (field.dataset.thinned(count) for count in (SEARCHED_ITEMS, JOINED_ITEMS))
-    negative = min(searched.items().min(), joined.items().min(), searched.queries().min()) < 0
+    vectors = np.vstack([searched.items(), joined.items(), searched.queries()])
+    unfit = {"weighted_jaccard": vectors.min() < 0, "angular": not vectors.any(axis=1).all()}
     trials = [
         Trial(family, replace(searched, metric=metric, p=p), replace(joined, metric=metric, p=p))
         for metric, p, families in TRIALS[field.dataset.metric]
         for family in families.split()
-        if not (negative and metric == "weighted_jaccard")
+        if not unfit.get(metric)
     ]
     return promise(field, trials, Truth)
 
