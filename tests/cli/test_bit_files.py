@@ -76,7 +76,7 @@ def test_one_axis_of_words_is_a_code_each(nearstone, write):
 @pytest.mark.parametrize(("type_", "width"), [("uint8", 8), ("uint64", 64)])
 def test_words_of_only_0_and_1_need_their_dimensions(nearstone, write, type_, width):
     build = [write("a.npy", np.array([[1, 0]], type_)), "--type", "bits", "--force"]
-    assert "dimensions" in nearstone.error("build", "index", *build)
+    assert "dimensions" in nearstone.error("build", "index", *build, status=2)
     nearstone.build(*build, "--dimensions", 2)
     assert nearstone.items() == {0: [1, 0]}
     nearstone.build(*build, "--dimensions", 2 * width)

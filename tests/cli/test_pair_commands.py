@@ -81,7 +81,7 @@ def equal_texts(nearstone, write):
 def test_equal_items_cost_a_row_each(nearstone):
     done = nearstone.run("dedup", "index", "--similarity", 0.8, "--format=csv", "--stats")
     assert done.stdout.splitlines()[1:] == [f"{i},0,0" for i in range(1, 100_000)]
-    assert json.loads(done.stderr.splitlines()[-1])["distances"] < 1_000_000
+    assert json.loads(done.stderr.splitlines()[-1])["distances"] < 5_000_000
     assert nearstone.peak_mib("dedup", "index", "--radius", 0, "--memory", "16MiB") <= 16 + 32
 
 

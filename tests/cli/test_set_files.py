@@ -65,7 +65,7 @@ def test_a_numeric_column_named_weights_is_a_coordinate(nearstone, write):
         ("set", "[null]", "the token 'null'"),
         ("set", '["a" "b"]', "is not JSON such as"),
         ("set", "null", "'null' is not JSON such as"),
-        ("set", '"a b"', "--set-separator"),
+        ("set", '"a\\u0000b"', "--set-separator"),
         ("set", '{"a": 1}', "weighted_jaccard"),
         ("weights", '{"a": -1}', "the weight '-1' is not a number from 0"),
         ("weights", '{"a": NaN}', "the weight 'NaN'"),

@@ -43,9 +43,9 @@ def test_texts_are_the_same_however_they_were_saved(nearstone, write, name):
 
 def test_ids_are_line_numbers_and_an_empty_line_is_an_item(nearstone, write):
     more = write("more.txt", "last\n")
-    summary = nearstone.build("-", more, "--input-format", "text", stdin=b"first\n\n third \n")
-    assert "Text: each line\nEmpty: 1 row" in summary
-    assert nearstone.items() == {0: "first", 1: "", 2: " third ", 3: "last"}
+    summary = nearstone.build("-", more, "--input-format", "text", stdin=b"first\n\n third \n \n")
+    assert "Text: each line\nEmpty: 2 rows" in summary
+    assert nearstone.items() == {0: "first", 1: "", 2: " third ", 3: " ", 4: "last"}
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,11 @@ namespace {
 
 std::string shortened(std::string_view text) {
   std::size_t length = 60;
-  if (text.size() <= length) return std::string(text);
-  while (length > 0 && U8_IS_TRAIL(text[length])) --length;
-  return fmt::format("{}...", text.substr(0, length));
+  while (length > 0 && length < text.size() && U8_IS_TRAIL(text[length])) --length;
+  std::string result;
+  // A NUL would cut off the message of an exception.
+  for (const char c : text.substr(0, length)) result += c == '\0' ? "\\x00" : std::string(1, c);
+  return length < text.size() ? result + "..." : result;
 }
 
 }  // namespace

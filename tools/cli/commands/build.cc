@@ -111,6 +111,13 @@ void refuse_unknown_values(const Request& request, const Matrix& no_rows) {
       "weights");
 }
 
+std::uint64_t count_empty(const Batch& batch) {
+  const std::string_view blanks = batch.type == ValueType::text ? " \t\r\n" : "";
+  return std::ranges::count_if(batch.documents, [&](std::string_view document) {
+    return document.find_first_not_of(blanks) == std::string_view::npos;
+  });
+}
+
 // `batch` is the first of the inputs, if they have any.
 void build(const Request& request, Inputs& inputs, const Batch* batch, std::size_t memory,
            const Stopwatch& stopwatch) {
@@ -135,7 +142,7 @@ void build(const Request& request, Inputs& inputs, const Batch* batch, std::size
     progress({});
     batch->with_places([&] { builder.add(batch->matrix(), batch->ids); }, rows);
     rows += batch->rows();
-    empty_documents += std::ranges::count(batch->documents, "");
+    empty_documents += count_empty(*batch);
   }
   reading = false;
   stop_if_interrupted();

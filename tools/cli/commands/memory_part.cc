@@ -34,7 +34,7 @@ void with_memory_beside_reading(const Request& request, ValueType type, const Us
   const std::size_t memory = request.open.memory;
   if (is_document(type)) {
     with_part(memory - reading_share(memory), memory_leaving,
-              "of which up to an eighth is for reading", use);
+              "of which up to a fifth is for reading", use);
   } else {
     use(memory);
   }

@@ -105,7 +105,8 @@ class ArrayReader : public Reader {
     source_.place().fail(
         fmt::format("the first rows hold only 0 and 1; pass --dimensions {} if each is a bit, or "
                     "--dimensions {} if each is a word of packed bits",
-                    layout_.columns, length_of(layout_)));
+                    layout_.columns, length_of(layout_)),
+        Errc::invalid_argument);
   }
 
   void read_rows(std::span<std::byte> rows) {

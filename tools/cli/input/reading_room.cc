@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t mib = std::size_t{1} << 20;
 constexpr std::size_t free_bytes = 8 * mib;  // Of the 32 MiB that the process has beyond --memory.
 constexpr std::size_t least_for_library = 16 * mib;
-constexpr std::size_t parts = 8;
+constexpr std::size_t parts = 5;
 
 }  // namespace
 

@@ -81,7 +81,8 @@ std::string_view RecordReader::document_of(const Record& record, const Place& pl
       record.value_is_string == false ? std::nullopt : schema_.options.set_separator;
   // A short set cannot need more than the process has to spare.
   if (text.size() > piece_bytes / 8) {
-    schema_.room.claim(ReadingRoom::Use::tokens, bytes_to_parse_tokens(text, separator), place);
+    schema_.room.claim(ReadingRoom::Use::tokens,
+                       tokens_->bytes_needed(text, separator.value_or(',')), place);
   }
   if (separator) return tokens_->split(text, *separator);
   if (starts_like_json(text)) return tokens_->parse_json(text, place);

@@ -44,15 +44,11 @@ double read_weight(std::string_view text, const Place& place) {
 
 }  // namespace
 
-std::size_t bytes_to_parse_tokens(std::string_view text, std::optional<char> separator) {
-  // The set doubles as it grows, and is then copied; the JSON parser has a copy and an index too.
-  const auto tokens = static_cast<std::size_t>(std::ranges::count(text, separator.value_or(',')));
-  return 3 * text.size() + 64 * tokens;
-}
-
 class TokenParser::Parts {
  public:
   explicit Parts(ValueType type) : weighted_(type == ValueType::weights) {}
+
+  [[nodiscard]] bool is_weighted() const { return weighted_; }
 
   void clear() {
     set_.clear();
@@ -137,6 +133,12 @@ class TokenParser::Parts {
 
 TokenParser::TokenParser(ValueType type) : parts_(std::make_unique<Parts>(type)) {}
 TokenParser::~TokenParser() = default;
+
+// The set is held twice as it grows and once as the copy, beside the JSON parser's index.
+std::size_t TokenParser::bytes_needed(std::string_view text, char separator) const {
+  const auto tokens = static_cast<std::size_t>(std::ranges::count(text, separator));
+  return 3 * text.size() + (parts_->is_weighted() ? 72 : 36) * tokens;
+}
 
 std::string_view TokenParser::parse_json(std::string_view text, const Place& place) {
   parts_->clear();

@@ -1,8 +1,8 @@
 // Reads sets and weighted sets from text.
 #pragma once
 
+#include <cstddef>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "input/place.h"
@@ -15,9 +15,6 @@ inline bool starts_like_json(std::string_view text) {
   return text.starts_with('[') || text.starts_with('{');
 }
 
-// At least as much as parsing the text as tokens allocates.
-std::size_t bytes_to_parse_tokens(std::string_view text, std::optional<char> separator);
-
 // Each call returns the bytes() of a set of the parser's type, valid until the next call.
 class TokenParser {
  public:
@@ -26,6 +23,9 @@ class TokenParser {
   TokenParser(const TokenParser&) = delete;
   TokenParser& operator=(const TokenParser&) = delete;
   ~TokenParser();
+
+  // At least as much as parsing this text allocates, with a copy of the result.
+  [[nodiscard]] std::size_t bytes_needed(std::string_view text, char separator) const;
 
   // From ["a", 7], or for weights also from {"a": 2} or [["a", 2], [7, 0.5]].
   // `line_padding` bytes after the text must be readable.
