@@ -200,7 +200,7 @@ std::vector<std::uint64_t> Index::count_box(Matrix min, Matrix max,
 }
 
 std::vector<Pair> Index::join(const SearchOptions& options) const {
-  return join::sorted(gather<Pair>([&](const auto& receive) { join(options, receive); }));
+  return join::sorted(gather<Pair>([&](const PairsCallback& receive) { join(options, receive); }));
 }
 
 void Index::join(const SearchOptions& options, const PairsCallback& receive) const {
@@ -208,7 +208,8 @@ void Index::join(const SearchOptions& options, const PairsCallback& receive) con
 }
 
 std::vector<Pair> Index::join(const Index& other, const SearchOptions& options) const {
-  return join::sorted(gather<Pair>([&](const auto& receive) { join(other, options, receive); }));
+  return join::sorted(
+      gather<Pair>([&](const PairsCallback& receive) { join(other, options, receive); }));
 }
 
 void Index::join(const Index& other, const SearchOptions& options,
@@ -218,7 +219,7 @@ void Index::join(const Index& other, const SearchOptions& options,
 }
 
 std::vector<Duplicate> Index::dedup(const SearchOptions& options) const {
-  return gather<Duplicate>([&](const auto& receive) { dedup(options, receive); });
+  return gather<Duplicate>([&](const DuplicatesCallback& receive) { dedup(options, receive); });
 }
 
 void Index::dedup(const SearchOptions& options, const DuplicatesCallback& receive) const {
@@ -226,7 +227,8 @@ void Index::dedup(const SearchOptions& options, const DuplicatesCallback& receiv
 }
 
 std::vector<Duplicate> Index::dedup(const Index& against, const SearchOptions& options) const {
-  return gather<Duplicate>([&](const auto& receive) { dedup(against, options, receive); });
+  return gather<Duplicate>(
+      [&](const DuplicatesCallback& receive) { dedup(against, options, receive); });
 }
 
 void Index::dedup(const Index& against, const SearchOptions& options,

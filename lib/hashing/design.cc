@@ -78,7 +78,10 @@ std::size_t fit_key_bits(const storage::Meta& meta, Signatures all, std::size_t 
   };
   std::vector<const char*> sample(all.begin(), all.end());
   std::ranges::sort(sample, {}, sketch_of);
-  sample.erase(std::ranges::unique(sample, {}, sketch_of).begin(), sample.end());
+  sample.erase(
+      std::unique(sample.begin(), sample.end(),
+                  [&](const char* a, const char* b) { return sketch_of(a) == sketch_of(b); }),
+      sample.end());
   const std::size_t most = std::min(bits, storage::max_key_bits);
   if (sample.size() < 64) return std::min<std::size_t>(most, 8);
 

@@ -51,7 +51,9 @@ Odds::Odds(const storage::Meta& meta) : meta_(&meta) {
 
 // At the centre, between the query and a unit vector within this distance of it.
 double Odds::widest_angle(double distance, double reach) const {
+  // An exact distance is rounded too, which shows where the query lies at the centre.
   const double squared =
+      1e-13 +
       2 * (meta_->metric == Metric::angular ? 1 - std::cos(std::min(distance, pi)) : distance);
   if (offset_ == 0) reach = 1;
   const double other = std::clamp(std::sqrt(std::max(reach * reach - squared, 0.0)),

@@ -93,8 +93,7 @@ void ExactDistance::to(std::span<const storage::Bytes> items, double* distances)
 double ExactDistance::by_tokens(storage::Bytes item) const {
   if (is_document(stored_))
     return sets::distance({tokens_, metric_}, {storage::document_in(item), metric_});
-  const auto [different, either] =
-      simd::kernels().count_bits(tokens_.data(), item.data(), tokens_.size());
+  const auto [different, either] = count_bits_(tokens_.data(), item.data(), tokens_.size());
   const auto apart = static_cast<double>(different);
   return metric_ == Metric::hamming ? apart : sets::share_apart(apart, static_cast<double>(either));
 }

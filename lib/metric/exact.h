@@ -23,7 +23,8 @@ class ExactDistance {
       : metric_(simplest(meta.metric, meta.p)),
         p_(meta.p),
         stored_(meta.value_type),
-        kernels_(is_dense(stored_) ? &simd::kernels().of(stored_) : nullptr) {}
+        kernels_(is_dense(stored_) ? &simd::kernels().of(stored_) : nullptr),
+        count_bits_(simd::kernels().count_bits) {}
 
   // The query has passed a Converter, or is a hashed set. Unless it is dense, it must stay in
   // place.
@@ -45,6 +46,7 @@ class ExactDistance {
   double p_;
   ValueType stored_;
   const simd::ValueKernels* kernels_;
+  decltype(simd::Kernels::count_bits) count_bits_;
   std::vector<double> query_;
   storage::Bytes tokens_;  // In its place, bits or a hashed set.
   double squared_length_ = 0;

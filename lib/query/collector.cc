@@ -200,6 +200,13 @@ void Collector::sort() {
     const auto distance_of = [=](std::size_t i) { return storage::ordered_bits(hits[i].distance); };
     if (in_box_) {
       storage::find_order(order, storage::spread_out(count, id_of), sort_numbers, nearer);
+    } else if (meta_->metric == Metric::hamming) {
+      // Most distances tie, so the key goes on with the id.
+      const int bits = static_cast<int>(std::bit_width(meta_->dimensions));
+      const auto key_of = [=, spread_id = storage::spread_out(count, id_of)](std::size_t i) {
+        return static_cast<std::uint64_t>(hits[i].distance) << (64 - bits) | spread_id(i) >> bits;
+      };
+      storage::find_order(order, key_of, sort_numbers, nearer);
     } else {
       storage::find_order(order, distance_of, sort_numbers, nearer);
     }

@@ -136,17 +136,20 @@ void ExactScan::keep(Query& query, storage::Row row, storage::Bytes item, double
 
 void ExactScan::scan_sets(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
   std::vector<double> distances(size());
+  // Counts add up exactly, and other weights do not.
+  const double error =
+      space_.meta().value_type == ValueType::weights ? sets::Postings::weighted_error : 0;
   // A copy of the bounds may lag behind, but lies in one piece.
   std::vector<double> bounds(size(), infinity);
   store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
     const sets::HashedSet set(storage::document_in(item), space_.meta().metric);
-    const double error = set.is_weighted() ? sets::Postings::weighted_error : 0;
+
     postings_->measure(set, distances);
     for (std::size_t i = 0; i < distances.size(); ++i) {
       if (distances[i] - error > bounds[i]) continue;
       Query& query = queries_[i];
-      set.is_weighted() ? offer(query, storage::Row{row}, item)
-                        : keep(query, storage::Row{row}, item, distances[i]);
+      error > 0 ? offer(query, storage::Row{row}, item)
+                : keep(query, storage::Row{row}, item, distances[i]);
       bounds[i] = query.bound.load(std::memory_order_relaxed);
     }
   });

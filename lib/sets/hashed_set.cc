@@ -21,14 +21,22 @@ constexpr std::size_t kept_hashes = 16384;
 double weighted_distance(const HashedSet& a, const HashedSet& b) {
   double apart = 0;
   double either = 0;
-  for (std::size_t i = 0, j = 0; i < a.size() || j < b.size();) {
-    const bool in_a = j == b.size() || (i < a.size() && a.hash(i) <= b.hash(j));
-    const bool in_b = i == a.size() || (j < b.size() && b.hash(j) <= a.hash(i));
-    const double one = in_a ? a.weight(i++) : 0;
-    const double other = in_b ? b.weight(j++) : 0;
+  const auto add = [&](double one, double other) {
     apart += std::abs(one - other);
     either += std::max(one, other);
+  };
+  std::size_t i = 0;
+  std::size_t j = 0;
+  // Without a branch, since which side comes next cannot be predicted.
+  while (i < a.size() && j < b.size()) {
+    const int in_a = a.hash(i) <= b.hash(j) ? 1 : 0;
+    const int in_b = b.hash(j) <= a.hash(i) ? 1 : 0;
+    add(a.weight(i) * in_a, b.weight(j) * in_b);
+    i += in_a;
+    j += in_b;
   }
+  while (i < a.size()) add(a.weight(i++), 0);
+  while (j < b.size()) add(0, b.weight(j++));
   return share_apart(apart, either);
 }
 

@@ -15,7 +15,8 @@ class Postings {
 
   explicit Postings(std::span<const HashedSet> sets);
 
-  // Writes its distance to each. With weights they are right only to within `weighted_error`.
+  // Writes its distance to each. Unless the weights are whole, they are right only to within
+  // `weighted_error`.
   void measure(const HashedSet& other, std::span<double> distances) const;
   static constexpr double weighted_error = 1e-7;
 

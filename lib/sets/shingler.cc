@@ -80,7 +80,7 @@ void for_each_character(std::string_view text, Visitor visit) {
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t first = at;
     UChar32 c = 0;
-    U8_NEXT_UNSAFE(text.data(), at, c);
+    U8_NEXT_UNSAFE(text, at, c);
     if (!visit(c, text.substr(first, at - first))) return;
   }
 }
@@ -124,7 +124,7 @@ bool is_utf8(std::string_view text) {
     const std::size_t end = std::min(at + piece_bytes, text.size());
     if (is_ascii(text.substr(at, piece_bytes))) at = end;
     for (UChar32 c = 0; at < end;) {
-      U8_NEXT(text.data(), at, text.size(), c);
+      U8_NEXT(text, at, text.size(), c);
       if (c < 0) return false;
     }
   }

@@ -19,6 +19,11 @@ using storage::Spool;
 
 constexpr std::size_t bytes_per_task = 32 * storage::kib;
 
+// Of records that lie one after another.
+std::size_t bytes_in(std::span<const Record> records) {
+  return records.back().bytes().end() - records.front().data();
+}
+
 // What one task makes of a run of records.
 struct Signed {
   storage::Packer items;       // Of documents; a vector's record is its item.
@@ -33,6 +38,9 @@ class Signer {
 
   Signed sign(std::span<const Record> records) {
     Signed all;
+    all.signatures.reserve(records.size(),
+                           records.size() * (8 * hashing::signature_words(*meta_) + 4));
+    if (is_document(meta_->value_type)) all.items.reserve(records.size(), 2 * bytes_in(records));
     for (const Record record : records) {
       Vector value = meta_->value_in(record.bytes());
       DocumentSize size = 0;
@@ -130,8 +138,8 @@ Spool write_items(Load& load, Spool records) {
     load.write_cells<Signed>(
         tasks.size(),
         [&](std::size_t task) {
-          const std::size_t bytes = tasks[task].back().bytes().end() - tasks[task].front().data();
-          return CellSize{tasks[task].size(), bytes * (growth + 7) / 8 + 256 * tasks[task].size()};
+          return CellSize{tasks[task].size(),
+                          bytes_in(tasks[task]) * (growth + 7) / 8 + 256 * tasks[task].size()};
         },
         [&](std::size_t task, storage::Row /*first*/, std::size_t worker) {
           return signers[worker].sign(tasks[task]);
