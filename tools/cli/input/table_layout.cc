@@ -7,6 +7,7 @@
 #include <array>
 #include <compare>
 #include <map>
+#include <tuple>
 
 #include "input/csv_rows.h"
 #include "input/name_finder.h"
@@ -79,24 +80,20 @@ Width commonest_width(std::span<const RowShape> shapes, std::size_t RowShape::*m
 // The one that splits most rows evenly. A comma loses a tie, since it may be a decimal mark.
 // Texts are full of delimiters, so a header that names their column counts for more.
 char find_delimiter(LineReader& lines, const InputOptions& options) {
-  struct Fit {
-    bool has_header = false;
-    bool splits = false;
-    std::size_t rows = 0;
-    auto operator<=>(const Fit&) const = default;
-  };
   char best = ',';
-  Fit best_fit;
+  std::tuple<bool, bool, std::size_t> best_fit;
   for (const char delimiter : delimiters) {
     const auto shapes = first_shapes(lines, delimiter, options);
     const auto header = std::ranges::find(shapes, true, &RowShape::names_documents);
     Width width = commonest_width(shapes, &RowShape::cells);
-    if (header != shapes.end()) {
+    const bool has_header = header != shapes.end();
+    if (has_header) {
       width.cells = header->cells;
       width.rows = std::ranges::count(shapes, header->cells, &RowShape::cells);
     }
-    const Fit fit{header != shapes.end(), width.cells > 1, width.rows};
-    if ((fit.has_header || fit.splits) && std::is_gt(fit <=> best_fit)) {
+    const bool splits = width.cells > 1;
+    const std::tuple fit(has_header, splits, width.rows);
+    if ((has_header || splits) && std::is_gt(fit <=> best_fit)) {
       best = delimiter;
       best_fit = fit;
     }
