@@ -102,9 +102,16 @@ class Row:
     recalls: dict[float, float]
     rates: dict[float, float]
     false_hits: int = 0
+    judged: int = QUERIES
 
     def judge(self, truth: Truth, asked: float, answers: Sequence[Answer]) -> None:
         self.recalls[asked] = truth.recall([ids for ids, _ in answers], K, self.radius)
+        due = (
+            len(answers)
+            if self.radius is None
+            else truth.counts(self.radius)[: len(answers)].astype(bool).sum()
+        )
+        self.judged = min(self.judged, int(due))
         self.false_hits += truth.false_hits(answers, self.radius)
 
     def cells(self) -> list[str]:
@@ -113,7 +120,7 @@ class Row:
             f"{self.recalls[asked]:.3f} at {self.rates[asked]:,.0f}/s" for asked in self.recalls
         )
         names = [self.trial.metric, f"`{self.trial.family}`", self.task + within]
-        return [*names, *figures, str(self.false_hits)]
+        return [*names, *figures, str(self.false_hits), f"{self.judged:,}"]
 
 
 def start(stack: ExitStack, dataset: Dataset, family: str) -> Worker:
@@ -185,5 +192,6 @@ def promise(field: Field, trials: Sequence[Trial], truth_of: Callable[..., Truth
         f"judged on the partners of up to {QUERIES:,} items, and timed once, in items a second. "
         "A pair is false if it is repeated, too far, or not at the distance reported."
     )
-    header = ["metric", "family", "query", *(f"asked for {r}" for r in PROMISED_RECALLS), "false"]
+    asked = (f"asked for {recall}" for recall in PROMISED_RECALLS)
+    header = ["metric", "family", "query", *asked, "false pairs", "queries with a neighbour"]
     return Finding("Recall", [about, table(header, (row.cells() for row in rows))], verdicts)
