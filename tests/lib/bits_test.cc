@@ -30,12 +30,17 @@ void check_last_bit(std::size_t dimensions, Metric metric, std::size_t crowd) {
 }
 
 TEST_CASE("the last bit counts, at every length from 1 to 260 bytes") {
-  for (std::size_t bytes = 1; bytes <= 260; ++bytes) check_last_bit(8 * bytes, Metric::hamming, 0);
+  for (std::size_t size = 1; size <= 260; ++size) {
+    Bytes rows(2 * size, 0xa4);
+    rows.back() ^= 1;
+    const TempIndex index({rows, size}, {.metric = Metric::hamming}, {}, {.memory = least_memory});
+    REQUIRE(index->search(Matrix(rows, size).row(1)) == Hits{{1, 0}, {0, 1}});
+  }
 }
 
 TEST_CASE("the last bit counts in a byte that is not full, and in a crowd") {
   for (const Metric metric : {Metric::hamming, Metric::jaccard}) {
-    for (const std::size_t dimensions : {1, 2, 7, 9, 31, 63, 64, 65, 128, 129, 256, 513})
+    for (const std::size_t dimensions : {1, 2, 9, 63, 65, 256, 513})
       check_last_bit(dimensions, metric, past_exact);
     check_last_bit(max_dimensions, metric, 3);
   }

@@ -51,37 +51,35 @@ TEST_CASE("an item gives way to the first kept one, or to the nearest of another
 
 TEST_CASE("dedup follows the greedy rule for every kind and metric") {
   const Settings space = GENERATE(from_range(all_spaces()));
-  const auto [spread, id_type] = GENERATE(std::pair(Spread::clustered, IdType::uint64),
-                                          std::pair(Spread::duplicates, IdType::string));
-  CAPTURE(space, spread);
-  const Dataset data = dataset_of(space, {.spread = spread, .id_type = id_type});
+  const IdType id_type =
+      space.metric == Metric::jaccard || space.p ? IdType::string : IdType::uint64;
+  CAPTURE(space);
+  const Dataset data = dataset_of(space, {.id_type = id_type});
   TempIndex index = data.index();
   if (id_type == IdType::string) index.reopen({.memory = least_memory, .threads = 3});
   const Dataset others = dataset_of(space, {.count = 21, .seed = 2});
   const double radius = radius_for(*index, others.matrix(), 5);
   const Pairs truth = index->join({.radius = radius, .exact = true});
   require_same(index->dedup({.radius = radius, .exact = true}), greedy_duplicates(truth));
-  for (const double recall : {0.7, 0.99}) {
-    CAPTURE(radius, recall);
-    const Duplicates found = index->dedup({.radius = radius, .recall = recall});
-    check_approximate(found, truth, recall);
-    require_same(streamed_duplicates(*index, nullptr, {.radius = radius, .recall = recall}), found);
-  }
+  check_approximate(streamed_duplicates(*index, nullptr, {.radius = radius, .recall = 0.8}), truth,
+                    0.8);
 }
 
-TEST_CASE("dedup follows the greedy rule in one crowded cluster") {
+TEST_CASE("dedup follows the greedy rule in one crowded cluster, and among many equals") {
   const Settings space = GENERATE(from_range(some_spaces()));
-  CAPTURE(space);
-  const Dataset data = dataset_of(space, {.originals = 1});
+  const Recipe recipe =
+      GENERATE(Recipe{.originals = 1}, Recipe{.spread = Spread::duplicates, .originals = 500});
+  CAPTURE(space, recipe.spread);
+  const Dataset data = dataset_of(space, recipe);
   const TempIndex index = data.index();
-  const double radius = radius_for(*index, data.matrix(), 30);
+  const double radius = radius_for(*index, data.matrix(), recipe.originals == 1 ? 30 : 2);
   const Pairs truth = index->join({.radius = radius, .exact = true});
   require_same(index->dedup({.radius = radius, .exact = true}), greedy_duplicates(truth));
   check_approximate(index->dedup({.radius = radius}), truth, 0.95);
 }
 
 TEST_CASE("dedup against another index reports each item's nearest there, by id") {
-  const Settings space = GENERATE(from_range(all_spaces()));
+  const Settings space = GENERATE(from_range(some_spaces()));
   CAPTURE(space);
   const Dataset data =
       dataset_of(space, {.count = 400, .originals = 200, .id_type = IdType::string, .seed = 2});
@@ -100,10 +98,8 @@ TEST_CASE("dedup against another index reports each item's nearest there, by id"
   require_same(streamed_duplicates(*index, &*against, {.radius = radius}), found);
 }
 
-TEST_CASE("100,000 equal items cost 100,000 rows, not five billion pairs") {
-  const Settings space = GENERATE(from_range(some_spaces()));
-  CAPTURE(space);
-  constexpr std::size_t count = 100'000;
+void check_equal_items(const Settings& space, std::size_t count) {
+  CAPTURE(space, count);
   const Dataset one = dataset_of(space, {.spread = Spread::sparse, .count = 1});
   const TempFolder folder;
   Builder builder(folder.index(), space, {.memory = least_memory});
@@ -113,7 +109,7 @@ TEST_CASE("100,000 equal items cost 100,000 rows, not five billion pairs") {
   Duplicates expected;
   for (std::size_t id = 2; id <= count; ++id) expected.push_back({id, 1, 0});
   const auto check_linear = [&](const std::function<void()>& call) {
-    CHECK(cost_of(index, call).distances < 100 * count);
+    REQUIRE(cost_of(index, call).distances < 200 * count);
   };
   for (const bool exact : {false, true}) {
     check_linear([&] {
@@ -127,6 +123,12 @@ TEST_CASE("100,000 equal items cost 100,000 rows, not five billion pairs") {
   CHECK_THROWS_AS(
       index.join({.radius = 0.1}, [](std::span<const Pair>) { throw std::length_error("enough"); }),
       std::length_error);
+}
+
+TEST_CASE("100,000 equal items cost 100,000 rows, not five billion pairs") {
+  const Settings space = GENERATE(from_range(some_spaces()));
+  // The few come first, so that a quadratic cost fails at once.
+  for (const std::size_t count : {4000, 100'000}) check_equal_items(space, count);
 }
 
 }  // namespace

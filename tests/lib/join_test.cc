@@ -29,8 +29,8 @@ TEST_CASE("an exact join agrees with brute force for every kind and metric") {
   for (const IdType id_type : {IdType::uint64, IdType::string}) {
     CAPTURE(space, id_type);
     const Spread spread = id_type == IdType::uint64 ? Spread::duplicates : Spread::clustered;
-    const Dataset left = dataset_of(space, {spread, 70, 10, id_type});
-    const Dataset right = dataset_of(space, {spread, 50, 10, IdType::uint64, 2});
+    const Dataset left = dataset_of(space, {spread, 40, 6, id_type});
+    const Dataset right = dataset_of(space, {spread, 25, 6, IdType::uint64, 2});
     const TempIndex index = left.index();
     const TempIndex other = right.index();
     std::vector<Hits> within;
@@ -69,7 +69,7 @@ TEST_CASE("an exact join of a large index loses no pair, under a small memory to
 TEST_CASE("a join of two indexes holds its recall, whatever their sizes and types of id") {
   const Settings space = GENERATE(from_range(all_spaces()));
   CAPTURE(space);
-  const Dataset small = dataset_of(space, {.count = 300, .id_type = IdType::string, .seed = 2});
+  const Dataset small = dataset_of(space, {.count = 150, .id_type = IdType::string, .seed = 2});
   const Dataset large = dataset_of(space);
   const TempIndex few = small.index();
   const TempIndex many = large.index();

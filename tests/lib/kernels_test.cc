@@ -48,7 +48,7 @@ void check_gaps(const simd::ValueKernels& kernels, const void* value, const Doub
   REQUIRE(sums.with_itself == Approx(greater).epsilon(1e-12));
   const double unit = kernels.largest_gap(query.data(), value, x.size());
   REQUIRE(unit == Approx(true_distance({Metric::chebyshev}, query, x)).epsilon(1e-15));
-  for (const double p : {1e-300, 0.5, 3.0, 200.0, 1e300}) {
+  for (const double p : {1e-300, 0.5, 1.3, 3.0, 7.5, 200.0, 1e300}) {
     double sum = 0;
     for (std::size_t d = 0; d < x.size(); ++d) sum += std::pow(std::abs(query[d] - x[d]) / unit, p);
     CAPTURE(p);

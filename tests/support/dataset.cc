@@ -90,8 +90,10 @@ Dataset::Dataset(Settings space, Items all) : settings(std::move(space)), items(
     ends.push_back(bytes_.size());
   }
   std::size_t start = 0;
-  for (const std::size_t end : ends)
-    documents_.push_back(std::string_view(bytes_).substr(start, end - start)), start = end;
+  for (const std::size_t end : ends) {
+    documents_.push_back(std::string_view(bytes_).substr(start, end - start));
+    start = end;
+  }
 }
 
 Dataset::Bag Dataset::bag_of(const Item& item) const {
