@@ -18,7 +18,7 @@ from ..promise import Trial, promise
 from ..report import Finding
 from ..truth import Truth
 
-SEARCHED_ITEMS, JOINED_ITEMS = 50_000, 10_000
+SEARCHED_ITEMS, JOINED_ITEMS = 50_000, 5_000
 # By the data's metric: the metrics tried on it, each with its p and its families.
 TRIALS: dict[str, list[tuple[str, float | None, str]]] = {
     "hamming": [("hamming", None, "bits"), ("jaccard", None, "minhash")],
