@@ -5,8 +5,43 @@
 #include <algorithm>
 
 #include "lib/metric/elements.h"
+#include "nearstone/options.h"
 
-namespace nearstone::metric {
+namespace nearstone {
+namespace {
+
+constexpr std::uint8_t no_digit = 16;
+
+constexpr auto digit_values = [] {
+  std::array<std::uint8_t, 256> values{};
+  values.fill(no_digit);
+  for (std::uint8_t value = 0; value < no_digit; ++value) {
+    values["0123456789abcdef"[value]] = values["0123456789ABCDEF"[value]] = value;
+  }
+  return values;
+}();
+
+}  // namespace
+
+std::optional<std::size_t> parse_bits(std::string_view text, std::vector<std::byte>& packed,
+                                      std::optional<std::size_t> dimensions) {
+  const bool is_binary =
+      text.size() == dimensions && text.find_first_not_of("01") == std::string_view::npos;
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  const auto value_of = [](char digit) { return digit_values[static_cast<unsigned char>(digit)]; };
+  if (text.empty() || std::ranges::count(text, no_digit, value_of) > 0) return std::nullopt;
+  const std::size_t digit_bits = is_binary ? 1 : 4;
+  const std::size_t start = packed.size();
+  packed.resize(start + size_of(ValueType::bits, text.size() * digit_bits));
+  std::size_t bits = 0;
+  for (const char digit : text) {
+    packed[start + bits / 8] |= std::byte{value_of(digit)} << (8 - digit_bits - bits % 8);
+    bits += digit_bits;
+  }
+  return bits;
+}
+
+namespace metric {
 
 std::size_t bits_in(Matrix rows) {
   if (rows.type != ValueType::uint8) return rows.dimensions;
@@ -63,4 +98,5 @@ Vector to_bits(Vector row, std::size_t dimensions, std::vector<std::byte>& buffe
   return {buffer.data(), ValueType::bits, dimensions};
 }
 
-}  // namespace nearstone::metric
+}  // namespace metric
+}  // namespace nearstone

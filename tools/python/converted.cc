@@ -4,7 +4,6 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <span>
 
@@ -20,31 +19,19 @@ using namespace nb::literals;
 constexpr std::size_t piece_rows = 1 << 13;
 constexpr std::size_t piece_bytes = 4 << 20;
 
-void pack_words(std::span<const std::uint64_t> words, char* packed) {
+void pack_words(std::span<const std::uint64_t> words, std::byte* packed) {
   for (const std::uint64_t word : words) {
-    for (int shift = 56; shift >= 0; shift -= 8) *packed++ = static_cast<char>(word >> shift);
+    for (int shift = 56; shift >= 0; shift -= 8) *packed++ = static_cast<std::byte>(word >> shift);
   }
 }
 
-void pack_bools(std::span<const std::uint8_t> bools, char* packed) {
+void pack_bools(std::span<const std::uint8_t> bools, std::byte* packed) {
   for (std::size_t first = 0; first < bools.size(); first += 8) {
     const std::size_t count = std::min<std::size_t>(8, bools.size() - first);
     unsigned byte = 0;
     for (const std::uint8_t bit : bools.subspan(first, count)) byte = byte << 1 | (bit ? 1 : 0);
-    *packed++ = static_cast<char>(byte << (8 - count));
+    *packed++ = static_cast<std::byte>(byte << (8 - count));
   }
-}
-
-// False at anything but hex digits. A last odd digit fills the high half of its byte.
-bool append_hex(std::string_view digits, std::string& packed) {
-  for (std::size_t first = 0; first < digits.size(); first += 2) {
-    const std::string_view two = digits.substr(first, 2);
-    const char* end = two.data() + two.size();
-    std::uint8_t byte = 0;
-    if (std::from_chars(two.data(), end, byte, 16).ptr != end) return false;
-    packed.push_back(static_cast<char>(two.size() == 2 ? byte : byte << 4));
-  }
-  return true;
 }
 
 Converted packed(nb::handle array) {
@@ -58,7 +45,7 @@ Converted::Converted(const BitArray& array)
     : type_(ValueType::bits),
       rows_(array.rows),
       dimensions_(array.columns * (array.words ? 64 : 1)),
-      packed_(rows_ * size_of(type_, dimensions_), '\0') {
+      packed_(rows_ * size_of(type_, dimensions_)) {
   if (array.words) {
     pack_words({static_cast<const std::uint64_t*>(array.data), rows_ * array.columns},
                packed_.data());
@@ -88,15 +75,17 @@ bool Converted::add(nb::handle value) {
 
 bool Converted::add_hex(nb::handle value) {
   const auto text = PyUnicode_Check(value.ptr()) ? utf8_of(value) : std::nullopt;
-  std::string_view digits = text ? text->view : "";
-  if (digits.starts_with("0x") || digits.starts_with("0X")) digits.remove_prefix(2);
-  if (rows_ > 0 && 4 * digits.size() != dimensions_) return false;
-  if (digits.empty() || !append_hex(digits, packed_)) {
-    packed_.resize(rows_ * size_of(type_, dimensions_));
+  const std::size_t before = packed_.size();
+  const std::optional<std::size_t> bits = parse_bits(text ? text->view : "", packed_);
+  if (!bits) {
     throw Error(Errc::invalid_value,
                 shown(value) + " is not a string of hex digits, and this index holds bits");
   }
-  dimensions_ = 4 * digits.size();
+  if (rows_ > 0 && *bits != dimensions_) {
+    packed_.resize(before);
+    return false;
+  }
+  dimensions_ = *bits;
   ++rows_;
   return true;
 }
@@ -116,7 +105,7 @@ void Converted::extend(const Converted& other) {
   }
   if (other.type_ == ValueType::weights) type_ = other.type_;
   rows_ += other.rows_;
-  packed_ += other.packed_;
+  packed_.insert(packed_.end(), other.packed_.begin(), other.packed_.end());
   document_bytes_ += other.document_bytes_;
   documents_.insert(documents_.end(), other.documents_.begin(), other.documents_.end());
   owners_.insert(owners_.end(), other.owners_.begin(), other.owners_.end());

@@ -38,7 +38,7 @@ class Converted {
   std::size_t rows_ = 0;
   // Of bits.
   std::size_t dimensions_ = 0;
-  std::string packed_;
+  std::vector<std::byte> packed_;
   // Of texts and sets.
   std::size_t document_bytes_ = 0;
   std::vector<std::string_view> documents_;

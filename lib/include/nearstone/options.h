@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "nearstone/values.h"
 
@@ -152,6 +153,12 @@ Enum parse(std::string_view name);
 // To and from text such as "words:3" or "chars:5".
 std::string name_of(const Shingle& shingle);
 Shingle parse_shingle(std::string_view text);
+
+// Appends the packed bits of a hex string such as "a4f" or "0xA4F", and returns their number. A
+// string of just as many 0s and 1s as there are `dimensions` has a bit in each digit. For any other
+// text, it appends and returns nothing.
+std::optional<std::size_t> parse_bits(std::string_view text, std::vector<std::byte>& packed,
+                                      std::optional<std::size_t> dimensions = {});
 
 // Bytes from text such as "512MiB", "1.5 GB", "2g" or "1000000".
 std::size_t parse_size(std::string_view text);

@@ -16,8 +16,7 @@ std::optional<bool> parse_truth(std::string_view text);
 // Whether a whole vector is written as one word, and not as a list.
 bool is_one_word(std::string_view text);
 
-// Appends the packed bits of a hex string, and returns how many there are. A string of just as many
-// 0s and 1s as there are `dimensions` has a bit in each digit.
+// As parse_bits, but it fails at `place`.
 std::size_t read_hex(std::string_view text, std::optional<std::size_t> dimensions,
                      std::vector<std::byte>& packed, const Place& place);
 
