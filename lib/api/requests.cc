@@ -35,6 +35,11 @@ std::optional<double> radius_of(Metric metric, const SearchOptions& options) {
   return options.radius;
 }
 
+// Under dot, 0 is not the least distance; and a kdtree finds the lowest ids among equals at once.
+bool may_take_any_tie(const storage::Meta& meta) {
+  return meta.kind == Kind::lsh && meta.metric != Metric::dot;
+}
+
 // All that two indexes must share for their items to be compared.
 std::string describe(const storage::Meta& meta) {
   const std::string values = meta.value_type == ValueType::text ? "text as " + name_of(meta.shingle)
@@ -90,9 +95,7 @@ query::Question ask_stored(const query::Engine& engine, const query::Batch& batc
     check_recall(options.recall.value_or(default_recall));
     question.effort = engine.effort_for(question.request, options.recall.value_or(default_recall));
   }
-  // Under dot, 0 is not the least distance.
-  question.request.takes_any_tie =
-      question.effort && meta.kind == Kind::lsh && meta.metric != Metric::dot;
+  question.request.takes_any_tie = question.effort && may_take_any_tie(meta);
   return question;
 }
 
@@ -103,8 +106,11 @@ join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptio
     refuse(fmt::format("one index has {}, and the other {}; build both with the same settings",
                        describe(left.meta()), describe(right.meta())));
   }
-  const query::Question question =
+  query::Question question =
       ask_stored(right, {Matrix(std::span<const std::string_view>())}, options);
+  // Also where so many equal items have defeated calibration that every item is read.
+  question.request.takes_any_tie |= may_take_any_tie(right.meta()) && right.approximates() &&
+                                    !options.exact && options.recall != 1;
   return {left, right, question.request, question.effort, options.progress};
 }
 

@@ -123,7 +123,8 @@ void Search::scan(const storage::PageReader& reader, storage::Page page) {
   if (walk_.k > simd::few && walk_.candidates >= std::max(walk_.k, sifted_ + sifted_ / 8 + 1)) {
     drop_far_candidates();
   }
-  const std::size_t most = std::min(max_candidates, 3 * collector_->hits_per_report());
+  const std::size_t most =
+      std::min({max_candidates, 3 * collector_->hits_per_report(), collector_->request().enough});
   if (walk_.candidates >= most || visits_.size() == max_visits) hand_over();
   if (!is_early || step_.key > walk_.box_limit()) step_ = tree_->next(walk_);
 }

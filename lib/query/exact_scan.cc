@@ -9,6 +9,7 @@ namespace {
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr std::size_t least_for_product = 4;
 constexpr std::size_t columns_per_pass = 256;
+constexpr std::size_t first_rows = 48;
 
 // So many points stay in the processor's cache.
 std::size_t rows_per_block(std::size_t padded) {
@@ -72,7 +73,8 @@ ExactScan::ExactScan(const storage::Meta& meta, const Question& question,
                      std::span<const std::size_t> queries, std::size_t memory)
     : space_(meta),
       error_(static_cast<float>(meta.padded_dimensions + 8) *
-             std::numeric_limits<float>::epsilon()) {
+             std::numeric_limits<float>::epsilon()),
+      may_settle_(question.request.takes_any_tie || question.request.enough < meta.count) {
   const bool of_documents = is_document(meta.value_type);
   // Half is for the tokens of documents.
   if (of_documents) memory /= 2;
@@ -104,9 +106,9 @@ ExactScan::ExactScan(const storage::Meta& meta, const Question& question,
 }
 
 // A pair is measured if bias - <item, query> is at most the item's limit.
-void ExactScan::publish_bound(Query& query) const {
+void ExactScan::publish_bound(Query& query) {
   if (query.collector.is_settled()) {
-    query.bound.store(-infinity, std::memory_order_relaxed);
+    if (query.bound.exchange(-infinity, std::memory_order_relaxed) != -infinity) ++settled_;
     return query.bias.store(infinity, std::memory_order_relaxed);
   }
   query.bound.store(query.collector.bound(), std::memory_order_relaxed);
@@ -143,7 +145,6 @@ void ExactScan::scan_sets(storage::PageStore& store, std::uint64_t first, std::u
   std::vector<double> bounds(size(), infinity);
   store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
     const sets::HashedSet set(storage::document_in(item), space_.meta().metric);
-
     postings_->measure(set, distances);
     for (std::size_t i = 0; i < distances.size(); ++i) {
       if (distances[i] - error > bounds[i]) continue;
@@ -155,7 +156,18 @@ void ExactScan::scan_sets(storage::PageStore& store, std::uint64_t first, std::u
   });
 }
 
+// Among many equal items, the first few rows may settle every query.
 std::uint64_t ExactScan::scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
+  const std::uint64_t middle = may_settle_ ? std::min(first + first_rows, end) : first;
+  std::uint64_t distances = 0;
+  for (const auto& [from, to] : {std::pair(first, middle), std::pair(middle, end)}) {
+    if (from < to && settled_ < size()) distances += scan_rows(store, from, to);
+  }
+  return distances;
+}
+
+std::uint64_t ExactScan::scan_rows(storage::PageStore& store, std::uint64_t first,
+                                   std::uint64_t end) {
   if (postings_) {
     scan_sets(store, first, end);
     return (end - first) * size();

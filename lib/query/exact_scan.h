@@ -40,7 +40,7 @@ class ExactScan {
     Collector collector;
     std::optional<lsh::QueryPoint> point;  // If the product can rule out items for it.
     std::mutex mutex;
-    std::atomic<double> bound;
+    std::atomic<double> bound;  // Minus infinity once it is settled.
     std::atomic<float> bias;
   };
   struct Block;
@@ -48,11 +48,14 @@ class ExactScan {
   void offer(Query& query, storage::Row row, storage::Bytes item);
   void keep(Query& query, storage::Row row, storage::Bytes item, double distance);
   void scan_sets(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
-  void publish_bound(Query& query) const;
+  std::uint64_t scan_rows(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
+  void publish_bound(Query& query);
   std::uint64_t scan_block(Block& block);
 
   lsh::Space space_;
   float error_;  // The product's, relative to the lengths of its factors.
+  bool may_settle_;
+  std::atomic<std::size_t> settled_{0};
   std::deque<Query> queries_;
   std::optional<lsh::Scorer> scorer_;
   std::optional<sets::Postings> postings_;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "lib/sets/hash.h"
 #include "storage/keys.h"
@@ -17,6 +18,8 @@ namespace {
 
 // Only the pieces that are not plain ASCII need ICU.
 constexpr std::size_t piece_bytes = 64;
+// ICU orders a run of marks in quadratic time, so one longer than any language has is cut.
+constexpr std::size_t max_piece_bytes = 512;
 constexpr std::size_t units_per_pass = 512;
 
 // What each ASCII character becomes; a space if it only separates.
@@ -94,26 +97,28 @@ bool is_ascii(std::string_view text) {
 }
 
 // It ends where nothing that follows can change how it is normalised.
-std::string_view first_piece(std::string_view text) {
+std::string_view take_piece(std::string_view& text) {
   std::size_t size = std::min(piece_bytes, text.size());
   while (size < text.size() && U8_IS_TRAIL(text[size])) ++size;
   for_each_character(text.substr(size), [&](UChar32 c, std::string_view bytes) {
-    if (c < 128 || normaliser().hasBoundaryBefore(c) != 0) return false;
+    if (c < 128 || size >= max_piece_bytes || normaliser().hasBoundaryBefore(c) != 0) return false;
     size += bytes.size();
     return true;
   });
-  return text.substr(0, size);
+  return std::exchange(text, text.substr(size)).substr(0, size);
 }
 
 // Texts without a word would otherwise all be equal.
 void hash_as_one(std::string_view text, std::vector<std::uint64_t>& hashes) {
   std::string normalised;
-  normalise(text, normalised);
   std::string visible;
-  for_each_character(normalised, [&](UChar32 c, std::string_view bytes) {
-    if (u_isUWhiteSpace(c) == 0) visible += bytes;
-    return true;
-  });
+  while (!text.empty()) {
+    normalise(take_piece(text), normalised);
+    for_each_character(normalised, [&](UChar32 c, std::string_view bytes) {
+      if (u_isUWhiteSpace(c) == 0) visible += bytes;
+      return true;
+    });
+  }
   if (!visible.empty()) hashes.push_back(hash_of(visible));
 }
 
@@ -214,8 +219,7 @@ void Shingler::cut(std::string_view text, std::vector<std::uint64_t>& hashes) {
   make_room(0);
   const std::size_t before = hashes.size();
   for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view piece = first_piece(rest);
-    rest.remove_prefix(piece.size());
+    const std::string_view piece = take_piece(rest);
     if (is_ascii(piece)) {
       take_ascii(piece);
     } else {

@@ -144,9 +144,9 @@ void check_kind(const Settings& settings, Kind kind) {
         "an lsh index cannot store float64; choose the kind kdtree, or leave the type out, and the "
         "values are rounded to float32");
   }
-  if (settings.metric)
-    check_family(settings, settings.family.value_or(usual_family(*settings.metric)),
-                 *settings.metric);
+  if (!settings.metric && !settings.family) return;
+  const Metric metric = settings.metric.value_or(usual_metric(ValueType::float32, settings.family));
+  check_family(settings, settings.family.value_or(usual_family(metric)), metric);
 }
 
 }  // namespace
