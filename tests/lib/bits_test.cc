@@ -33,7 +33,7 @@ TEST_CASE("the last bit counts, at every length from 1 to 260 bytes") {
   for (std::size_t size = 1; size <= 260; ++size) {
     Bytes rows(2 * size, 0xa4);
     rows.back() ^= 1;
-    const TempIndex index({rows, size}, {.metric = Metric::hamming}, {}, {.memory = least_memory});
+    const TempIndex index({rows, size}, {.metric = Metric::hamming});
     REQUIRE(index->search(Matrix(rows, size).row(1)) == Hits{{1, 0}, {0, 1}});
   }
 }

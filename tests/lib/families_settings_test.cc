@@ -77,7 +77,7 @@ TEST_CASE("settings that no family serves are refused before anything is made") 
   refused({.metric = cosine, .shingle = Shingle{}}, "cosine");
   for (const std::size_t length : {std::size_t{0}, Shingle::max_length + 1})
     refused({.shingle = Shingle{.length = length}}, "64");
-  refused({.family = Family::learned, .tables = 3}, "tables");
+  refused({.metric = euclidean, .family = Family::learned, .tables = 3}, "tables");
   refused({.kind = Kind::kdtree, .hashes = 3}, "hashes");
   refused({.metric = jaccard, .bin_width = 3}, "pstable");
   for (const std::size_t count : {std::size_t{0}, SIZE_MAX}) {
@@ -85,7 +85,7 @@ TEST_CASE("settings that no family serves are refused before anything is made") 
     refused({.metric = jaccard, .hashes = count}, "hashes");
   }
   for (const double width : {0.0, -1.0, infinity, std::nan("")})
-    refused({.family = Family::pstable, .bin_width = width}, "width");
+    refused({.metric = euclidean, .family = Family::pstable, .bin_width = width}, "width");
   CHECK(std::filesystem::is_empty(folder.path()));
 }
 

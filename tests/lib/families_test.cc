@@ -59,6 +59,7 @@ TEST_CASE("a search gives k hits, and the same ones singly, in a batch and in ma
     std::vector<std::vector<Hits>> answers(3);
     {
       std::vector<std::jthread> threads;
+      threads.reserve(answers.size());
       for (auto& answer : answers) {
         threads.emplace_back([&] {
           for (std::size_t query = 0; query < queries.size(); ++query)

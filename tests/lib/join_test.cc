@@ -19,7 +19,7 @@ TEST_CASE("equal items are paired once each, and none with itself") {
                                      Settings{.family = Family::pstable});
   const std::size_t crowd = GENERATE(std::size_t{0}, past_exact);
   for (std::size_t i = 0; i < crowd; ++i)
-    items.push_back({10 + i, {20.0 + i % 50, 1.0 * (i / 50)}});
+    items.push_back({10 + i, {20.0 + i % 50, 1.0 * (i - i % 50)}});
   CHECK(TempIndex(items, settings)->join({.radius = 0.5}) ==
         Pairs{{1, 2, 0}, {1, 3, 0}, {2, 3, 0}});
 }

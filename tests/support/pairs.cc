@@ -68,7 +68,8 @@ double recall_of_pairs(const Pairs& found, const Pairs& truth, const SearchOptio
   REQUIRE(found.size() <= truth.size());
   double hits = 0;
   for (const Pair& pair : found) {
-    const auto own = std::ranges::equal_range(truth, pair.left, {}, &Pair::left);
+    const std::span own(std::ranges::lower_bound(truth, pair.left, {}, &Pair::left),
+                        std::ranges::upper_bound(truth, pair.left, {}, &Pair::left));
     const bool may_miss =
         options.k && own.size() == options.k && pair.distance >= own.back().distance;
     if (!may_miss && !std::ranges::binary_search(own, pair, is_before)) FAIL("false pair " << pair);
