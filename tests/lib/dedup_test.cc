@@ -109,7 +109,8 @@ void check_equal_items(const Settings& space, std::size_t count) {
   Duplicates expected;
   for (std::size_t id = 2; id <= count; ++id) expected.push_back({id, 1, 0});
   const auto check_linear = [&](const std::function<void()>& call) {
-    REQUIRE(cost_of(index, call).distances < 200 * count);
+    // A kdtree measures a whole leaf of 256.
+    REQUIRE(cost_of(index, call).distances < 300 * count);
   };
   for (const bool exact : {false, true}) {
     check_linear([&] {

@@ -117,7 +117,7 @@ TEST_CASE("recall holds in hyperplane and pstable on the shapes that are hard fo
 
 TEST_CASE("an expert's tables, hashes and bin width cost no recall") {
   Settings space = GENERATE(from_range(classic_spaces()));
-  const auto [tables, hashes, width] = GENERATE(std::tuple(1, 2, 100.0), std::tuple(7, 12, 0.3));
+  const auto [tables, hashes, width] = GENERATE(std::tuple(1, 2, 100.0), std::tuple(5, 12, 0.3));
   space.tables = tables;
   space.hashes = space.metric >= Metric::jaccard ? hashes / 3 + 1 : hashes;
   if (space.family == Family::pstable) space.bin_width = width;

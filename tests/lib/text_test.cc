@@ -211,6 +211,16 @@ TEST_CASE("a text past the limit, or too large for the memory, is refused with i
   check_error([&] { (void)index.search(large); }, Errc::memory_too_small);
 }
 
+TEST_CASE("a million marks on one letter are one word") {
+  std::string marked = "a";
+  for (int i = 0; i < 500'000; ++i) marked += "\u0301\u0323";
+  const TempFolder folder;
+  Builder builder(folder.index(), {.shingle = Shingle{.length = 1}});
+  builder.add(1, marked + " b");
+  builder.finish();
+  CHECK(Index::open(folder.index()).search(marked) == Hits{{1, 0.5}});
+}
+
 TEST_CASE("a shingle is read from its name, and a wrong one shows the right form") {
   CHECK(parse_shingle("Chars:5") == Shingle{Shingle::Unit::chars, 5});
   CHECK(name_of(Shingle{}) == "words:3");
