@@ -37,6 +37,10 @@ PageStore::PageStore(const Database& database, const Meta& meta, Budget& budget,
     std::size_t wanted = PageCache::bytes_to_hold(size, alignment_of(column));
     // Even the router of a vast index must leave room for the pages that it names.
     if (column == Column::nodes) wanted = std::min(wanted, budget.left() / 2);
+    // Hash tables that do not fit must leave room for the chains and items that many queries meet,
+    // and their refinements are used only if all fit.
+    if (meta.has_tables() && column != Column::items && wanted > budget.left())
+      wanted = column == Column::refinements ? 0 : budget.left() / 4 * 3;
     caches_.at(index_of(column)) =
         std::make_unique<PageCache>(size, alignment_of(column), budget.take(wanted));
   }
