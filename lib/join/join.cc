@@ -57,7 +57,8 @@ void find_pairs(const Join& join, bool is_within_one, const PairsCallback& recei
     question.batch.only_later_rows = is_once;
     if (!is_within_one) {
       question.batch.left_out = {};
-      if (is_dense(meta.value_type))
+      // Values were checked when they were stored, and only a conversion can spoil them.
+      if (metric::query_type(meta.value_type) != metric::query_type(join.right.meta().value_type))
         metric::Converter(join.right.meta()).check(question.batch.queries);
     }
     const auto add_pairs = [&](std::size_t first, const Results& hits) {

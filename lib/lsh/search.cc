@@ -55,8 +55,10 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   collector_ = &collector;
   stage_ = Stage::scan;
   scanned_all_ = false;
-  const double radius = collector.bound();
-  radius_score_ = point_.score_of(is_stretched_ && radius > 0 ? radius * effort_.ratio : radius);
+  if (is_stretched_) {
+    const double radius = collector.bound();
+    radius_score_ = point_.score_of(radius > 0 ? radius * effort_.ratio : radius);
+  }
   // A small radius says nothing of how far apart the buckets are, so a search by radius goes at
   // least as far as one for a few neighbours.
   by_radius_ =

@@ -161,9 +161,10 @@ void load_tables(Load& load, Spool items) {
   const storage::Tables given = meta.tables;
   Random random(meta.seed);
   if (is_dense(meta.value_type)) {
-    Spool sample = items.sample(lsh::space_sample_size(meta), random);
-    lsh::train_space(meta, sample.load());  // For exact searches.
-    hashing::draw_functions(meta, sample.load());
+    Spool values = items.sample(lsh::space_sample_size(meta), random);
+    const std::vector<Record> sample = values.load();
+    lsh::train_space(meta, sample);  // For exact searches, and the centre of hyperplanes.
+    hashing::draw_functions(meta, sample);
   } else {
     hashing::draw_functions(meta, {});
   }
