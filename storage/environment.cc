@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "storage/parallel_reads.h"
+#include "storage/write_guard.h"
 
 namespace nearstone::storage {
 namespace {
@@ -34,9 +35,10 @@ class Environment : public rocksdb::EnvWrapper {
 
 }  // namespace
 
-std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring) {
+std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring,
+                                               const std::atomic<bool>& may_write) {
   return std::make_unique<Environment>(
-      rocksdb::NewCompositeEnv(make_parallel_file_system(use_io_uring)));
+      rocksdb::NewCompositeEnv(guard_writes(make_parallel_file_system(use_io_uring), may_write)));
 }
 
 }  // namespace nearstone::storage

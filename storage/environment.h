@@ -1,6 +1,7 @@
 // The operating system as one database sees it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 namespace rocksdb {
@@ -11,6 +12,8 @@ namespace nearstone::storage {
 
 // Reads in parallel, and runs background work on threads that end with it. RocksDB's own pools last
 // as long as the process, so a forked child would wait for them forever, in a flush or on exit.
-std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring);
+// `may_write` is as for guard_writes().
+std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring,
+                                               const std::atomic<bool>& may_write);
 
 }  // namespace nearstone::storage

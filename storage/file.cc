@@ -35,6 +35,18 @@ std::filesystem::path temporary_folder() {
   return folder;
 }
 
+std::optional<std::string> read_if_there(const std::filesystem::path& path) {
+  try {
+    const File file(path, O_RDONLY);
+    std::string content(std::max<off_t>(lseek(file.descriptor(), 0, SEEK_END), 0), 0);
+    content.resize(file.read(0, content.data(), content.size()));
+    return content;
+  } catch (const Error& error) {
+    if (error.code() != Errc::not_found) throw;
+    return std::nullopt;
+  }
+}
+
 File::File(std::filesystem::path path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) throw_io_error("open", path_, last_error());
@@ -54,8 +66,11 @@ File::~File() {
 }
 
 File File::temporary(const std::filesystem::path& folder) {
+  // With the process's number, since others may use the same folder.
   static std::atomic<std::uint64_t> made{0};
-  File file(folder / fmt::format("spill-{}", made++), O_RDWR | O_CREAT | O_EXCL);
+  const std::filesystem::path path = folder / fmt::format("spill-{}-{}", getpid(), made++);
+  unlink(path.c_str());
+  File file(path, O_RDWR | O_CREAT | O_EXCL);
   unlink(file.path_.c_str());
   return file;
 }

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <system_error>
 
@@ -16,6 +18,9 @@ namespace nearstone::storage {
 
 // The system's, for work beside an index, whose own folder may be read-only.
 std::filesystem::path temporary_folder();
+
+// All of a small file; empty if there is none.
+std::optional<std::string> read_if_there(const std::filesystem::path& path);
 
 class File {
  public:

@@ -25,6 +25,18 @@ inline auto put(FlatBufferBuilder& builder, const Packed& packed) {
       builder.CreateVector(reinterpret_cast<const std::uint8_t*>(all.data()), all.size()), ends);
 }
 
+inline auto put(FlatBufferBuilder& builder, Rows rows, std::size_t count) {
+  return rows.listed == nullptr ? 0 : builder.CreateVector(rows.listed, count);
+}
+
+// Whether there are `count` of them, all below `end`.
+inline bool are_sound(Rows rows, std::span<const std::uint32_t> listed, std::size_t count,
+                      std::uint64_t end) {
+  if (rows.listed == nullptr) return rows.first + count <= end;
+  return listed.size() == count &&
+         std::ranges::all_of(listed, [&](std::uint32_t row) { return row < end; });
+}
+
 // Unlike view(), it reads nothing from the array, which saves a cache miss.
 template <class T>
 const T* start_of(const flatbuffers::Vector<T>* values) {

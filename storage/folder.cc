@@ -9,8 +9,9 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <vector>
 
-#include "nearstone/error.h"
+#include "storage/damage.h"
 
 namespace nearstone::storage {
 namespace {
@@ -56,11 +57,25 @@ std::uint64_t read_pointer(const fs::path& folder) {
                             folder.string(), version, format_version));
   }
   if (fields != 2) {
-    throw Error(Errc::corrupt, fmt::format("{} is damaged; restore the index from a copy, or "
-                                           "remove its folder and build it again",
-                                           (folder / pointer_name).string()));
+    throw Damage(folder, fmt::format("its file {} is illegible", pointer_name));
   }
   return number;
+}
+
+// In place of a damaged pointer, the only generation will do.
+std::uint64_t find_generation(const fs::path& folder) {
+  std::uint64_t named = 0;
+  damage_in([&] { named = read_pointer(folder); });
+  if (fs::exists(generation_path(folder, named))) return named;
+  std::vector<std::uint64_t> numbers;
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (is_generation(path))
+      numbers.push_back(
+          std::strtoull(&path.filename().native()[generation_prefix.size()], nullptr, 10));
+  }
+  if (numbers.size() != 1)
+    throw Damage(folder, fmt::format("its file {} names no generation", pointer_name));
+  return numbers[0];
 }
 
 // Empty, or all that a killed first build left.
@@ -74,19 +89,6 @@ bool holds_nothing_of_others(const fs::path& folder) {
 }
 
 void sync_folder(const fs::path& folder) { File(folder, O_RDONLY | O_DIRECTORY).sync(); }
-
-// RocksDB never changes a table file, so two databases can share one.
-void link_or_copy(const fs::path& from, const fs::path& to) {
-  for (const fs::path& file : fs::directory_iterator(from)) {
-    const fs::path copy = to / file.filename();
-    std::error_code unlinkable;
-    if (file.extension() == ".sst") fs::create_hard_link(file, copy, unlinkable);
-    if (file.extension() != ".sst" || unlinkable) {
-      fs::copy_file(file, copy);
-      File(copy, O_RDONLY).sync();
-    }
-  }
-}
 
 }  // namespace
 
@@ -107,15 +109,29 @@ fs::path current_generation(const fs::path& folder) {
   });
 }
 
-std::uint64_t bytes_on_disk(const fs::path& generation) {
-  return on_disk([&] {
-    std::uint64_t bytes = 0;
-    for (const auto& file : fs::directory_iterator(generation)) bytes += file.file_size();
-    return bytes;
-  });
+Database open_current(const fs::path& folder, const DatabaseOptions& options) {
+  for (fs::path generation = current_generation(folder);;) {
+    try {
+      Database database(generation, options);
+      // The logs of a generation that was being removed may have been missed.
+      if (current_generation(folder) == generation) return database;
+    } catch (const Error&) {
+      if (current_generation(folder) == generation) throw;
+    }
+    generation = current_generation(folder);
+  }
 }
 
-NewGeneration::NewGeneration(const fs::path& folder, Mode mode) {
+void require_disk_space(const fs::path& folder, std::uint64_t bytes) {
+  const std::uint64_t available = on_disk([&] { return fs::space(folder).available; });
+  if (available >= bytes) return;
+  throw Error(Errc::disk_full,
+              fmt::format("writing {} anew takes about {} MiB of disk space, and {} MiB are free; "
+                          "free some and try again",
+                          folder.string(), (bytes >> 20) + 1, available >> 20));
+}
+
+WriterLock::WriterLock(const fs::path& folder, Mode mode) {
   if (folder.empty())
     throw Error(Errc::invalid_argument, "the index's folder has no name; give a path");
   try {
@@ -131,10 +147,10 @@ NewGeneration::NewGeneration(const fs::path& folder, Mode mode) {
   }
 }
 
-NewGeneration::~NewGeneration() { clean_up(); }
+WriterLock::~WriterLock() { clean_up(); }
 
-void NewGeneration::start(Mode mode) {
-  if (mode == Mode::amend) current_generation(folder_);
+void WriterLock::start(Mode mode) {
+  if (mode >= Mode::amend) damage_in([&] { current_generation(folder_); });
   for (fs::path path = folder_; !fs::exists(path); path = path.parent_path()) {
     topmost_created_ = path;
   }
@@ -154,15 +170,27 @@ void NewGeneration::start(Mode mode) {
                               "with force (--force)",
                               folder_.string()));
     }
-    current_ = read_pointer(folder_);
+    highest_ = current_ = mode == Mode::rescue ? find_generation(folder_) : read_pointer(folder_);
+    // The last writer may have been killed before its pointer was on disk.
+    sync_folder(folder_);
   }
-  remove_all_but_current();
-  path_ = generation_path(folder_, current_ + 1);
-  fs::create_directory(path_);
-  if (mode == Mode::amend) link_or_copy(generation_path(folder_, current_), path_);
+  // A damaged pointer must not cost the generation that it ought to name.
+  if (current_ == 0 || fs::exists(generation_path(folder_, current_))) remove_all_but_current();
 }
 
-void NewGeneration::lock() {
+fs::path WriterLock::current() {
+  if (is_in_doubt_) {
+    sync_folder(folder_);
+    for (fs::path path = folder_; !topmost_created_.empty(); path = path.parent_path()) {
+      sync_folder(path.parent_path());
+      if (path == topmost_created_) topmost_created_.clear();
+    }
+    is_in_doubt_ = false;
+  }
+  return generation_path(folder_, current_);
+}
+
+void WriterLock::lock() {
   File file(folder_ / lock_name, O_RDWR | O_CREAT);
   const bool taken = flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0;
   if (!taken && errno != EWOULDBLOCK) {
@@ -178,43 +206,24 @@ void NewGeneration::lock() {
   lock_ = std::move(file);
 }
 
-void NewGeneration::publish() {
-  on_disk([&] {
-    sync_folder(path_);
-    const File pointer(folder_ / next_pointer_name, O_WRONLY | O_CREAT | O_TRUNC);
-    pointer.append(
-        fmt::format("nearstone format {} generation {}\n", format_version, current_ + 1));
-    pointer.sync();
-    sync_folder(folder_);
-    fs::rename(pointer.path(), folder_ / pointer_name);
-    // Until the rename is on disk, neither generation may be removed.
-    path_.clear();
-    sync_folder(folder_);
-    for (fs::path path = folder_; !topmost_created_.empty(); path = path.parent_path()) {
-      sync_folder(path.parent_path());
-      if (path == topmost_created_) break;
-    }
-    path_ = generation_path(folder_, ++current_);
-  });
-}
-
 // Readers hold their files open, so they outlive this. What cannot be removed now is removed by
 // the next writer.
-void NewGeneration::remove_all_but_current() const {
+void WriterLock::remove_all_but_current() const {
   std::error_code ignored;
-  for (const fs::path& path : fs::directory_iterator(folder_, ignored)) {
-    if (is_generation(path) && path != generation_path(folder_, current_)) {
+  std::vector<fs::path> paths;
+  for (fs::directory_iterator path(folder_, ignored); path != end(path); path.increment(ignored))
+    paths.push_back(*path);
+  for (const fs::path& path : paths) {
+    if (is_generation(path) && path != generation_path(folder_, current_))
       fs::remove_all(path, ignored);
-    }
   }
   fs::remove(folder_ / next_pointer_name, ignored);
 }
 
-void NewGeneration::clean_up() noexcept {
+void WriterLock::clean_up() noexcept {
   if (!lock_) return;
   std::error_code ignored;
-  if (!path_.empty()) remove_all_but_current();
-  if (!fs::exists(folder_ / pointer_name, ignored)) {
+  if (!fs::exists(folder_ / pointer_name, ignored) && !ignored) {
     fs::remove(folder_ / lock_name, ignored);
     for (fs::path path = folder_; !topmost_created_.empty(); path = path.parent_path()) {
       if (!fs::remove(path, ignored) || path == topmost_created_) break;
@@ -222,6 +231,54 @@ void NewGeneration::clean_up() noexcept {
   }
   // Closing would not do: a forked child may share the descriptor.
   flock(lock_->descriptor(), LOCK_UN);
+}
+
+NewGeneration::NewGeneration(WriterLock& lock)
+    : lock_(&lock),
+      number_(++lock.highest_),
+      replaced_(lock.current_),
+      path_(generation_path(lock.folder_, number_)) {
+  on_disk([&] {
+    fs::remove_all(path_);
+    fs::create_directory(path_);
+  });
+}
+
+NewGeneration::~NewGeneration() {
+  std::error_code ignored;
+  if (lock_->current_ != number_) {
+    fs::remove_all(path_, ignored);
+    fs::remove(lock_->folder_ / next_pointer_name, ignored);
+  } else if (!lock_->is_in_doubt_) {
+    fs::remove_all(generation_path(lock_->folder_, replaced_), ignored);
+  }
+}
+
+// RocksDB never changes a table file, so two databases can share one.
+void NewGeneration::copy_current() const {
+  on_disk([&] {
+    for (const fs::path& file : fs::directory_iterator(lock_->current())) {
+      const fs::path copy = path_ / file.filename();
+      std::error_code unlinkable;
+      if (file.extension() == ".sst") fs::create_hard_link(file, copy, unlinkable);
+      if (file.extension() == ".sst" && !unlinkable) continue;
+      fs::copy_file(file, copy);
+      File(copy, O_RDONLY).sync();
+    }
+  });
+}
+
+void NewGeneration::publish() {
+  const fs::path& folder = lock_->folder_;
+  sync_folder(path_);
+  const File pointer(folder / next_pointer_name, O_WRONLY | O_CREAT | O_TRUNC);
+  pointer.append(fmt::format("nearstone format {} generation {}\n", format_version, number_));
+  pointer.sync();
+  sync_folder(folder);
+  on_disk([&] { fs::rename(pointer.path(), folder / pointer_name); });
+  lock_->current_ = number_;
+  lock_->is_in_doubt_ = true;
+  lock_->current();
 }
 
 }  // namespace nearstone::storage

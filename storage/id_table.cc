@@ -23,6 +23,12 @@ class IdPage {
     database.throw_damaged("a page of ids is malformed");
   }
 
+  [[nodiscard]] std::optional<Row> find(Bytes key) const {
+    const auto key_at = [&](const std::uint32_t& row) { return keys[&row - rows.data()]; };
+    const auto found = std::ranges::lower_bound(rows, key, {}, key_at);
+    return found != rows.end() && key_at(*found) == key ? std::optional(Row{*found}) : std::nullopt;
+  }
+
   std::span<const std::uint32_t> rows;
   Packed keys;
 
@@ -30,7 +36,18 @@ class IdPage {
   std::vector<char> aligned_;
 };
 
+IdEntry entry_in(const Database& database, Bytes stored) {
+  if (stored.empty()) return {std::nullopt, true};
+  if (stored.size() != sizeof(Row) + 1) database.throw_damaged("a new id is malformed");
+  return {load<Row>(stored.data()), stored.back() != 0};
+}
+
 }  // namespace
+
+IdWriter::IdWriter(Database& database, Bytes spare_settings, std::size_t memory)
+    : table_(database, Column::ids, memory) {
+  table_.put({}, spare_settings);
+}
 
 void IdWriter::add(Bytes key, Row row) {
   keys_.add(key);
@@ -55,23 +72,55 @@ void IdWriter::finish() {
   table_.finish();
 }
 
-std::optional<Row> find_row(const Database& database, Bytes key) {
-  const auto stored = database.get_at_or_after(Column::ids, key);
-  if (!stored) return std::nullopt;
-  const IdPage page(database, *stored);
-  const auto key_at = [&](const std::uint32_t& row) { return page.keys[&row - page.rows.data()]; };
-  const auto found = std::ranges::lower_bound(page.rows, key, {}, key_at);
-  return found != page.rows.end() && key_at(*found) == key ? std::optional(Row{*found})
-                                                           : std::nullopt;
+std::vector<IdEntry> find_ids(const Database& database, std::span<const Bytes> keys) {
+  std::vector<IdEntry> entries(keys.size());
+  std::vector<Bytes> old_keys;
+  std::vector<IdEntry*> old_entries;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (const auto stored = database.get(Column::new_ids, keys[i])) {
+      entries[i] = entry_in(database, *stored);
+    } else if (!keys[i].empty()) {
+      old_keys.push_back(keys[i]);
+      old_entries.push_back(&entries[i]);
+    }
+  }
+  std::optional<IdPage> page;
+  database.seek_each(Column::ids, old_keys, [&](std::size_t i, Bytes last_key, Bytes stored) {
+    if (!page || page->keys[page->rows.size() - 1] != last_key) page.emplace(database, stored);
+    const std::optional<Row> row = page->find(old_keys[i]);
+    *old_entries[i] = {row, row.has_value()};
+  });
+  return entries;
 }
 
-std::uint64_t count_ids(const Database& database) {
-  std::uint64_t count = 0;
-  database.scan(Column::ids, {}, [&](Bytes /*key*/, Bytes page) {
-    count += IdPage(database, page).rows.size();
+Write id_record(Bytes key, IdEntry entry) {
+  Write record{Column::new_ids, std::string(key)};
+  if (entry.row) {
+    record.value = bytes_of(&*entry.row, 1);
+    record.value += static_cast<char>(entry.is_in_page);
+  } else if (!entry.is_in_page) {
+    record.kind = Write::Kind::erase;
+  }
+  return record;
+}
+
+void for_each_id(const Database& database, const std::function<void(Bytes, Row)>& visit) {
+  bool has_overrides = false;
+  database.scan(Column::new_ids, {}, [&](Bytes key, Bytes stored) {
+    const IdEntry entry = entry_in(database, stored);
+    has_overrides |= entry.is_in_page;
+    if (entry.row) visit(key, *entry.row);
     return true;
   });
-  return count;
+  database.scan(Column::ids, {}, [&](Bytes last_key, Bytes stored) {
+    if (last_key.empty()) return true;
+    const IdPage page(database, stored);
+    for (std::size_t i = 0; i < page.rows.size(); ++i) {
+      if (!has_overrides || !database.get(Column::new_ids, page.keys[i]))
+        visit(page.keys[i], Row{page.rows[i]});
+    }
+    return true;
+  });
 }
 
 }  // namespace nearstone::storage

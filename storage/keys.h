@@ -1,6 +1,6 @@
 // The column families and their keys, format version 1.
 //
-//   meta         "index", "calibration"  -> tables of meta.fbs
+//   meta         see meta.fbs and journal.h
 //   nodes        page number             -> NodePage of pages.fbs, or SubtreePage of tree_pages.fbs
 //   buckets      page number             -> BucketPage, or TablePage of table_pages.fbs
 //   chains       page number             -> TablePage
@@ -8,14 +8,18 @@
 //   items        row                     -> the value in its stored type, then the id's key
 //   originals    row                     -> a document as it was given: text, or lib/sets/tokens.h
 //   leaves       page number             -> LeafPage of tree_pages.fbs
-//   ids          the last key in a page  -> IdPage
+//   places       page number             -> see lists.h
+//   links        page number             -> see lists.h
+//   ids          the last key in a page  -> IdPage; under the empty key, a spare of the settings
+//   new_ids      an id's key             -> see id_table.h
 //
-// Beside meta and ids, a kdtree has nodes and leaves; the learned family nodes, buckets,
-// refinements and items; and the classic families all but nodes and leaves.
-// A document's value is its length in 4 bytes, and then what lib/sets/hashed_set.h describes.
-// Page numbers and rows count from 0 without gaps and take 4 bytes. An id's key is its 8 bytes, or
-// its UTF-8 text. These numbers are big-endian, so that keys sort as they do; values and pages are
-// little-endian.
+// Beside meta and the ids, a kdtree has nodes, leaves and the lists; the learned family nodes,
+// buckets, refinements, items and the lists; and the classic families all of the others.
+// A page or item that is not in use is the one byte 0. Edits of a page are RocksDB's merge
+// operands, in the form of patch.h. A document's value is its length in 4 bytes, and then what
+// lib/sets/hashed_set.h describes. Page numbers and rows count from 0 without gaps and take 4
+// bytes. An id's key is its 8 bytes, or its UTF-8 text. These numbers are big-endian, so that keys
+// sort as they do; values and pages are little-endian.
 #pragma once
 
 #include <algorithm>
@@ -33,7 +37,7 @@ static_assert(std::endian::native == std::endian::little, "pages are used in pla
 
 using Bytes = std::string_view;
 
-// Those up to `leaves` are paged, and stand in the order in which the memory budget pays for them.
+// Those up to `links` are paged, and stand in the order in which the memory budget pays for them.
 enum class Column : std::uint8_t {
   nodes,
   buckets,
@@ -41,14 +45,23 @@ enum class Column : std::uint8_t {
   refinements,
   items,
   leaves,
+  places,
+  links,
   originals,
   ids,
+  new_ids,
   meta
 };
 inline constexpr std::array paged_columns{Column::nodes,       Column::buckets, Column::chains,
-                                          Column::refinements, Column::items,   Column::leaves};
-inline constexpr std::array<std::string_view, 9> column_names{
-    "nodes", "buckets", "chains", "refinements", "items", "leaves", "originals", "ids", "meta"};
+                                          Column::refinements, Column::items,   Column::leaves,
+                                          Column::places,      Column::links};
+inline constexpr std::array<std::string_view, 12> column_names{
+    "nodes",  "buckets", "chains",    "refinements", "items",   "leaves",
+    "places", "links",   "originals", "ids",         "new_ids", "meta"};
+
+// An item has at least a byte of value and one of key.
+inline constexpr Bytes vacant_page{"\0", 1};
+constexpr bool is_vacant(Bytes page) { return page.size() == vacant_page.size(); }
 
 constexpr std::size_t index_of(Column column) { return static_cast<std::size_t>(column); }
 constexpr std::string_view name_of(Column column) { return column_names.at(index_of(column)); }
@@ -56,6 +69,16 @@ constexpr std::string_view name_of(Column column) { return column_names.at(index
 // An item's internal number.
 enum class Row : std::uint32_t {};
 constexpr std::uint32_t number_of(Row row) { return static_cast<std::uint32_t>(row); }
+
+// The rows or pages that a page names: a run, as a bulk load gives them out, or else a list.
+struct Rows {
+  std::uint32_t operator[](std::size_t entry) const {
+    return listed == nullptr ? first + entry : listed[entry];
+  }
+
+  std::uint32_t first = 0;
+  const std::uint32_t* listed = nullptr;
+};
 
 inline std::uint32_t swap_bytes(std::uint32_t number) { return __builtin_bswap32(number); }
 inline std::uint64_t swap_bytes(std::uint64_t number) { return __builtin_bswap64(number); }

@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 #include <meta_generated.h>
 
-#include "storage/database.h"
 #include "storage/flat.h"
 
 namespace nearstone::storage {
 namespace {
 
 constexpr Bytes meta_key = "index";
+constexpr Bytes tally_key = "tally";
 constexpr Bytes calibration_key = "calibration";
+constexpr Bytes queries_key = "queries";
 
 template <class Record>
 std::string pack(const Record& record) {
@@ -19,8 +20,8 @@ std::string pack(const Record& record) {
 }
 
 template <class Record>
-Record unpack(const Database& database, Bytes key) {
-  const std::string bytes = database.get(Column::meta, key).value_or("");
+Record unpack(const Database& database, Bytes key, Column column = Column::meta) {
+  const std::string bytes = database.get(column, key).value_or("");
   if (!verifies<typename Record::TableType>(bytes)) {
     database.throw_damaged(fmt::format("the record \"{}\" is missing or malformed", key));
   }
@@ -49,7 +50,7 @@ bool has_sound_tables(const Meta& meta) {
         return is_dense(meta.value_type) && tables.centre.size() == meta.dimensions &&
                tables.signs.size() / hyperplane_rounds >= round_up(hashes, meta.padded_dimensions);
       case Family::pstable:
-        return is_dense(meta.value_type) && tables.planes.size() / (meta.dimensions + 1) >= hashes;
+        return is_dense(meta.value_type) && tables.planes->size() / (meta.dimensions + 1) >= hashes;
       case Family::bits:
         return meta.value_type == ValueType::bits && tables.numbers.size() + 63 >= hashes &&
                std::ranges::all_of(tables.numbers, [&](auto d) { return d < meta.dimensions; });
@@ -64,7 +65,7 @@ bool has_sound_tables(const Meta& meta) {
          tables.heads * tables.count == meta.size(Column::buckets).pages && has_functions();
 }
 
-bool is_sound(const Meta& meta) {
+bool has_sound_settings(const Meta& meta) {
   const bool compares_sets = meta.metric >= Metric::jaccard;
   const auto fits_type = [&] {
     if (is_document(meta.value_type)) return meta.dimensions == 0 && compares_sets;
@@ -78,9 +79,8 @@ bool is_sound(const Meta& meta) {
       return meta.dimensions <= max_kdtree_dimensions && meta.metric != Metric::dot &&
              meta.metric < Metric::hamming;
     }
-    return (!is_dense(meta.value_type) || has_sound_space(meta)) &&
-           compares_sets == (meta.family == Family::minhash) &&
-           (meta.has_tables() ? has_sound_tables(meta) : is_dense(meta.value_type));
+    return compares_sets == (meta.family == Family::minhash) &&
+           (meta.has_tables() || is_dense(meta.value_type));
   };
   return is_within(meta.kind, Kind::kdtree) && is_within(meta.family, Family::minhash) &&
          is_within(meta.split_rule, SplitRule::direction) &&
@@ -103,14 +103,78 @@ void copy_tables(From from, To& to) {
   to.crowds = std::move(from.crowds);
   to.signs = std::move(from.signs);
   to.centre = std::move(from.centre);
-  to.planes = std::move(from.planes);
+
   to.bin_width = from.bin_width;
   to.numbers = std::move(from.numbers);
 }
 
+template <class From, class To>
+void copy_given(const From& from, To& to) {
+  to.value_type = from.value_type;
+  to.id_type = from.id_type;
+  to.tables = from.tables;
+  to.hashes = from.hashes;
+  to.bin_width = from.bin_width;
+}
+
+template <class From, class To>
+void copy_counts(const From& from, To& to) {
+  to.version = from.version;
+  to.count = from.count;
+  to.rows = from.rows;
+  to.longest_id = from.longest_id;
+  to.root = from.root;
+  to.depth = from.depth;
+  to.journal_entries = from.journal_entries;
+  to.trained_count = from.trained_count;
+  to.changes_since_training = from.changes_since_training;
+  to.calibrated_count = from.calibrated_count;
+  to.changes_since_calibration = from.changes_since_calibration;
+}
+
+Meta unpack_settings(const Database& database, Bytes key, Column column) {
+  auto record = unpack<stored::MetaT>(database, key, column);
+  Meta meta;
+  meta.kind = Kind{record.kind};
+  meta.family = Family{record.family};
+  meta.split_rule = SplitRule{record.split_rule};
+  meta.metric = Metric{record.metric};
+  meta.value_type = ValueType{record.value_type};
+  meta.id_type = IdType{record.id_type};
+  meta.dimensions = record.dimensions;
+  meta.p = record.p;
+  meta.seed = record.seed;
+  meta.mapping = std::move(record.mapping);
+  meta.origin = std::move(record.origin);
+  meta.scale = record.scale;
+  meta.padded_dimensions = record.padded_dimensions;
+  meta.rotation = std::move(record.rotation);
+  meta.shingle = {Shingle::Unit{record.shingle_unit}, record.shingle_length};
+  if (!record.tables || !record.given || !has_sound_settings(meta))
+    database.throw_damaged("its settings contradict each other");
+  meta.tables.planes = std::make_shared<std::vector<float>>(std::move(record.tables->planes));
+  copy_tables(std::move(*record.tables), meta.tables);
+  copy_given(*record.given, meta.given);
+  return meta;
+}
+
+void unpack_tally(const Database& database, Tally& tally) {
+  const auto record = unpack<stored::TallyT>(database, tally_key);
+  if (record.columns.size() != tally.columns.size() || record.count > record.rows ||
+      record.vacancies.size() != tally.vacancies.size() || record.rows > nowhere) {
+    database.throw_damaged("its counts contradict each other");
+  }
+  copy_counts(record, tally);
+  if (record.has_highest_id) tally.highest_id = record.highest_id;
+  std::ranges::copy(record.vacancies, tally.vacancies.begin());
+  std::ranges::transform(record.columns, tally.columns.begin(), [](const auto& column) {
+    return ColumnSize{column.pages(), column.bytes(), column.largest()};
+  });
+}
+
 }  // namespace
 
-void write_meta(Database& database, const Meta& meta, const Calibration& calibration) {
+Write index_record(const Meta& meta) {
   stored::MetaT record;
   record.kind = static_cast<std::uint8_t>(meta.kind);
   record.family = static_cast<std::uint8_t>(meta.family);
@@ -120,25 +184,35 @@ void write_meta(Database& database, const Meta& meta, const Calibration& calibra
   record.id_type = static_cast<std::uint8_t>(meta.id_type);
   record.dimensions = meta.dimensions;
   record.p = meta.p;
-  record.count = meta.count;
-  record.longest_id = meta.longest_id;
   record.seed = meta.seed;
   record.mapping = meta.mapping;
   record.origin = meta.origin;
   record.scale = meta.scale;
   record.padded_dimensions = meta.padded_dimensions;
   record.rotation = meta.rotation;
-  record.depth = meta.depth;
   record.shingle_unit = static_cast<std::uint8_t>(meta.shingle.unit);
   record.shingle_length = meta.shingle.length;
   record.tables = std::make_unique<stored::TablesT>();
   copy_tables(meta.tables, *record.tables);
-  for (const ColumnSize& size : meta.columns) {
-    auto& column = *record.columns.emplace_back(std::make_unique<stored::ColumnSizeT>());
-    column.pages = size.pages;
-    column.bytes = size.bytes;
-    column.largest = size.largest;
-  }
+  if (meta.tables.planes) record.tables->planes = *meta.tables.planes;
+  record.given = std::make_unique<stored::GivenT>();
+  copy_given(meta.given, *record.given);
+  return {Column::meta, std::string(meta_key), pack(record)};
+}
+
+Write tally_record(const Tally& tally) {
+  stored::TallyT record;
+  copy_counts(tally, record);
+  record.has_highest_id = tally.highest_id.has_value();
+  record.highest_id = tally.highest_id.value_or(0);
+  record.vacancies.assign(tally.vacancies.begin(), tally.vacancies.end());
+  record.columns.reserve(tally.columns.size());
+  for (const ColumnSize& size : tally.columns)
+    record.columns.emplace_back(size.pages, size.bytes, size.largest);
+  return {Column::meta, std::string(tally_key), pack(record)};
+}
+
+Write calibration_record(const Calibration& calibration) {
   stored::CalibrationT table;
   for (const CalibratedEffort& effort : calibration) {
     auto& entry = *table.efforts.emplace_back(std::make_unique<stored::EffortT>());
@@ -148,38 +222,37 @@ void write_meta(Database& database, const Meta& meta, const Calibration& calibra
     entry.deviations = effort.deviations;
     entry.ratio = effort.ratio;
   }
-  database.put(Column::meta, {{meta_key, pack(record)}, {calibration_key, pack(table)}});
+  return {Column::meta, std::string(calibration_key), pack(table)};
+}
+
+Write queries_record(Bytes queries) {
+  return {Column::meta, std::string(queries_key), std::string(queries)};
+}
+
+std::string spare_settings(Meta meta) {
+  meta.origin = meta.tables.centre = {};
+  meta.rotation = meta.tables.signs = {};
+  meta.tables.numbers = {};
+  meta.tables.planes = nullptr;
+  return index_record(meta).value;
 }
 
 Meta read_meta(const Database& database) {
-  auto record = unpack<stored::MetaT>(database, meta_key);
-
-  Meta meta{.kind = Kind{record.kind},
-            .family = Family{record.family},
-            .split_rule = SplitRule{record.split_rule},
-            .metric = Metric{record.metric},
-            .value_type = ValueType{record.value_type},
-            .id_type = IdType{record.id_type},
-            .dimensions = record.dimensions,
-            .p = record.p,
-            .count = record.count,
-            .longest_id = record.longest_id,
-            .seed = record.seed,
-            .mapping = std::move(record.mapping),
-            .origin = std::move(record.origin),
-            .scale = record.scale,
-            .padded_dimensions = record.padded_dimensions,
-            .rotation = std::move(record.rotation),
-            .depth = record.depth,
-            .shingle = {Shingle::Unit{record.shingle_unit}, record.shingle_length}};
-  if (record.tables) copy_tables(std::move(*record.tables), meta.tables);
-  for (std::size_t i = 0; i < std::min(meta.columns.size(), record.columns.size()); ++i) {
-    const auto& column = *record.columns[i];
-    meta.columns.at(i) = {column.pages, column.bytes, column.largest};
-  }
-  if (record.columns.size() != meta.columns.size() || !is_sound(meta))
+  Meta meta = unpack_settings(database, meta_key, Column::meta);
+  unpack_tally(database, meta);
+  if (meta.kind == Kind::lsh && ((is_dense(meta.value_type) && !has_sound_space(meta)) ||
+                                 (meta.has_tables() && !has_sound_tables(meta)))) {
     database.throw_damaged("its settings contradict each other");
+  }
   return meta;
+}
+
+Meta read_spare_settings(const Database& database) {
+  return unpack_settings(database, {}, Column::ids);
+}
+
+std::string read_queries(const Database& database) {
+  return database.get(Column::meta, queries_key).value_or("");
 }
 
 Calibration read_calibration(const Database& database) {

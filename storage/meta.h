@@ -4,15 +4,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "nearstone/options.h"
-#include "storage/keys.h"
+#include "storage/database.h"
+#include "storage/lists.h"
 
 namespace nearstone::storage {
-
-class Database;
 
 struct ColumnSize {
   std::uint64_t pages = 0;
@@ -45,7 +46,7 @@ struct Tables {
   std::vector<float> crowds;
   std::vector<std::int8_t> signs;
   std::vector<double> centre;
-  std::vector<float> planes;
+  std::shared_ptr<const std::vector<float>> planes;  // Too large to copy for each version.
   double bin_width = 0;
   std::vector<std::uint32_t> numbers;
 };
@@ -57,7 +58,37 @@ inline Bytes document_in(Bytes item) {
   return {item.data() + sizeof(DocumentSize), load<DocumentSize>(item.data())};
 }
 
-struct Meta {
+struct Given {
+  bool value_type = true;
+  bool id_type = true;
+  bool tables = false;
+  bool hashes = false;
+  bool bin_width = false;
+};
+
+struct Tally {
+  [[nodiscard]] const ColumnSize& size(Column column) const { return columns.at(index_of(column)); }
+  [[nodiscard]] std::uint32_t vacant(List list) const {
+    return vacancies.at(static_cast<std::size_t>(list));
+  }
+
+  std::uint64_t version = 0;
+  std::uint64_t count = 0;
+  std::uint64_t rows = 0;
+  std::uint32_t longest_id = 0;
+  std::optional<std::uint64_t> highest_id;
+  std::uint32_t root = 0;
+  std::uint32_t depth = 0;
+  std::array<ColumnSize, paged_columns.size()> columns{};
+  std::array<std::uint32_t, vacancy_lists> vacancies{};
+  std::uint64_t journal_entries = 0;
+  std::uint64_t trained_count = 0;
+  std::uint64_t changes_since_training = 0;
+  std::uint64_t calibrated_count = 0;
+  std::uint64_t changes_since_calibration = 0;
+};
+
+struct Meta : Tally {
   Kind kind = Kind::lsh;
   Family family = Family::learned;
   SplitRule split_rule = SplitRule::widest;
@@ -66,24 +97,29 @@ struct Meta {
   IdType id_type = IdType::uint64;
   std::size_t dimensions = 0;
   double p = 0;
-  std::uint64_t count = 0;
-  std::uint32_t longest_id = 0;
   std::uint64_t seed = 0;
   std::string mapping;
   std::vector<double> origin;
   double scale = 1;
   std::size_t padded_dimensions = 0;
   std::vector<std::int8_t> rotation;
-  std::uint32_t depth = 0;
-  std::array<ColumnSize, paged_columns.size()> columns{};
   Shingle shingle{};
   Tables tables{};
+  Given given{};
 
-  [[nodiscard]] const ColumnSize& size(Column column) const { return columns.at(index_of(column)); }
   [[nodiscard]] std::size_t point_dimensions() const {
     return metric == Metric::haversine ? 3 : dimensions;
   }
   [[nodiscard]] bool has_tables() const { return kind == Kind::lsh && family != Family::learned; }
+  [[nodiscard]] std::uint64_t buckets() const {
+    return kind == Kind::lsh ? size(Column::buckets).pages - vacant(List::vacant_cells) : 0;
+  }
+  [[nodiscard]] std::uint64_t leaves() const {
+    return kind == Kind::kdtree ? size(Column::leaves).pages - vacant(List::vacant_cells) : 0;
+  }
+  [[nodiscard]] Column cell_column() const {
+    return kind == Kind::kdtree ? Column::leaves : Column::buckets;
+  }
   // Of a vector; 0 if the values are documents.
   [[nodiscard]] std::size_t value_bytes() const { return size_of(value_type, dimensions); }
 
@@ -106,10 +142,17 @@ struct CalibratedEffort {
 };
 using Calibration = std::vector<CalibratedEffort>;
 
-// Both are on disk when this returns.
-void write_meta(Database& database, const Meta& meta, const Calibration& calibration);
+Write index_record(const Meta& meta);
+Write tally_record(const Tally& tally);
+Write calibration_record(const Calibration& calibration);
+// Empty `queries` stand for none.
+Write queries_record(Bytes queries);
+// Without what was drawn or trained, which is enough to read the items.
+std::string spare_settings(Meta meta);
 
 Meta read_meta(const Database& database);
+Meta read_spare_settings(const Database& database);
 Calibration read_calibration(const Database& database);
+std::string read_queries(const Database& database);
 
 }  // namespace nearstone::storage

@@ -4,6 +4,9 @@
 #include <bit>
 #include <cstring>
 
+#include "storage/budget.h"
+#include "storage/patch.h"
+
 namespace nearstone::storage {
 namespace {
 
@@ -11,6 +14,9 @@ constexpr std::size_t slot_bytes = sizeof(std::uint64_t);
 
 // Each eviction sweeps the table and waits for readers, so it frees a good share of the ring.
 constexpr std::size_t evictions_per_turn = 16;
+constexpr std::size_t rooms_per_doubling = 8;
+// Of the patched pages that outgrow their room in one update, any more are forgotten.
+constexpr std::size_t most_moved_bytes = 2 * mib;
 
 }  // namespace
 
@@ -22,18 +28,22 @@ Page Page::place(Bytes bytes, char* memory, std::size_t& used, std::size_t align
   return Page({data, bytes.size()});
 }
 
-std::size_t PageCache::bytes_to_hold(const ColumnSize& column, std::size_t alignment) {
+std::size_t PageCache::bytes_to_hold(const ColumnSize& column, Layout layout) {
   return std::bit_ceil(std::max<std::uint64_t>(column.pages, least_slots)) * slot_bytes +
-         column.bytes + column.pages * Page::overhead(alignment);
+         column.bytes + (layout.leaves_room ? column.bytes / rooms_per_doubling : 0) +
+         column.pages * Page::overhead(layout.alignment);
 }
 
-PageCache::PageCache(const ColumnSize& column, std::size_t alignment, std::size_t memory)
-    : alignment_(alignment) {
-  const std::size_t typical =
-      column.bytes / std::max<std::uint64_t>(column.pages, 1) + Page::overhead(alignment);
-  const bool holds_all = memory >= bytes_to_hold(column, alignment);
+PageCache::PageCache(const ColumnSize& column, Layout layout, std::size_t memory,
+                     WaitForReaders wait_for_readers)
+    : layout_(layout),
+      holds_all_(memory >= bytes_to_hold(column, layout)),
+      wait_for_readers_(std::move(wait_for_readers)) {
+  const std::size_t average = column.bytes / std::max<std::uint64_t>(column.pages, 1);
+  const std::size_t typical = average + Page::overhead(layout.alignment) +
+                              (layout.leaves_room ? average / rooms_per_doubling / 2 : 0);
   // Pages that share a slot displace each other, so there are spare slots.
-  const std::uint64_t wanted = holds_all ? column.pages : 2 * memory / (typical + 4 * slot_bytes);
+  const std::uint64_t wanted = holds_all_ ? column.pages : 2 * memory / (typical + 4 * slot_bytes);
   const std::size_t slots =
       std::bit_ceil(std::max<std::uint64_t>(std::min(wanted, column.pages), least_slots));
   slot_mask_ = slots - 1;
@@ -43,29 +53,92 @@ PageCache::PageCache(const ColumnSize& column, std::size_t alignment, std::size_
   table_ = Region(slots * slot_bytes);
   const std::size_t addressable = std::size_t{8} << (64 - offset_shift_);
   ring_ = Region(std::min(memory - std::min(memory, table_.size()), addressable));
-  capacity_ = holds_all ? column.pages : std::min(ring_.size() / typical, column.pages - 1);
+  capacity_ = holds_all_ ? column.pages : std::min(ring_.size() / typical, column.pages - 1);
   free_until_ = ring_.size();
 }
 
-void PageCache::insert(std::uint32_t number, Bytes page,
-                       const std::function<void()>& wait_for_readers) {
-  const std::size_t room = page.size() + Page::overhead(alignment_);
-  if (room > ring_.size() || page.size() > size_mask) return;
-  const std::lock_guard lock(mutex_);
-  if (find(number)) return;
-  if (used_ + room > ring_.size()) used_ = free_until_ = 0;
-  if (used_ + room > free_until_) {
-    free_until_ = std::min(used_ + room + ring_.size() / evictions_per_turn, ring_.size());
-    for (std::size_t index = 0; index <= slot_mask_; ++index) {
-      auto& slot = slot_of(index);
-      const std::uint64_t value = slot.load(std::memory_order_relaxed);
-      if (value != 0 && offset_in(value) >= used_ && offset_in(value) < free_until_) slot.store(0);
-    }
-    wait_for_readers();
-  }
-  const std::size_t offset =
-      Page::place(page, ring_.data(), used_, alignment_).data() - ring_.data();
+std::size_t PageCache::room_for(std::size_t bytes) const {
+  const std::size_t step = layout_.leaves_room ? std::bit_floor(bytes) / rooms_per_doubling : 0;
+  const std::size_t unit = std::max(layout_.alignment, step);
+  return (bytes + unit - 1) & -unit;
+}
+
+void PageCache::put_before(std::size_t end, std::uint32_t number, Bytes page) {
+  const std::size_t offset = end - round_up(page.size(), 8);
+  copy_bytes(page, ring_.data() + offset);
   slot_of(number).store(offset / 8 << offset_shift_ | tag_of(number) | page.size());
+}
+
+void PageCache::evict(std::size_t first, std::size_t end) {
+  for (std::size_t index = 0; index <= slot_mask_; ++index) {
+    auto& slot = slot_of(index);
+    const std::uint64_t value = slot.load(std::memory_order_relaxed);
+    const std::size_t size = value & size_mask;
+    const std::size_t start = offset_in(value) + round_up(size, 8) - room_for(size);
+    if (value != 0 && start >= first && start < end) slot.store(0);
+  }
+  wait_for_readers_();
+}
+
+void PageCache::append(std::uint32_t number, Bytes page) {
+  const std::size_t room = room_for(page.size());
+  if (room > ring_.size() || page.size() > size_mask || is_closed_) return;
+  if (used_ + room > free_until_) {
+    if (pins_ > 0) return;
+    if (used_ + room > ring_.size()) used_ = 0;
+    free_until_ = std::min(used_ + room + ring_.size() / evictions_per_turn, ring_.size());
+    evict(used_, free_until_);
+  }
+  put_before(used_ += room, number, page);
+}
+
+void PageCache::insert(std::uint32_t number, Bytes page, const std::function<bool()>& is_current) {
+  if (ring_.size() == 0) return;
+  const std::lock_guard lock(mutex_);
+  if (!find(number) && is_current()) append(number, page);
+}
+
+void PageCache::update(std::span<const PageChange> changes, std::uint64_t admitted) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Page> old_pages;
+  old_pages.reserve(changes.size());
+  for (const PageChange& change : changes) {
+    if (old_pages.emplace_back(find(change.number))) slot_of(change.number).store(0);
+  }
+  if (std::ranges::any_of(old_pages, &Page::operator bool)) wait_for_readers_();
+
+  // Appending may evict the old pages, so it comes last.
+  std::vector<std::pair<std::uint32_t, std::string>> moved;
+  std::size_t moved_bytes = 0;
+  std::string patched;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const Bytes old = old_pages[i].bytes();
+    const auto [column, number, bytes, is_patch] = changes[i];
+    if (old.empty() || bytes.empty() || (is_patch && !apply_patch(old, bytes, patched))) continue;
+    const Bytes page = is_patch ? patched : bytes;
+    if (pins_ == 0 && room_for(page.size()) == room_for(old.size()) && page.size() <= size_mask) {
+      put_before(old.data() - ring_.data() + round_up(old.size(), 8), number, page);
+    } else if (is_patch && (moved_bytes += page.size()) <= most_moved_bytes) {
+      moved.emplace_back(number, page);
+    }
+  }
+  for (const auto& [number, page] : moved) append(number, page);
+  for (const auto& [column, number, bytes, is_patch] : changes) {
+    if (!is_patch && !bytes.empty() && number < admitted && !find(number)) append(number, bytes);
+  }
+}
+
+void PageCache::close() {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  evict(0, ring_.size());
+  table_.give_back();
+  if (pins_ == 0) ring_.give_back();
+}
+
+PageCache::Pin::Pin(PageCache& cache) : cache_(&cache) {
+  const std::lock_guard lock(cache.mutex_);
+  ++cache.pins_;
 }
 
 }  // namespace nearstone::storage

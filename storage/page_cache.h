@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <span>
 
 #include "storage/meta.h"
 #include "storage/region.h"
@@ -32,15 +33,34 @@ class Page {
   Bytes bytes_;
 };
 
+struct PageChange {
+  Column column;
+  std::uint32_t number;
+  Bytes bytes{};  // Empty if it is not known what the page has become.
+  bool is_patch = false;
+};
+
 // Pages lie in one ring of memory, and the oldest give way to new ones, so the cache neither
 // fragments nor outgrows its size. A table indexed by the number's low bits points into the ring.
 class PageCache {
  public:
-  // The memory with which no page of such a column ever gives way.
-  static std::size_t bytes_to_hold(const ColumnSize& column, std::size_t alignment);
+  // Before memory is reused, its pages leave the table and this is called, which must return only
+  // when no reader still uses a page that it found earlier.
+  using WaitForReaders = std::function<void()>;
 
-  PageCache(const ColumnSize& column, std::size_t alignment, std::size_t memory);
+  struct Layout {
+    std::size_t alignment;
+    bool leaves_room = false;  // For each page to grow a little where it lies.
+  };
 
+  // The memory with which no page of such a column gives way before some have moved.
+  static std::size_t bytes_to_hold(const ColumnSize& column, Layout layout);
+
+  // No page has a number of `column.pages` or more.
+  PageCache(const ColumnSize& column, Layout layout, std::size_t memory,
+            WaitForReaders wait_for_readers);
+
+  [[nodiscard]] bool holds_all() const { return holds_all_; }
   // How many pages of average size it holds.
   [[nodiscard]] std::uint64_t capacity() const { return capacity_; }
 
@@ -52,9 +72,25 @@ class PageCache {
 
   void prefetch_slot(std::uint32_t number) const { __builtin_prefetch(&slot_of(number)); }
 
-  // Before memory is reused, its pages leave the table and `wait_for_readers` is called, which must
-  // return only when no reader still uses a page that it found earlier.
-  void insert(std::uint32_t number, Bytes page, const std::function<void()>& wait_for_readers);
+  // Does nothing unless the page `is_current` at a moment when no update() runs.
+  void insert(std::uint32_t number, Bytes page, const std::function<bool()>& is_current);
+  // Brings the pages that it holds up to date or forgets them, and takes whole ones that are new
+  // if their numbers are below `admitted`.
+  void update(std::span<const PageChange> changes, std::uint64_t admitted);
+  // Gives its memory back, and holds nothing from here on.
+  void close();
+
+  // While one exists no memory is reused, so what is found stays valid without holding up others.
+  class Pin {
+   public:
+    explicit Pin(PageCache& cache);
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    ~Pin() { --cache_->pins_; }
+
+   private:
+    PageCache* cache_;
+  };
 
  private:
   // From its low bits up, a slot holds the page's size (0 if there is none), the bits of its number
@@ -74,19 +110,29 @@ class PageCache {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(table_.data())[number & slot_mask_];
   }
 
-  std::size_t alignment_;
+  // A page lies at the end of its room.
+  [[nodiscard]] std::size_t room_for(std::size_t bytes) const;
+  void put_before(std::size_t end, std::uint32_t number, Bytes page);
+  void append(std::uint32_t number, Bytes page);
+  void evict(std::size_t first, std::size_t end);
+
+  Layout layout_;
   std::size_t slot_mask_;
   int slot_bits_;
   int offset_shift_;
   std::uint64_t tag_mask_;
+  bool holds_all_;
   std::uint64_t capacity_;
   Region table_;
   Region ring_;
+  WaitForReaders wait_for_readers_;
 
   alignas(64) std::mutex mutex_;  // Apart from what readers use.
-  // No page in the table overlaps the ring between these two offsets.
+  // No page in the table has its room in the ring between these two offsets.
   std::size_t used_ = 0;
   std::size_t free_until_;
+  std::atomic<std::size_t> pins_{0};
+  bool is_closed_ = false;
 };
 
 }  // namespace nearstone::storage

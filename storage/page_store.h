@@ -1,4 +1,4 @@
-// Serves the pages of one generation to queries: from the cache, or by reading many at once.
+// Serves the pages of one version to queries: from the cache, or by reading many at once.
 #pragma once
 
 #include <array>
@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
+
 #include <vector>
 
 #include "storage/budget.h"
 #include "storage/database.h"
-#include "storage/page_cache.h"
+#include "storage/page_caches.h"
 #include "storage/pages.h"
 
 namespace nearstone::storage {
@@ -20,23 +20,23 @@ class PageStore {
  public:
   using PageVisitor = std::function<void(std::uint32_t number, Bytes page)>;
 
-  // The caches take what they need of `budget`, in the order of `paged_columns`. `readers` is the
-  // number of PageReaders that may exist at once. `meta` must outlive it.
-  PageStore(const Database& database, const Meta& meta, Budget& budget, std::size_t readers);
+  // `database` is a snapshot of the version that `meta` describes. The others must outlive it.
+  PageStore(Database database, const Meta& meta, PageCaches& caches, Counters& counters)
+      : database_(std::move(database)), meta_(&meta), caches_(&caches), counters_(&counters) {}
 
-  [[nodiscard]] const Database& database() const { return *database_; }
+  [[nodiscard]] const Database& database() const { return database_; }
   // Pages below this number fit in the cache together.
-  [[nodiscard]] std::uint64_t resident_pages(Column column) const;
-  [[nodiscard]] std::uint64_t pages_read() const { return pages_read_; }
-  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  [[nodiscard]] std::uint64_t resident_pages(Column column) const {
+    return std::min(caches_->resident_pages(column), meta_->size(column).pages);
+  }
 
   // Fills each cache with its resident pages.
   void preload();
   // Only the page that every query begins with.
   void load_root();
 
-  // Visits the pages from `first` up to `end`, checked and aligned. A column that fits the cache
-  // is served from there; any other is streamed past it.
+  // Visits the pages from `first` up to `end` that are not vacant, checked and aligned. A column
+  // that fits the cache is served from there; any other is streamed past it.
   void scan(Column column, std::uint64_t first, std::uint64_t end, const PageVisitor& visit);
 
   // One page, checked, past the cache.
@@ -45,22 +45,17 @@ class PageStore {
  private:
   friend class PageReader;
 
-  // Odd while its reader holds pages of the cache.
-  struct alignas(64) Epoch {
-    std::atomic<std::uint64_t> value{0};
-  };
-
-  [[nodiscard]] PageCache& cache(Column column) const { return *caches_[index_of(column)]; }
   [[noreturn]] void throw_malformed(Column column, std::uint32_t number) const;
   void check(Column column, std::uint32_t number, Bytes page) const;
-  void admit(Column column, std::uint32_t number, Bytes page);
+  void admit(Column column, std::uint32_t number, Bytes page) {
+    caches_->admit(column, number, page, meta_->version);
+  }
+  void count_read(std::uint64_t pages, std::uint64_t bytes);
 
-  const Database* database_;
+  Database database_;
   const Meta* meta_;
-  std::array<std::unique_ptr<PageCache>, paged_columns.size()> caches_;
-  std::vector<Epoch> epochs_;
-  std::atomic<std::uint64_t> pages_read_{0};
-  std::atomic<std::uint64_t> bytes_read_{0};
+  PageCaches* caches_;
+  Counters* counters_;
 };
 
 // One thread's way to the pages. Queries find() what is in memory and want() the rest; whoever
@@ -70,8 +65,12 @@ class PageReader {
   // What one reader allocates, RocksDB's buffers during a fetch included.
   static std::size_t memory_for(const Meta& meta);
 
-  // `slot` is below the store's number of readers, and differs between live readers.
-  PageReader(PageStore& store, std::size_t slot);
+  // `slot` is below the caches' number of readers, and differs between live readers. No page is
+  // larger than `planned` says.
+  PageReader(PageCaches& caches, const Meta& planned, std::size_t slot);
+
+  // Chooses the version to read, which must last for as long as it is read.
+  void attach(PageStore& store);
 
   // While one exists, pages that were found stay valid. Eviction waits for it, so it must not span
   // any I/O.
@@ -88,22 +87,28 @@ class PageReader {
     std::atomic<std::uint64_t>* epoch_;
   };
 
-  // In the cache, or among the pages of the last fetch. Needs a Turn.
+  // In the cache, or among the pages of the last fetch. Needs a Turn. The page may be vacant only
+  // if it is an item or of a list.
   [[nodiscard]] Page find(Column column, std::uint32_t number) const {
     const Page page = find_cached(column, number);
     return page || arrivals_.empty() ? page : find_arrival(column, number);
   }
   [[nodiscard]] Page find_cached(Column column, std::uint32_t number) const {
-    return store_->cache(column).find(number);
+    const Page page = caches_->find(column, number, version_);
+    return is_vacant(page.bytes()) && !may_be_vacant(column) ? Page() : page;
   }
   void prefetch_slot(Column column, std::uint32_t number) const {
-    store_->cache(column).prefetch_slot(number);
+    caches_->of(column).prefetch_slot(number);
   }
 
   // False if the next fetch is full; the first page is always accepted.
   bool want(Column column, std::uint32_t number, std::size_t most_bytes = SIZE_MAX);
   // Reads all the wanted pages, which replace those of the last fetch.
   void fetch();
+
+  // Finds or fetches each of the pages, and visits them in order, within a turn.
+  void read_each(Column column, std::span<const std::uint32_t> numbers,
+                 const std::function<void(std::size_t index, Bytes page)>& visit);
 
   [[nodiscard]] const PageStore& store() const { return *store_; }
 
@@ -113,9 +118,15 @@ class PageReader {
     Page page;
   };
 
+  // Nothing names any other page that is vacant, so fetching one reports the damage.
+  static constexpr bool may_be_vacant(Column column) {
+    return column == Column::items || column >= Column::places;
+  }
   [[nodiscard]] Page find_arrival(Column column, std::uint32_t number) const;
 
-  PageStore* store_;
+  PageCaches* caches_;
+  PageStore* store_ = nullptr;
+  std::uint64_t version_ = 0;
   std::atomic<std::uint64_t>* epoch_;
   Region buffer_;
   std::vector<Arrival> arrivals_;  // Sorted by key.

@@ -23,20 +23,26 @@ bool entries_end(Bytes page) {
          bytes_of(entries.data(), entries.size()).end() == page.end();
 }
 
-// Nodes are numbered from the bottom up, so a child below its parent's number makes no cycle.
-bool is_sound(const NodePage& page, std::uint32_t number, const Meta& meta) {
-  const std::uint64_t limit = page.level == 0 ? meta.size(Column::buckets).pages : number;
+bool is_sound_node(Bytes bytes, const Meta& meta) {
+  if (!verifies<stored::NodePage>(bytes)) return false;
+  const NodePage page = view_node(bytes.data());
+  const std::uint64_t limit = meta.size(page.level == 0 ? Column::buckets : Column::nodes).pages;
   const std::size_t count = page.children.size();
+  const auto squares = view(flatbuffers::GetRoot<stored::NodePage>(bytes.data())->squares());
   return count >= 1 && count <= max_page_entries && page.offsets.size() == count &&
-         page.gains.size() == count && page.centre.size() == meta.padded_dimensions &&
+         page.gains.size() == count && squares.size() == count &&
+         page.centre.size() == meta.padded_dimensions &&
          page.codes.size() == code_bytes(count, meta.padded_dimensions) &&
          std::all_of(page.children.begin(), page.children.end(),
                      [&](std::uint32_t child) { return child < limit; });
 }
 
-bool is_sound(const BucketPage& page, const Meta& meta) {
+bool is_sound_bucket(Bytes bytes, const Meta& meta) {
+  if (!verifies<stored::BucketPage>(bytes)) return false;
+  const BucketPage page = view_bucket(bytes.data());
+  const auto listed = view(flatbuffers::GetRoot<stored::BucketPage>(bytes.data())->rows());
   return page.count >= 1 && page.count <= max_page_entries &&
-         std::uint64_t{number_of(page.first_row)} + page.count <= meta.count &&
+         are_sound(page.rows, listed, page.count, meta.rows) &&
          page.centre.size() == meta.padded_dimensions &&
          page.offsets.size() == padded_factors(page.count) &&
          page.gains.size() == page.offsets.size() &&
@@ -53,35 +59,38 @@ std::string encode(const RefinementPage& page) {
 std::string encode(const NodePage& page) {
   FlatBufferBuilder builder(2 * page.codes.size());
   const auto codes = put_at_end(builder, page.codes);
+  const auto squares = builder.CreateVector(page.squares, page.children.size());
   const auto gains = put(builder, page.gains);
   const auto offsets = put(builder, page.offsets);
   const auto children = put(builder, page.children);
   const auto centre = put(builder, page.centre);
   return finish(builder, stored::CreateNodePage(builder, page.level, centre, children, offsets,
-                                                gains, codes));
+                                                gains, codes, squares, page.radius, page.changes));
 }
 
 std::string encode(const BucketPage& page) {
   FlatBufferBuilder builder(2 * page.sketches.size());
   const auto sketches = put_at_end(builder, page.sketches);
+  const auto rows = put(builder, page.rows, page.count);
   const auto gains = put(builder, page.gains);
   const auto offsets = put(builder, page.offsets);
   const auto centre = put(builder, page.centre);
-  return finish(builder,
-                stored::CreateBucketPage(builder, number_of(page.first_row), page.count,
-                                         page.all_equal, centre, offsets, gains, sketches));
+  return finish(builder, stored::CreateBucketPage(builder, page.rows.first, page.count,
+                                                  page.all_equal, centre, offsets, gains, sketches,
+                                                  rows, page.radius, page.changes));
 }
 
-bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta) {
+bool is_sound(Column column, Bytes page, const Meta& meta) {
+  if (is_vacant(page)) return !meta.has_tables() || column == Column::items;
   switch (column) {
+    case Column::places:
+    case Column::links: return page.size() == list_page_bytes;
     case Column::leaves: return is_sound_leaf(page, meta);
     case Column::nodes:
-      if (meta.kind == Kind::kdtree) return is_sound_subtree(number, page, meta);
-      return verifies<stored::NodePage>(page) && is_sound(view_node(page.data()), number, meta);
+      return meta.kind == Kind::kdtree ? is_sound_subtree(page, meta) : is_sound_node(page, meta);
     case Column::chains: return is_sound_table_page(page, meta);
     case Column::buckets:
-      if (meta.has_tables()) return is_sound_table_page(page, meta);
-      return verifies<stored::BucketPage>(page) && is_sound(view_bucket(page.data()), meta);
+      return meta.has_tables() ? is_sound_table_page(page, meta) : is_sound_bucket(page, meta);
     case Column::refinements:
       return verifies<stored::RefinementPage>(page) && entries_end(page) &&
              page.size() > refined_bytes(meta.tables);
@@ -94,15 +103,23 @@ bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta)
 
 NodePage view_node(const char* page) {
   const auto* node = flatbuffers::GetRoot<stored::NodePage>(page);
-  return {node->level(),         view(node->centre()), view(node->children()),
-          view(node->offsets()), view(node->gains()),  view(node->codes())};
+  return {
+      node->level(),       view(node->centre()), view(node->children()),    view(node->offsets()),
+      view(node->gains()), view(node->codes()),  start_of(node->squares()), node->radius(),
+      node->changes()};
 }
 
 BucketPage view_bucket(const char* page) {
   const auto* bucket = flatbuffers::GetRoot<stored::BucketPage>(page);
-  return {Row{bucket->first_row()}, bucket->count(),         bucket->all_equal(),
-          view(bucket->centre()),   view(bucket->offsets()), view(bucket->gains()),
-          view(bucket->sketches())};
+  return {{bucket->first_row(), start_of(bucket->rows())},
+          bucket->count(),
+          bucket->all_equal(),
+          view(bucket->centre()),
+          view(bucket->offsets()),
+          view(bucket->gains()),
+          view(bucket->sketches()),
+          bucket->radius(),
+          bucket->changes()};
 }
 
 }  // namespace nearstone::storage

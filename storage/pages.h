@@ -60,16 +60,21 @@ struct NodePage {
   std::span<const float> offsets;
   std::span<const float> gains;
   std::span<const std::uint8_t> codes;
+  const float* squares;
+  float radius;
+  std::uint32_t changes;
 };
 
 struct BucketPage {
-  Row first_row;
+  Rows rows;
   std::uint32_t count;
   bool all_equal;
   std::span<const float> centre;
   std::span<const std::uint16_t> offsets;
   std::span<const std::uint16_t> gains;
   std::span<const std::uint8_t> sketches;
+  float radius = 0;
+  std::uint32_t changes = 0;
 };
 
 // A node's codes and a bucket's sketches end their page, so they are aligned to a cache line
@@ -79,7 +84,7 @@ std::string encode(const NodePage& page);
 std::string encode(const BucketPage& page);
 
 // Whether a page of any column can be viewed. Its bytes must be aligned to 8.
-bool is_sound(Column column, std::uint32_t number, Bytes page, const Meta& meta);
+bool is_sound(Column column, Bytes page, const Meta& meta);
 
 inline std::size_t refinement_count(Bytes page, std::size_t padded_dimensions) {
   return (page.size() - refinement_bytes(0, 0)) / refinement_stride(padded_dimensions);

@@ -2,9 +2,17 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
 #include <new>
 
 namespace nearstone::storage {
+
+namespace {
+
+constexpr std::size_t most_from_heap = std::size_t{64} << 10;
+constexpr std::align_val_t cache_line{64};
+
+}  // namespace
 
 void prefer_huge_pages(std::span<char> memory) {
   void* start = memory.data();
@@ -15,6 +23,11 @@ void prefer_huge_pages(std::span<char> memory) {
 
 Region::Region(std::size_t bytes) {
   if (bytes == 0) return;
+  if (bytes <= most_from_heap) {
+    memory_ = {static_cast<char*>(std::memset(operator new(bytes, cache_line), 0, bytes)),
+               Unmap{bytes}};
+    return;
+  }
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();  // NOLINT(performance-no-int-to-ptr)
@@ -22,7 +35,14 @@ Region::Region(std::size_t bytes) {
   memory_ = {static_cast<char*>(memory), Unmap{bytes}};
 }
 
-void Region::Unmap::operator()(char* memory) const { munmap(memory, bytes); }
+void Region::Unmap::operator()(char* memory) const {
+  if (bytes <= most_from_heap) return operator delete(memory, cache_line);
+  munmap(memory, bytes);
+}
+
+void Region::give_back() const {
+  if (size() > most_from_heap) madvise(data(), size(), MADV_DONTNEED);
+}
 
 Spares::Loan Spares::borrow() {
   const std::lock_guard lock(mutex_);

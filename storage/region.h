@@ -15,7 +15,7 @@ inline constexpr std::size_t huge_page = std::size_t{2} << 20;
 void prefer_huge_pages(std::span<char> memory);
 
 // It becomes resident only where it is touched, in huge pages where the kernel has them, and goes
-// back to the kernel when destroyed. malloc promises none of that.
+// back to the kernel when destroyed. malloc promises none of that, but is faster for a small one.
 class Region {
  public:
   Region() = default;
@@ -23,6 +23,9 @@ class Region {
 
   [[nodiscard]] char* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
+
+  // Makes a large one read as zeros again, and no longer resident.
+  void give_back() const;
 
  private:
   struct Unmap {

@@ -9,6 +9,8 @@ namespace nearstone::storage {
 namespace {
 
 constexpr std::size_t write_buffer_bytes = 512 * kib;
+// Most writes are of one item, for which asking the kernel for memory would take longest.
+constexpr std::size_t first_buffer_bytes = 8 * kib;
 
 }  // namespace
 
@@ -35,7 +37,17 @@ std::size_t Spool::list_frames(Bytes frames, std::vector<Record>& records) const
   return offset;
 }
 
+void Spool::grow_for(std::size_t bytes) {
+  const std::size_t needed = buffered_ + bytes;
+  if (spilled() || needed <= buffer_.size() || buffer_.size() >= memory_) return;
+  Region grown(needed <= first_buffer_bytes ? std::min(memory_, first_buffer_bytes) : memory_);
+  copy_bytes({buffer_.data(), buffered_}, grown.data());
+  buffer_ = std::move(grown);
+}
+
 void Spool::make_room(std::size_t frame) {
+  grow_for(frame);
+  if (buffered_ + frame <= buffer_.size()) return;
   if (buffered_ > 0) flush();
   const std::size_t room =
       std::max(frame, spilled() ? std::min(memory_, write_buffer_bytes) : memory_);
@@ -43,7 +55,7 @@ void Spool::make_room(std::size_t frame) {
 }
 
 std::span<char> Spool::room_for(std::size_t bytes) {
-  if (count_ == 0) buffer_ = Region(memory_);
+  grow_for(bytes);
   return {buffer_.data() + buffered_, std::min(bytes, buffer_.size() - buffered_)};
 }
 

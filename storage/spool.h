@@ -61,6 +61,7 @@ class Spool {
   std::span<char> room_for(std::size_t bytes);
   // Forgets records that were never spilled, and keeps their memory, since fresh memory is slow.
   void clear() { count_ = buffered_ = largest_frame_ = 0; }
+  void set_memory(std::size_t memory) { memory_ = memory; }
   // Frees its memory by moving to the file.
   void spill();
 
@@ -103,6 +104,7 @@ class Spool {
   // Whether all frames have one size, so that their places are known.
   [[nodiscard]] bool is_even() const { return bytes() == count_ * largest_frame_; }
   std::size_t list_frames(Bytes frames, std::vector<Record>& records) const;
+  void grow_for(std::size_t bytes);
   void make_room(std::size_t frame);
   void flush();
   void read(std::uint64_t offset, char* out, std::size_t size) const;

@@ -15,12 +15,13 @@ std::string encode(const TablePage& page, const Meta& meta) {
   const auto sketches = builder.CreateVector(page.sketches, count * meta.tables.sketch_words);
   const auto sizes = is_document(meta.value_type) ? builder.CreateVector(page.sizes, count) : 0;
   const auto rows = put(builder, page.rows);
+  const auto chain = put(builder, page.chain, page.fences.size());
   const auto fences = put(builder, page.fences);
   const auto starts = builder.CreateVector(page.starts, page.keys.size() + 1);
   const auto keys = put(builder, page.keys);
-  return finish(builder, stored::CreateTablePage(builder, count, page.keys.size(),
-                                                 page.first_chained, page.fences.size(), keys,
-                                                 starts, fences, rows, sizes, sketches));
+  return finish(builder, stored::CreateTablePage(builder, count, page.keys.size(), page.chain.first,
+                                                 page.fences.size(), keys, starts, fences, chain,
+                                                 rows, sizes, sketches));
 }
 
 bool is_sound_table_page(Bytes page, const Meta& meta) {
@@ -32,10 +33,9 @@ bool is_sound_table_page(Bytes page, const Meta& meta) {
   return count <= max_table_entries && view(table.keys()).size() == table.key_count() &&
          starts.size() == table.key_count() + 1U && std::ranges::is_sorted(starts) &&
          starts.back() == count && view(table.fences()).size() == table.chained() &&
-         std::uint64_t{table.first_chained()} + table.chained() <=
-             meta.size(Column::chains).pages &&
-         rows.size() == count &&
-         std::ranges::all_of(rows, [&](std::uint32_t row) { return row < meta.count; }) &&
+         are_sound({table.first_chained(), start_of(table.chain())}, view(table.chain()),
+                   table.chained(), meta.size(Column::chains).pages) &&
+         rows.size() == count && are_sound({0, rows.data()}, rows, count, meta.rows) &&
          (is_document(meta.value_type) ? view(table.sizes()).size() == count
                                        : table.sizes() == nullptr) &&
          view(table.sketches()).size() == count * meta.tables.sketch_words;
@@ -48,7 +48,7 @@ TablePage view_table_page(const char* page) {
           {start_of(table.rows()), table.count()},
           start_of(table.sizes()),
           start_of(table.sketches()),
-          table.first_chained(),
+          {table.first_chained(), start_of(table.chain())},
           {start_of(table.fences()), table.chained()}};
 }
 

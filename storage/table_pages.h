@@ -17,9 +17,20 @@ struct TablePage {
   std::span<const std::uint32_t> rows;
   const std::uint32_t* sizes;  // Null unless the values are documents.
   const std::uint64_t* sketches;
-  std::uint32_t first_chained;
+  Rows chain;
   std::span<const std::uint64_t> fences;
 };
+
+// Calls `visit(first, count)` for each run of consecutive pages in a part of a chain.
+template <class Visitor>
+void for_each_run(Rows chain, std::uint32_t from, std::uint32_t end, Visitor visit) {
+  while (from < end) {
+    std::uint32_t count = chain.listed == nullptr ? end - from : 1;
+    while (from + count < end && chain[from + count] == chain[from] + count) ++count;
+    visit(chain[from], count);
+    from += count;
+  }
+}
 
 inline std::uint32_t head_of(const Tables& tables, std::size_t table, std::uint64_t key) {
   return table * tables.heads + ((key >> 32) * tables.heads >> 32);

@@ -46,6 +46,8 @@ struct Lengths {
 std::string encode(const SubtreePage& page, const Meta& meta) {
   const Lengths lengths(meta, page.nodes);
   FlatBufferBuilder builder(16 * lengths.extents + 8 * lengths.entries + 1024);
+  const auto hulls = page.hulls == nullptr ? 0 : builder.CreateVector(page.hulls, lengths.boxes);
+  const auto depths = builder.CreateVector(page.depths, lengths.entries);
   const auto extents = put_aligned(builder, page.extents, lengths.extents);
   const auto boxes = put_aligned(builder, page.boxes, lengths.boxes);
   const auto counts = put_aligned(builder, page.counts, lengths.entries);
@@ -53,7 +55,7 @@ std::string encode(const SubtreePage& page, const Meta& meta) {
   const auto all_equal = builder.CreateVector(page.all_equal, page.nodes);
   const auto origin = builder.CreateVector(page.origin, lengths.origin);
   return finish(builder, stored::CreateSubtreePage(builder, origin, children, counts, all_equal,
-                                                   boxes, extents));
+                                                   boxes, extents, depths, hulls));
 }
 
 // What a search reads first comes first.
@@ -63,30 +65,32 @@ std::string encode(const LeafPage& page, const Meta& meta) {
   FlatBufferBuilder builder(16 * lengths.extents + 4 * (lengths.points + count) +
                             page.items.all().size() + 512);
   const auto extents = put_aligned(builder, page.extents, lengths.extents);
+  const auto rows = put(builder, page.rows, count);
   const auto [items, ends] = put(builder, page.items);
   const auto points = put_aligned(builder, page.points, lengths.points);
   const auto boxes = put_aligned(builder, page.boxes, lengths.boxes);
   const auto origin = builder.CreateVector(page.origin, lengths.origin);
-  return finish(builder, stored::CreateLeafPage(builder, number_of(page.first_row), count,
-                                                page.all_equal, origin, boxes, points, items,
-                                                page.items.stride, ends, extents));
+  return finish(builder, stored::CreateLeafPage(builder, page.rows.first, count, page.all_equal,
+                                                origin, boxes, points, items, page.items.stride,
+                                                ends, extents, rows));
 }
 
-// Children are later nodes or earlier pages, so they make no cycle.
-bool is_sound_subtree(std::uint32_t number, Bytes page, const Meta& meta) {
+bool is_sound_subtree(Bytes page, const Meta& meta) {
   if (!verifies<stored::SubtreePage>(page)) return false;
   const SubtreePage subtree = view_subtree(page.data());
   const auto& table = *flatbuffers::GetRoot<stored::SubtreePage>(page.data());
   const Lengths lengths(meta, subtree.nodes);
   if (subtree.nodes == 0 || !lengths.fit_boxes_of(table) ||
       view(table.children()).size() != lengths.entries ||
-      view(table.counts()).size() != lengths.entries) {
+      view(table.counts()).size() != lengths.entries ||
+      view(table.depths()).size() != lengths.entries ||
+      (subtree.hulls != nullptr && view(table.hulls()).size() != lengths.boxes)) {
     return false;
   }
   for (std::size_t i = 0; i < lengths.entries; ++i) {
     const Child child = subtree.children[i];
-    const std::array<std::uint64_t, 4> ends{subtree.nodes, number, meta.size(Column::leaves).pages,
-                                            0};
+    const std::array<std::uint64_t, 4> ends{subtree.nodes, meta.size(Column::nodes).pages,
+                                            meta.size(Column::leaves).pages, 0};
     const std::size_t first = child.kind() == Child::node ? i / node_width + 1 : 0;
     if (subtree.counts[i] > 0 &&
         (child.number() < first || child.number() >= ends.at(child.kind()))) {
@@ -102,7 +106,8 @@ bool is_sound_leaf(Bytes page, const Meta& meta) {
   const auto& table = *flatbuffers::GetRoot<stored::LeafPage>(page.data());
   const std::size_t count = leaf.items.count;
   const Lengths lengths(meta, 1, count);
-  return count >= 1 && count <= max_leaf_items && number_of(leaf.first_row) + count <= meta.count &&
+  return count >= 1 && count <= max_leaf_items &&
+         are_sound(leaf.rows, view(table.rows()), count, meta.rows) &&
          lengths.fit_boxes_of(table) && view(table.points()).size() == lengths.points &&
          leaf.items.fill(view_bytes(table.items()), view(table.ends()), meta.value_bytes());
 }
@@ -115,12 +120,14 @@ SubtreePage view_subtree(const char* page) {
           start_of(subtree->counts()),
           start_of(subtree->all_equal()),
           start_of(subtree->boxes()),
-          start_of(subtree->extents())};
+          start_of(subtree->extents()),
+          start_of(subtree->depths()),
+          start_of(subtree->hulls())};
 }
 
 LeafPage view_leaf(const char* page) {
   const auto* leaf = flatbuffers::GetRoot<stored::LeafPage>(page);
-  return {Row{leaf->first_row()},
+  return {{leaf->first_row(), start_of(leaf->rows())},
           leaf->all_equal(),
           start_of(leaf->origin()),
           start_of(leaf->boxes()),

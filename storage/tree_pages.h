@@ -36,10 +36,12 @@ struct SubtreePage {
   const std::uint8_t* all_equal;
   const float* boxes;
   const double* extents;
+  const std::uint8_t* depths;
+  const double* hulls;  // Null if the boxes follow from the extents.
 };
 
 struct LeafPage {
-  Row first_row;
+  Rows rows;
   bool all_equal;
   const double* origin;
   const float* boxes;
@@ -53,7 +55,7 @@ std::string encode(const SubtreePage& page, const Meta& meta);
 std::string encode(const LeafPage& page, const Meta& meta);
 
 // Whether the views below can be used on these bytes, which must be aligned to 8.
-bool is_sound_subtree(std::uint32_t number, Bytes page, const Meta& meta);
+bool is_sound_subtree(Bytes page, const Meta& meta);
 bool is_sound_leaf(Bytes page, const Meta& meta);
 
 SubtreePage view_subtree(const char* page);

@@ -1,52 +1,34 @@
 #include "nearstone/builder.h"
 
-#include "lib/query/workers.h"
-#include "lib/write/input.h"
-#include "lib/write/load.h"
-#include "lib/write/seal.h"
+#include "lib/write/build.h"
 #include "lib/write/settings.h"
 #include "storage/folder.h"
 #include "storage/fork_guard.h"
 
 namespace nearstone {
 
-using storage::NewGeneration;
+using storage::WriterLock;
 
 class Builder::Impl {
  public:
   Impl(const std::filesystem::path& folder, const Settings& settings, const BuildOptions& wanted)
       : options(wanted),
-        memory(storage::Budget(wanted.memory).total()),
-        generation(folder,
-                   wanted.force ? NewGeneration::Mode::replace : NewGeneration::Mode::create),
-        input(settings, generation.path(), memory, wanted.threads) {}
+        lock(folder, wanted.force ? WriterLock::Mode::replace : WriterLock::Mode::create),
+        generation(lock),
+        input(settings, write::room_to_build(generation.path(), options)) {}
 
   void tick() const { query::report(options.progress, {"reading", input.rows(), 0}); }
 
   BuildSummary finish() {
-    storage::Meta meta = input.meta();
-    const write::Plan plan(memory, meta.padded_dimensions);
-    {
-      storage::Database database(generation.path(),
-                                 write::writable_database(memory, options.direct_io));
-      storage::Spool items = input.finish(plan, [&] { tick(); });
-      meta.count = items.count();
-      write::Load load(database, meta, plan, options.threads, options.progress);
-      (meta.has_tables()        ? write::load_tables
-       : meta.kind == Kind::lsh ? write::load_buckets
-                                : write::load_tree)(load, std::move(items));
-      write::seal(database, meta, std::nullopt, {.memory = memory, .threads = options.threads},
-                  options.progress);
-    }
-    const std::uint64_t bytes = storage::bytes_on_disk(generation.path());
+    const WriteSummary summary = write::build(generation.path(), input, {}, options).summary;
     generation.publish();
-    return {meta.count, input.rows() - meta.count, bytes};
+    return {summary.count, summary.replaced, storage::Listing(generation.path()).bytes};
   }
 
   storage::ForkGuard guard;
   BuildOptions options;
-  std::size_t memory;
-  NewGeneration generation;
+  WriterLock lock;
+  storage::NewGeneration generation;
   write::Input input;
 };
 

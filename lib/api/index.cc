@@ -2,19 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "lib/api/handle.h"
+#include "lib/api/items.h"
 #include "lib/api/requests.h"
 #include "lib/join/dedup.h"
-#include "lib/query/calibration.h"
 #include "lib/query/delivery.h"
 #include "lib/query/dump.h"
 #include "lib/query/ids.h"
 #include "lib/query/recall.h"
 #include "lib/query/stored_queries.h"
-#include "lib/sets/tokens.h"
-#include "lib/write/plan.h"
-#include "lib/write/seal.h"
 #include "storage/folder.h"
-#include "storage/fork_guard.h"
 #include "storage/id_table.h"
 
 namespace nearstone {
@@ -31,82 +28,64 @@ std::vector<Result> gather(Stream stream) {
   return all;
 }
 
-}  // namespace
-
-class Index::Impl {
+// The version that one call sees.
+class Call {
  public:
-  Impl(const std::filesystem::path& generation, const OpenOptions& options)
-      : bytes(storage::bytes_on_disk(generation)),
-        index_cache(std::min(storage::index_cache_bytes(bytes), options.memory / 4)),
-        database(generation, {.cache_bytes = index_cache, .direct_io = options.direct_io}),
-        engine(database, affordable_meta(options.memory), storage::read_calibration(database),
-               options.memory - index_cache, options.threads) {}
+  explicit Call(std::shared_ptr<query::Engine> version) : version_(std::move(version)) {}
 
-  Impl& usable() {
-    guard.check();
-    return *this;
-  }
+  [[nodiscard]] query::Engine& engine() const { return *version_; }
+  [[nodiscard]] const storage::Meta& meta() const { return version_->meta(); }
 
   [[nodiscard]] std::optional<storage::Row> row_of(const Id& id) const {
-    if (id.type() != engine.meta().id_type) return std::nullopt;
-    return storage::find_row(database, query::key_of(id));
+    if (id.type() != meta().id_type) return std::nullopt;
+    return storage::find_row(version_->database(), query::key_of(id));
   }
 
   // The engine, for a question that counts in the statistics.
-  query::Engine& engine_for(const query::Question& question) {
-    queries.fetch_add(question.batch.queries.rows, std::memory_order_relaxed);
-    return engine;
+  [[nodiscard]] query::Engine& engine_for(const query::Question& question) const {
+    return counted(question.batch.queries.rows);
   }
-
   // The engine, as the left side of a join.
-  query::Engine& engine_to_join() {
-    queries.fetch_add(usable().engine.meta().count, std::memory_order_relaxed);
-    return engine;
-  }
+  [[nodiscard]] query::Engine& engine_to_join() const { return counted(meta().count); }
 
   // Calls `answer` with the question for the neighbours of a stored item.
   template <class Answer>
-  auto ask_like(const Id& id, const SearchOptions& options, Answer answer) {
+  auto ask_like(const Id& id, const SearchOptions& options, Answer answer) const {
     const auto row = row_of(id);
     if (!row) {
       throw Error(Errc::not_found,
                   fmt::format("the index has no item with the id {}", id.to_string()));
     }
-    query::StoredQueries item(engine.meta());
-    item.add(*row, engine.item(*row));
-    const query::Question question = api::ask_stored(engine, item.batch(), options);
+    query::StoredQueries item(meta());
+    item.add(*row, item_at(*row));
+    const query::Question question = api::ask_stored(engine(), item.batch(), options);
     return answer(engine_for(question), question);
   }
 
-  storage::ForkGuard guard;
-  std::uint64_t bytes;
-  std::size_t index_cache;
-  storage::Database database;
-  query::Engine engine;
-  std::atomic<std::uint64_t> queries{0};
+  [[nodiscard]] std::string item_at(storage::Row row) const {
+    std::string item = version_->item(row);
+    if (storage::is_vacant(item)) version_->database().throw_damaged("an id names a vacant row");
+    return item;
+  }
 
  private:
-  [[nodiscard]] storage::Meta affordable_meta(std::size_t memory) const {
-    storage::Meta meta = storage::read_meta(database);
-    storage::require_memory(memory, query::Shares::least_memory(meta) * 4 / 3);
-    return meta;
+  [[nodiscard]] query::Engine& counted(std::uint64_t queries) const {
+    version_->resources().means.counters->queries.fetch_add(queries, std::memory_order_relaxed);
+    return *version_;
   }
+
+  std::shared_ptr<query::Engine> version_;
 };
 
+}  // namespace
+
 Index Index::open(const std::filesystem::path& folder, const OpenOptions& options) {
-  std::unique_ptr<Impl> impl;
-  for (auto generation = storage::current_generation(folder); !impl;) {
-    try {
-      impl = std::make_unique<Impl>(generation, options);
-    } catch (const Error&) {
-      // A writer may have replaced the generation, and removed it under us.
-      auto current = storage::current_generation(folder);
-      if (current == generation) throw;
-      generation = std::move(current);
-    }
-  }
-  options.preload ? impl->engine.store().preload() : impl->engine.store().load_root();
-  return Index(std::move(impl));
+  return Index(std::make_unique<Impl>(folder, nullptr, options));
+}
+
+Index Index::create(const std::filesystem::path& folder, const Settings& settings,
+                    const OpenOptions& options) {
+  return Index(std::make_unique<Impl>(folder, &settings, options));
 }
 
 Index::Index(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -123,80 +102,91 @@ Index& Index::operator=(Index&& other) noexcept {
 Index::~Index() { storage::abandon_if_inherited(impl_); }
 
 std::vector<Hit> Index::search(Vector query, const SearchOptions& options) const {
-  const auto question = api::ask(impl_->usable().engine, Matrix(query), options, false);
-  return query::hits_of(impl_->engine_for(question), question, options.progress);
+  const Call call(impl_->version());
+  const auto question = api::ask(call.engine(), Matrix(query), options, false);
+  return query::hits_of(call.engine_for(question), question, options.progress);
 }
 
 Results Index::search(Matrix queries, const SearchOptions& options) const {
-  const auto question = api::ask(impl_->usable().engine, queries, options);
-  return query::results_of(impl_->engine_for(question), question, options.progress);
+  const Call call(impl_->version());
+  const auto question = api::ask(call.engine(), queries, options);
+  return query::results_of(call.engine_for(question), question, options.progress);
 }
 
 std::vector<Hit> Index::search_like(const Id& id, const SearchOptions& options) const {
-  return impl_->usable().ask_like(id, options, [&](auto& engine, const auto& question) {
+  const Call call(impl_->version());
+  return call.ask_like(id, options, [&](auto& engine, const auto& question) {
     return query::hits_of(engine, question, options.progress);
   });
 }
 
 std::vector<Item> Index::box(Vector min, Vector max, const ProgressCallback& progress) const {
-  const auto question =
-      api::ask_box(impl_->usable().engine.meta(), Matrix(min), Matrix(max), false);
-  return query::results_of(impl_->engine_for(question), question, progress).items(0);
+  const Call call(impl_->version());
+  const auto question = api::ask_box(call.meta(), Matrix(min), Matrix(max), false);
+  return query::results_of(call.engine_for(question), question, progress).items(0);
 }
 
 Results Index::box(Matrix min, Matrix max, const ProgressCallback& progress) const {
-  const auto question = api::ask_box(impl_->usable().engine.meta(), min, max);
-  return query::results_of(impl_->engine_for(question), question, progress);
+  const Call call(impl_->version());
+  const auto question = api::ask_box(call.meta(), min, max);
+  return query::results_of(call.engine_for(question), question, progress);
 }
 
 void Index::search(Matrix queries, const SearchOptions& options,
                    const ResultsCallback& receive) const {
-  const auto question = api::ask(impl_->usable().engine, queries, options);
-  query::stream(impl_->engine_for(question), question, receive, options.progress);
+  const Call call(impl_->version());
+  const auto question = api::ask(call.engine(), queries, options);
+  query::stream(call.engine_for(question), question, receive, options.progress);
 }
 
 void Index::search_like(const Id& id, const SearchOptions& options,
                         const ResultsCallback& receive) const {
-  impl_->usable().ask_like(id, options, [&](auto& engine, const auto& question) {
+  const Call call(impl_->version());
+  call.ask_like(id, options, [&](auto& engine, const auto& question) {
     query::stream(engine, question, receive, options.progress);
   });
 }
 
 void Index::box(Matrix min, Matrix max, const ResultsCallback& receive,
                 const ProgressCallback& progress) const {
-  const auto question = api::ask_box(impl_->usable().engine.meta(), min, max);
-  query::stream(impl_->engine_for(question), question, receive, progress);
+  const Call call(impl_->version());
+  const auto question = api::ask_box(call.meta(), min, max);
+  query::stream(call.engine_for(question), question, receive, progress);
 }
 
 std::uint64_t Index::count(Vector query, const SearchOptions& options) const {
+  const Call call(impl_->version());
   api::check_count(options);
-  const auto question = api::ask(impl_->usable().engine, Matrix(query), options, false);
-  return query::counts_of(impl_->engine_for(question), question, options.progress)[0];
+  const auto question = api::ask(call.engine(), Matrix(query), options, false);
+  return query::counts_of(call.engine_for(question), question, options.progress)[0];
 }
 
 std::vector<std::uint64_t> Index::count(Matrix queries, const SearchOptions& options) const {
+  const Call call(impl_->version());
   api::check_count(options);
-  const auto question = api::ask(impl_->usable().engine, queries, options);
-  return query::counts_of(impl_->engine_for(question), question, options.progress);
+  const auto question = api::ask(call.engine(), queries, options);
+  return query::counts_of(call.engine_for(question), question, options.progress);
 }
 
 std::uint64_t Index::count_like(const Id& id, const SearchOptions& options) const {
+  const Call call(impl_->version());
   api::check_count(options);
-  return impl_->usable().ask_like(id, options, [&](auto& engine, const auto& question) {
+  return call.ask_like(id, options, [&](auto& engine, const auto& question) {
     return query::counts_of(engine, question, options.progress)[0];
   });
 }
 
 std::uint64_t Index::count_box(Vector min, Vector max, const ProgressCallback& progress) const {
-  const auto question =
-      api::ask_box(impl_->usable().engine.meta(), Matrix(min), Matrix(max), false);
-  return query::counts_of(impl_->engine_for(question), question, progress)[0];
+  const Call call(impl_->version());
+  const auto question = api::ask_box(call.meta(), Matrix(min), Matrix(max), false);
+  return query::counts_of(call.engine_for(question), question, progress)[0];
 }
 
 std::vector<std::uint64_t> Index::count_box(Matrix min, Matrix max,
                                             const ProgressCallback& progress) const {
-  const auto question = api::ask_box(impl_->usable().engine.meta(), min, max);
-  return query::counts_of(impl_->engine_for(question), question, progress);
+  const Call call(impl_->version());
+  const auto question = api::ask_box(call.meta(), min, max);
+  return query::counts_of(call.engine_for(question), question, progress);
 }
 
 std::vector<Pair> Index::join(const SearchOptions& options) const {
@@ -204,7 +194,8 @@ std::vector<Pair> Index::join(const SearchOptions& options) const {
 }
 
 void Index::join(const SearchOptions& options, const PairsCallback& receive) const {
-  join::find_pairs(api::ask_join(impl_->engine_to_join(), impl_->engine, options), true, receive);
+  const Call call(impl_->version());
+  join::find_pairs(api::ask_join(call.engine_to_join(), call.engine(), options), true, receive);
 }
 
 std::vector<Pair> Index::join(const Index& other, const SearchOptions& options) const {
@@ -214,8 +205,9 @@ std::vector<Pair> Index::join(const Index& other, const SearchOptions& options) 
 
 void Index::join(const Index& other, const SearchOptions& options,
                  const PairsCallback& receive) const {
-  join::find_pairs(api::ask_join(impl_->engine_to_join(), other.impl_->usable().engine, options),
-                   false, receive);
+  const Call call(impl_->version());
+  join::find_pairs(api::ask_join(call.engine_to_join(), *other.impl_->version(), options), false,
+                   receive);
 }
 
 std::vector<Duplicate> Index::dedup(const SearchOptions& options) const {
@@ -223,7 +215,8 @@ std::vector<Duplicate> Index::dedup(const SearchOptions& options) const {
 }
 
 void Index::dedup(const SearchOptions& options, const DuplicatesCallback& receive) const {
-  join::find_duplicates(api::ask_dedup(impl_->engine_to_join(), impl_->engine, options), receive);
+  const Call call(impl_->version());
+  join::find_duplicates(api::ask_dedup(call.engine_to_join(), call.engine(), options), receive);
 }
 
 std::vector<Duplicate> Index::dedup(const Index& against, const SearchOptions& options) const {
@@ -233,33 +226,42 @@ std::vector<Duplicate> Index::dedup(const Index& against, const SearchOptions& o
 
 void Index::dedup(const Index& against, const SearchOptions& options,
                   const DuplicatesCallback& receive) const {
+  const Call call(impl_->version());
   join::find_duplicates_against(
-      api::ask_dedup(impl_->engine_to_join(), against.impl_->usable().engine, options), receive);
+      api::ask_dedup(call.engine_to_join(), *against.impl_->version(), options), receive);
 }
 
 std::optional<Item> Index::get(const Id& id) const {
-  const auto row = impl_->usable().row_of(id);
+  const Call call(impl_->version());
+  const auto row = call.row_of(id);
   if (!row) return std::nullopt;
   Item item{id};
-  const storage::Meta& meta = impl_->engine.meta();
+  const storage::Meta& meta = call.meta();
   if (is_document(meta.value_type)) {
     const std::uint32_t number = number_of(*row);
-    impl_->database.get_pages(
+    call.engine().database().get_pages(
         Column::originals, {&number, 1}, [&](std::uint32_t /*number*/, storage::Bytes original) {
-          sets::restore({original.data(), meta.value_type, original.size()}, item);
+          api::restore({original.data(), meta.value_type, original.size()}, item);
         });
   } else {
-    metric::widen(meta.value_in(impl_->engine.item(*row)), item.vector);
+    api::restore(meta.value_in(call.item_at(*row)), item);
   }
   return item;
 }
 
-bool Index::contains(const Id& id) const { return impl_->usable().row_of(id).has_value(); }
+bool Index::contains(const Id& id) const {
+  const Call call(impl_->version());
+  return call.row_of(id).has_value();
+}
 
-std::uint64_t Index::size() const { return impl_->engine.meta().count; }
+std::uint64_t Index::size() const {
+  const Call call(impl_->version());
+  return call.meta().count;
+}
 
 Info Index::info() const {
-  const storage::Meta& meta = impl_->engine.meta();
+  const Call call(impl_->version());
+  const storage::Meta& meta = call.meta();
   const auto if_it_has = [](bool has, auto value) {
     return has ? std::optional(value) : std::nullopt;
   };
@@ -276,50 +278,41 @@ Info Index::info() const {
           .bin_width = if_it_has(meta.family == Family::pstable, meta.tables.bin_width),
           .type = meta.value_type,
           .id_type = meta.id_type,
-          .bytes = impl_->bytes,
-          .buckets = meta.size(Column::buckets).pages,
-          .leaves = meta.size(Column::leaves).pages,
+          .id_type_is_open = !meta.given.id_type,
+          .bytes = call.engine().database().bytes(),
+          .buckets = meta.buckets(),
+          .leaves = meta.leaves(),
           .depth = meta.depth,
           .format = storage::format_version,
           .mapping = meta.mapping,
           .simd = simd::kernels().name,
-          .direct_io = impl_->database.direct_io()};
+          .direct_io = call.engine().database().direct_io()};
+}
+
+Layout Index::layout() const {
+  const Impl::Version version = impl_->version();
+  return {version->meta().value_type, version->meta().id_type, version->meta().dimensions};
 }
 
 Stats Index::stats() const {
-  const storage::PageStore& store = impl_->engine.store();
-  return {impl_->queries, store.pages_read(), store.bytes_read(), impl_->engine.distances()};
+  const storage::Counters& counters = *impl_->counters;
+  return {counters.queries, counters.pages_read, counters.bytes_read, counters.distances};
 }
 
 std::vector<RecallMeasurement> Index::recall(std::optional<Matrix> queries,
                                              const RecallOptions& options) const {
+  const Call call(impl_->version());
   api::check_k(options.k);
   for (const double target : options.targets) api::check_recall(target);
-  if (queries) api::check_queries(impl_->engine.meta(), *queries);
-  return query::measure_recall(impl_->usable().engine, queries, options);
+  if (queries) api::check_queries(call.meta(), *queries);
+  return query::measure_recall(call.engine(), queries, options);
 }
 
 bool Index::dump(std::ostream& out) const {
-  return query::dump(impl_->usable().engine.store(), impl_->engine.meta(), out);
+  const Call call(impl_->version());
+  return query::dump(call.engine().store(), call.meta(), out);
 }
 
-void calibrate(const std::filesystem::path& folder, std::optional<Matrix> queries,
-               const OpenOptions& options, const ProgressCallback& progress) {
-  if (queries && queries->rows < query::least_calibration_queries) {
-    throw Error(Errc::invalid_argument,
-                fmt::format("{} queries are too few to calibrate on; give at least {}, better 1000",
-                            queries->rows, query::least_calibration_queries));
-  }
-  storage::NewGeneration generation(folder, storage::NewGeneration::Mode::amend);
-  {
-    storage::Database database(generation.path(),
-                               write::writable_database(options.memory, options.direct_io));
-    const storage::Meta meta = storage::read_meta(database);
-    storage::require_memory(options.memory, write::Plan::least_memory(meta.padded_dimensions));
-    if (queries) api::check_queries(meta, *queries);
-    write::seal(database, meta, queries, options, progress);
-  }
-  generation.publish();
-}
+bool Index::refresh() { return impl_->refresh(); }
 
 }  // namespace nearstone

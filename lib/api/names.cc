@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "nearstone/options.h"
+#include "nearstone/maintenance.h"
 
 namespace nearstone {
 namespace {
@@ -35,6 +35,7 @@ Names names_of(ValueType /*tag*/) {
           {"float32", "float16", "uint8", "int8", "float64", "bits", "set", "weights", "text"}};
 }
 Names names_of(Shingle::Unit /*tag*/) { return {"unit of shingles", {"words", "chars"}}; }
+Names names_of(Clash /*tag*/) { return {"rule for clashing ids", {"refuse", "first", "last"}}; }
 Names names_of(IdType /*tag*/) { return {"id type", {"uint64", "string"}}; }
 
 [[noreturn]] void refuse(const Names& names, std::string_view given) {
@@ -69,6 +70,7 @@ std::optional<double> bytes_in(std::string_view unit) {
 }  // namespace
 
 std::string_view name_of(Metric metric) { return look_up(metric); }
+std::string_view name_of(Clash clash) { return look_up(clash); }
 std::string_view name_of(Kind kind) { return look_up(kind); }
 std::string_view name_of(Family family) { return look_up(family); }
 std::string_view name_of(SplitRule rule) { return look_up(rule); }
@@ -85,6 +87,7 @@ Enum parse(std::string_view name) {
 }
 
 template Metric parse(std::string_view);
+template Clash parse(std::string_view);
 template Kind parse(std::string_view);
 template Family parse(std::string_view);
 template SplitRule parse(std::string_view);

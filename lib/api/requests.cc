@@ -62,6 +62,13 @@ void check_recall(double recall) {
   }
 }
 
+void check_comparable(const storage::Meta& one, const storage::Meta& other, std::string_view name,
+                      std::string_view other_name) {
+  if (describe(one) == describe(other)) return;
+  refuse(fmt::format("{} has {}, and {} {}; build both with the same settings", name, describe(one),
+                     other_name, describe(other)));
+}
+
 void check_count(const SearchOptions& options) {
   if (!options.radius && !options.similarity) refuse("a count needs a radius or a similarity");
 }
@@ -102,10 +109,7 @@ query::Question ask_stored(const query::Engine& engine, const query::Batch& batc
 join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptions& options) {
   if (!options.k && !options.radius && !options.similarity)
     refuse("a join needs a k, a radius or a similarity");
-  if (describe(left.meta()) != describe(right.meta())) {
-    refuse(fmt::format("one index has {}, and the other {}; build both with the same settings",
-                       describe(left.meta()), describe(right.meta())));
-  }
+  check_comparable(left.meta(), right.meta(), "one index", "the other");
   query::Question question =
       ask_stored(right, {Matrix(std::span<const std::string_view>())}, options);
   // Also where so many equal items have defeated calibration that every item is read.

@@ -15,6 +15,9 @@ query::Question ask_stored(const query::Engine& engine, const query::Batch& batc
 join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptions& options);
 join::Join ask_dedup(query::Engine& left, query::Engine& right, const SearchOptions& options);
 query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows = true);
+// That the items of two indexes can be compared.
+void check_comparable(const storage::Meta& one, const storage::Meta& other, std::string_view name,
+                      std::string_view other_name);
 void check_count(const SearchOptions& options);
 void check_k(std::size_t k);
 void check_recall(double recall);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "lib/sets/hash.h"
+#include "storage/hash.h"
 #include "storage/random.h"
 
 namespace nearstone::hashing {
@@ -23,16 +23,16 @@ void throw_darts(const sets::HashedSet& set, std::uint64_t seed, std::span<std::
   for (std::size_t i = 0; i < areas.size(); ++i) areas[i] = std::scalbn(set.weight(i), first_strip);
 
   for (std::uint64_t strip = 0, missing = minima.size(); missing > 0; ++strip) {
-    const std::uint64_t salt = sets::hash_of(first_strip + strip, seed);
+    const std::uint64_t salt = storage::hash_of(first_strip + strip, seed);
     for (std::size_t i = 0; i < areas.size(); areas[i++] *= 2) {
-      std::uint64_t state = sets::hash_of(set.hash(i) ^ salt);
+      std::uint64_t state = storage::hash_of(set.hash(i) ^ salt);
       if (to_share(state) < 1 - areas[i]) continue;  // Spares most tokens the logarithm.
       for (double left = areas[i]; (left += std::log(to_share(state))) >= 0;) {
-        const std::uint64_t dart = sets::hash_of(state, 2);
+        const std::uint64_t dart = storage::hash_of(state, 2);
         const std::size_t slot = (dart >> 48) * minima.size() >> 16;
         const std::uint64_t rank = strip << 48 | (dart << 16 >> 16);
         missing -= ranks[slot] == ~std::uint64_t{0} ? 1 : 0;
-        state = sets::hash_of(state);
+        state = storage::hash_of(state);
         ranks[slot] = std::min(ranks[slot], rank);
       }
     }

@@ -155,10 +155,12 @@ void draw_functions(storage::Meta& meta, std::span<const Record> sample) {
     tables.centre = is_close ? meta.origin : std::vector<double>(meta.dimensions);
   } else {
     if (tables.bin_width == 0) tables.bin_width = fit_bin_width(meta, sample);
+    const auto planes = std::make_shared<std::vector<float>>();
+    tables.planes = planes;
     for (std::size_t i = 0; i < hashes; ++i) {
       for (std::size_t d = 0; d < meta.dimensions; ++d)
-        tables.planes.push_back(draw_stable(exponent_of(meta), random));
-      tables.planes.push_back(static_cast<float>(2 * to_share(random())));
+        planes->push_back(draw_stable(exponent_of(meta), random));
+      planes->push_back(static_cast<float>(2 * to_share(random())));
     }
   }
 }

@@ -79,7 +79,7 @@ void Hasher::sign_by_bins(Vector value) {
   const auto products = simd::kernels().of(ValueType::float32).products;
   const std::size_t dimensions = value.dimensions;
   set_bits(margins_.size(), [&, per_bin = 1 / meta_->tables.bin_width](std::size_t i) {
-    const float* plane = &meta_->tables.planes[i * (dimensions + 1)];
+    const float* plane = &(*meta_->tables.planes)[i * (dimensions + 1)];
     const double bins = products(wide_.data(), plane, dimensions).with_query * per_bin;
     // Beyond this, a float64 cannot tell the bins apart.
     const double place = std::abs(bins) < 0x1p52 ? bins + plane[dimensions] : 0;

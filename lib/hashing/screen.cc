@@ -84,7 +84,7 @@ class Sieve {
 
 std::vector<bool> screen(storage::PageStore& store, const storage::Meta& meta, Plan plan,
                          const query::Workers& workers, const ProgressCallback& progress) {
-  std::vector<bool> marks(meta.count);
+  std::vector<bool> marks(meta.rows);
   std::mutex mutex;
   const auto mark = [&](std::span<const std::uint32_t> rows) {
     const std::lock_guard lock(mutex);
@@ -95,16 +95,18 @@ std::vector<bool> screen(storage::PageStore& store, const storage::Meta& meta, P
       heads, heads_per_task,
       [&](std::size_t first, std::size_t end, std::size_t /*worker*/) {
         Sieve sieve(meta, plan, mark);
-        store.scan(Column::buckets, first, end,
-                   [&](std::uint32_t /*number*/, storage::Bytes bytes) {
-                     const storage::TablePage head = storage::view_table_page(bytes.data());
-                     sieve.add(head);
-                     store.scan(Column::chains, head.first_chained,
-                                head.first_chained + head.fences.size(),
-                                [&](std::uint32_t /*number*/, storage::Bytes chained) {
-                                  sieve.add(storage::view_table_page(chained.data()));
-                                });
-                   });
+        store.scan(
+            Column::buckets, first, end, [&](std::uint32_t /*number*/, storage::Bytes bytes) {
+              const storage::TablePage head = storage::view_table_page(bytes.data());
+              sieve.add(head);
+              storage::for_each_run(
+                  head.chain, 0, head.fences.size(), [&](std::uint32_t page, std::uint32_t pages) {
+                    store.scan(Column::chains, page, page + pages,
+                               [&](std::uint32_t /*number*/, storage::Bytes chained) {
+                                 sieve.add(storage::view_table_page(chained.data()));
+                               });
+                  });
+            });
         sieve.finish();
       },
       [&](std::size_t first) {

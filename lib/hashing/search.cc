@@ -214,6 +214,7 @@ bool Search::rerank(storage::PageReader& reader) {
     const std::uint32_t row = finalists_[reranked_].row;
     const storage::Page item = reader.find(Column::items, row);
     if (!item) break;
+    if (storage::is_vacant(item.bytes())) continue;  // Its entries outlast a removed item.
     collector_->offer(storage::Row{row}, item.bytes());
     update_plan();
     if (collector_->is_settled()) return true;

@@ -87,9 +87,11 @@ void TableWalk::open(Visit& visit) {
           std::ranges::lower_bound(page.fences, probe.low) - page.fences.begin(), 1) -
       1;
   const std::uint32_t end = std::ranges::upper_bound(page.fences, probe.high) - page.fences.begin();
-  if (from < end)
-    pending_.push_back(
-        {probe.low, probe.high, page.first_chained + from, end - from, Column::chains});
+  const std::size_t before = pending_.size();
+  storage::for_each_run(page.chain, from, end, [&](std::uint32_t number, std::uint32_t pages) {
+    pending_.push_back({probe.low, probe.high, number, pages, Column::chains});
+  });
+  std::reverse(pending_.begin() + static_cast<std::ptrdiff_t>(before), pending_.end());
 }
 
 void TableWalk::begin_pass(const storage::PageReader& reader) {

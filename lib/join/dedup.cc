@@ -90,7 +90,7 @@ void find_duplicates(const Join& join, const DuplicatesCallback& receive) {
   take_notes(join, notes);
 
   Report report(join);
-  std::vector<bool> dropped(engine.meta().count);
+  std::vector<bool> dropped(engine.meta().rows);
   const auto drop = [&](Row row, Bytes key, Bytes kept, double distance) {
     if (dropped[number_of(row)]) return;
     dropped[number_of(row)] = true;

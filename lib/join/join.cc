@@ -32,7 +32,7 @@ ProgressCallback progress_of(const Join& join, const query::StoredQueries& block
   if (!join.progress) return {};
   ProgressCallback progress = [&](const Progress& within) {
     const storage::Row row = block.row(std::min<std::uint64_t>(within.done, block.size() - 1));
-    return join.progress({"joining", number_of(row), join.left.meta().count});
+    return join.progress({"joining", number_of(row), join.left.meta().rows});
   };
   query::report(progress, {});
   return progress;

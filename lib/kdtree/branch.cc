@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "lib/kdtree/space.h"
 #include "lib/metric/elements.h"
 #include "lib/simd/tree.h"
 #include "storage/budget.h"
@@ -16,11 +17,6 @@ using storage::node_width;
 
 // Nodes become a page once they fill so much, which in few dimensions takes two levels of them.
 constexpr std::size_t least_page_bytes = 8 * storage::kib;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr Interval empty{infinity, -infinity};
-
-Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
 bool is_one_value(std::span<const Interval> extent) {
   return std::ranges::all_of(extent, [](Interval one) { return one.low == one.high; });
@@ -57,12 +53,18 @@ std::size_t leaf_size(const storage::Meta& meta) {
   return node_width * std::clamp<std::size_t>(256 * storage::kib / block_bytes, 1, node_width);
 }
 
+double girth_of(const Branch& branch) {
+  double girth = 0;
+  for (const Interval side : branch.box) girth += side.high - side.low;
+  return girth;
+}
+
 EncodedLeaf encode_leaf(const storage::Meta& meta, std::span<const Filed> items,
-                        storage::Row first_row) {
+                        storage::Rows rows) {
   const std::size_t dimensions = meta.point_dimensions();
   const double* origin = items[items.size() / 2].point;
-  Branch leaf{.box{dimensions, empty},
-              .extent{meta.dimensions, empty},
+  Branch leaf{.box{dimensions, no_interval},
+              .extent{meta.dimensions, no_interval},
               .origin{origin, origin + dimensions},
               .count = items.size()};
   Bounds bounds;
@@ -75,7 +77,7 @@ EncodedLeaf encode_leaf(const storage::Meta& meta, std::span<const Filed> items,
   for (std::size_t first = 0; first < items.size(); first += node_width) {
     const auto block = items.subspan(first, std::min(node_width, items.size() - first));
     for (std::size_t d = 0; d < dimensions; ++d) {
-      Interval ends = empty;
+      Interval ends = no_interval;
       for (float* out = &points[first * dimensions + d * node_width]; const Filed& one : block) {
         *out++ = simd::frame_coordinate(one.point[d], origin[d]);
         ends = hull(ends, {one.point[d], one.point[d]});
@@ -85,7 +87,7 @@ EncodedLeaf encode_leaf(const storage::Meta& meta, std::span<const Filed> items,
     }
     metric::visit_type(meta.value_type, [&]<class Value>(Value /*zero*/) {
       for (std::size_t d = 0; d < meta.dimensions; ++d) {
-        Interval ends = empty;
+        Interval ends = no_interval;
         for (const Filed& one : block) {
           const double value = metric::element<Value>(one.item.data(), d);
           ends = hull(ends, {value, value});
@@ -96,41 +98,99 @@ EncodedLeaf encode_leaf(const storage::Meta& meta, std::span<const Filed> items,
     });
   }
   std::string page =
-      encode(storage::LeafPage{first_row, is_one_value(leaf.extent), origin, bounds.boxes.data(),
+      encode(storage::LeafPage{rows, is_one_value(leaf.extent), origin, bounds.boxes.data(),
                                points.data(), packer.view(), bounds.extents.data()},
              meta);
   return {std::move(page), std::move(leaf)};
 }
 
-Branch Joiner::join(std::vector<Branch> children, bool in_id_order) const {
+Branch combine(std::vector<Branch> children, bool in_id_order) {
   Branch node{.box = children[0].box,
               .extent = children[0].extent,
-              .origin = children[children.size() / 2].origin,
-              .nodes = 1};
+              .origin = children[children.size() / 2].origin};
+  if (node.origin.empty()) {
+    // The smallest box holds no outlier.
+    for (const Interval side : std::ranges::min_element(children, {}, girth_of)->box)
+      node.origin.push_back(side.low);
+  }
   for (const Branch& child : children) {
     std::ranges::transform(node.box, child.box, node.box.begin(), hull);
     std::ranges::transform(node.extent, child.extent, node.extent.begin(), hull);
     node.count += child.count;
     node.depth = std::max(node.depth, child.depth + 1);
-    node.nodes += child.nodes;
   }
   node.all_equal = in_id_order && is_one_value(node.extent);
   node.children = std::move(children);
-  const std::size_t node_bytes = box_stride * (4 + 4 * node.box.size() + 8 * node.extent.size());
-  if (node.nodes * node_bytes >= least_page_bytes) store(node);
   return node;
 }
 
-std::uint32_t Joiner::finish(Branch root) const {
-  if (root.stored.kind() == Child::leaf) root = join({root}, false);
+Branch open_subtree(const storage::Meta& meta, const storage::SubtreePage& page,
+                    std::uint32_t number) {
+  const Space space(meta);
+  const auto intervals = [](const double* all, std::size_t at, std::size_t dimensions) {
+    std::vector<Interval> sides(dimensions);
+    all += at / node_width * dimensions * box_stride + at % node_width;
+    for (std::size_t d = 0; d < dimensions; ++d)
+      sides[d] = {all[d * box_stride], all[d * box_stride + node_width]};
+    return sides;
+  };
+  // A node's children are later nodes, so those are complete before it.
+  std::vector<std::vector<Branch>> nodes(page.nodes);
+  for (std::size_t node = page.nodes; node-- > 0;) {
+    nodes[node].reserve(node_width);
+    for (std::size_t at = node * node_width; at < (node + 1) * node_width; ++at) {
+      if (page.counts[at] == 0) continue;
+      Branch& child = nodes[node].emplace_back();
+      child.extent = intervals(page.extents, at, meta.dimensions);
+      if (page.hulls != nullptr) {
+        child.box = intervals(page.hulls, at, space.dimensions());
+      } else {
+        child.box = child.extent;
+        for (Interval& side : child.box) side = {space.scaled(side.low), space.scaled(side.high)};
+      }
+      child.count = page.counts[at];
+      child.depth = page.depths[at];
+      if (page.children[at].kind() == Child::node) {
+        child.children = std::move(nodes[page.children[at].number()]);
+        child.all_equal = page.all_equal[page.children[at].number()] != 0;
+      } else {
+        child.stored = page.children[at];
+        child.parent = number;
+      }
+    }
+  }
+  Branch top = combine(std::move(nodes[0]), page.all_equal[0] != 0);
+  top.origin.assign(page.origin, page.origin + space.dimensions());
+  top.stored = {Child::subtree, number};
+  return top;
+}
+
+void Joiner::pack(Branch& node) const {
+  node.nodes = 1;
+  for (const Branch& child : node.children) node.nodes += child.nodes;
+  const std::size_t node_bytes = box_stride * (4 + 4 * node.box.size() + 8 * node.extent.size());
+  if (node.nodes * node_bytes >= least_page_bytes) store(node);
+}
+
+void Joiner::finish(Branch root, storage::Tally& tally) const {
+  if (root.stored.kind() == Child::leaf) {
+    root = combine({root}, false);
+    root.nodes = 1;
+  }
   if (root.nodes > 0) store(root);
-  return root.depth;
+  if (root.parent != storage::nowhere)
+    link_(storage::List::node_parents, root.stored.number(), storage::nowhere);
+  tally.root = root.stored.number();
+  tally.depth = root.depth;
 }
 
 void Joiner::store(Branch& top) const {
   Bounds bounds;
   std::vector<Child> children(top.nodes * node_width);
   std::vector<std::uint32_t> counts(children.size());
+  std::vector<std::uint8_t> depths(children.size());
+  std::vector<double> hulls(Space(*meta_).is_on_sphere() ? top.nodes * box_stride * top.box.size()
+                                                         : 0);
   std::vector<std::uint8_t> all_equal;
   std::vector<const Branch*> nodes{&top};
   for (std::size_t node = 0; node < nodes.size(); ++node) {
@@ -140,10 +200,15 @@ void Joiner::store(Branch& top) const {
       const Branch& child = nodes[node]->children[entry];
       for (std::size_t d = 0; d < child.box.size(); ++d) {
         bounds.set_box(entry, d, child.box[d], top.origin[d]);
+        if (hulls.empty()) continue;
+        double* ends = &hulls[(node * child.box.size() + d) * box_stride + entry];
+        ends[0] = child.box[d].low;
+        ends[node_width] = child.box[d].high;
       }
       for (std::size_t d = 0; d < child.extent.size(); ++d)
         bounds.set_extent(entry, d, child.extent[d]);
       counts[node * node_width + entry] = child.count;
+      depths[node * node_width + entry] = child.depth;
       children[node * node_width + entry] =
           child.nodes == 0 ? child.stored : Child(Child::node, nodes.size());
       if (child.nodes > 0) nodes.push_back(&child);
@@ -155,8 +220,19 @@ void Joiner::store(Branch& top) const {
                                   counts.data(),
                                   all_equal.data(),
                                   bounds.boxes.data(),
-                                  bounds.extents.data()};
-  top.stored = {Child::subtree, store_(encode(page, *meta_))};
+                                  bounds.extents.data(),
+                                  depths.data(),
+                                  hulls.empty() ? nullptr : hulls.data()};
+  const std::uint32_t number = store_(top, encode(page, *meta_));
+  for (const Branch* node : nodes) {
+    for (const Branch& child : node->children) {
+      if (child.nodes > 0 || child.parent == number) continue;
+      link_(child.stored.kind() == Child::leaf ? storage::List::cell_parents
+                                               : storage::List::node_parents,
+            child.stored.number(), number);
+    }
+  }
+  top.stored = {Child::subtree, number};
   top.children = {};
   top.nodes = 0;
 }

@@ -1,40 +1,24 @@
 #include "lib/kdtree/locate.h"
 
-#include "lib/kdtree/search.h"
-
 namespace nearstone::kdtree {
 
-using storage::Child;
-
-void locate(storage::PageReader& reader, const storage::Meta& meta, storage::Row row,
+void locate(storage::PageReader& reader, storage::Row row,
             const std::function<void(const storage::LeafPage&, std::size_t place)>& visit) {
-  Child child = root_of(meta);
-  std::uint32_t parent = 0;
-  std::uint32_t place = number_of(row);  // Among the items below the child.
-  for (; child.kind() != Child::none; reader.fetch()) {
-    const storage::PageReader::Turn turn(reader);
-    while (child.kind() != Child::none) {
-      const auto [column, number] = page_of(child, parent);
-      const storage::Page page = reader.find(column, number);
-      if (!page) {
-        reader.want(column, number);
-        break;
-      }
-      if (child.kind() == Child::leaf) {
-        const storage::LeafPage leaf = storage::view_leaf(page.data());
-        if (place < leaf.items.count) return visit(leaf, place);
-        child = {};
-        break;
-      }
-      const storage::SubtreePage subtree = storage::view_subtree(page.data());
-      std::size_t entry = child.kind() == Child::node ? child.number() * storage::node_width : 0;
-      const std::size_t end = entry + storage::node_width;
-      for (; entry < end && place >= subtree.counts[entry]; ++entry) place -= subtree.counts[entry];
-      child = entry < end ? subtree.children[entry] : Child();
-      parent = number;
-    }
-  }
-  reader.store().database().throw_damaged("the counts of its tree leave out a row");
+  const storage::ListPlace listed = place_in(storage::List::places, number_of(row));
+  std::uint32_t number = storage::nowhere;
+  reader.read_each(listed.column, {&listed.page, 1},
+                   [&](std::size_t /*index*/, storage::Bytes page) {
+                     number = storage::entry_of(page, listed.entry);
+                   });
+  if (number == storage::nowhere) return;
+  reader.read_each(storage::Column::leaves, {&number, 1},
+                   [&](std::size_t /*index*/, storage::Bytes page) {
+                     const storage::LeafPage leaf = storage::view_leaf(page.data());
+                     for (std::size_t place = 0; place < leaf.items.count; ++place) {
+                       if (leaf.rows[place] == number_of(row)) return visit(leaf, place);
+                     }
+                     reader.store().database().throw_damaged("a row is not in its place");
+                   });
 }
 
 }  // namespace nearstone::kdtree

@@ -1,4 +1,4 @@
-// Finds the leaf that holds a row, by the counts of the subtrees.
+// Finds the leaf that holds a row.
 #pragma once
 
 #include <functional>
@@ -8,8 +8,8 @@
 
 namespace nearstone::kdtree {
 
-// `visit` gets the leaf and the row's place in it, and runs within a turn.
-void locate(storage::PageReader& reader, const storage::Meta& meta, storage::Row row,
+// Unless the row is vacant, `visit` gets the leaf and the row's place in it, within a turn.
+void locate(storage::PageReader& reader, storage::Row row,
             const std::function<void(const storage::LeafPage&, std::size_t place)>& visit);
 
 }  // namespace nearstone::kdtree

@@ -118,7 +118,7 @@ void Search::scan(const storage::PageReader& reader, storage::Page page) {
   const storage::LeafPage leaf = storage::view_leaf(page.data());
   const std::size_t before = walk_.candidates;
   tree_->scan(walk_, leaf, static_cast<std::int32_t>(visits_.size() * max_leaf_items));
-  if (walk_.candidates > before) visits_.push_back({leaf.items, leaf.first_row});
+  if (walk_.candidates > before) visits_.push_back({leaf.items, leaf.rows});
   // Sifting takes as long as there are candidates, so it waits until they have grown by a part.
   if (walk_.k > simd::few && walk_.candidates >= std::max(walk_.k, sifted_ + sifted_ / 8 + 1)) {
     drop_far_candidates();
@@ -161,8 +161,7 @@ void Search::hand_over() {
       const auto place = static_cast<std::uint32_t>(places[left[i]]);
       const Visit& visit = visits[place / max_leaf_items];
       offers.items[i] = visit.items[place % max_leaf_items];
-      offers.rows[i] =
-          static_cast<storage::Row>(number_of(visit.first_row) + place % max_leaf_items);
+      offers.rows[i] = storage::Row{visit.rows[place % max_leaf_items]};
     }
     collector_->take_offers();
   }

@@ -30,8 +30,7 @@ inline PageName page_of(storage::Child child, std::uint32_t parent) {
 
 inline storage::Child root_of(const storage::Meta& meta) {
   if (meta.count == 0) return {};
-  return {storage::Child::subtree,
-          static_cast<std::uint32_t>(meta.size(storage::Column::nodes).pages - 1)};
+  return {storage::Child::subtree, meta.root};
 }
 
 class Search {
@@ -51,7 +50,7 @@ class Search {
   // A leaf that has candidates. Valid within one turn.
   struct Visit {
     storage::Packed items;
-    storage::Row first_row;
+    storage::Rows rows;
   };
 
   void scan(const storage::PageReader& reader, storage::Page page);

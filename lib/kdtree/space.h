@@ -26,12 +26,14 @@ class Space {
 
   [[nodiscard]] bool is_on_sphere() const { return on_sphere_; }
 
+  // Unless it is on the sphere, a coordinate of a point follows from that of its value.
+  [[nodiscard]] double scaled(double value) const {
+    return std::clamp(value * meta_->scale, -point_limit, point_limit);
+  }
   // The two may be the same memory.
   void to_point(const double* value, double* point) const {
     if (on_sphere_) return to_sphere(value, point);
-    for (std::size_t d = 0; d < meta_->dimensions; ++d) {
-      point[d] = std::clamp(value[d] * meta_->scale, -point_limit, point_limit);
-    }
+    for (std::size_t d = 0; d < meta_->dimensions; ++d) point[d] = scaled(value[d]);
   }
   void to_points(std::span<const storage::Record> items, double* points) const;
   void to_points(Matrix values, double* points) const;

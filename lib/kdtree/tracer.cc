@@ -21,11 +21,10 @@ query::Needs Tracer::trace(storage::PageReader& reader, Vector query,
   query::Needs needs;
   for (std::size_t rank = 0; rank < calibrated_ks.back(); ++rank) {
     float key = 0;
-    locate(reader, space_.meta(), truth[rank].row,
-           [&](const storage::LeafPage& leaf, std::size_t place) {
-             tree->measure(walk_, leaf, walk_.frames[0]);
-             key = std::bit_cast<float>(walk_.frames[0].keys.at(place / storage::node_width));
-           });
+    locate(reader, truth[rank].row, [&](const storage::LeafPage& leaf, std::size_t place) {
+      tree->measure(walk_, leaf, walk_.frames[0]);
+      key = std::bit_cast<float>(walk_.frames[0].keys.at(place / storage::node_width));
+    });
     for (std::size_t i = 0; i < calibrated_ks.size(); ++i) {
       if (rank >= calibrated_ks.at(i)) continue;
       const float limit = space_.key_of(truth[calibrated_ks.at(i) - 1].distance);

@@ -34,6 +34,12 @@ bool QueryPoint::start(Vector query) {
   return true;
 }
 
+void QueryPoint::start_filing(std::span<const float> point) {
+  kernels_ = &simd::kernels();
+  is_filing_ = true;
+  point_.assign(point.begin(), point.end());
+}
+
 float QueryPoint::score_of(double distance) const {
   const double scale = space_.meta().scale;
   // The exact distance is rounded too, which shows where it is large beside the data's spread.

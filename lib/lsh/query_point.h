@@ -17,6 +17,9 @@ namespace nearstone::lsh {
 inline constexpr float sketch_error = 0.62F;
 inline constexpr float code_error = 0.33F;
 
+// What turns the gain of an entry into that for a squared distance, which has the product twice.
+inline float distance_gain(const storage::Meta& meta) { return meta.metric == Metric::dot ? 2 : 1; }
+
 // The query as seen from one page's centre: the `base` and `u` of pages.fbs.
 struct Frame {
   float base;
@@ -36,10 +39,13 @@ class QueryPoint {
   // The query is float32. False if scores cannot order the items for it: it lies absurdly far out,
   // or is zero under `dot`.
   bool start(Vector query);
+  // From a rotated point, to be scored by its squared distance whatever the metric.
+  void start_filing(std::span<const float> point);
   // Frames need the point rotated.
   void rotate() { space_.rotate(point_.data()); }
 
-  [[nodiscard]] bool is_dot() const { return space_.meta().metric == Metric::dot; }
+  [[nodiscard]] bool is_filing() const { return is_filing_; }
+  [[nodiscard]] bool is_dot() const { return space_.meta().metric == Metric::dot && !is_filing_; }
   [[nodiscard]] std::span<const float> point() const { return point_; }
   [[nodiscard]] float squared_length() const { return squared_length_; }
   [[nodiscard]] const simd::Kernels& kernels() const { return *kernels_; }
@@ -56,6 +62,7 @@ class QueryPoint {
 
  private:
   Space space_;
+  bool is_filing_ = false;
   const simd::Kernels* kernels_ = nullptr;
   std::vector<float> point_;
   std::vector<float> zero_;

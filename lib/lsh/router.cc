@@ -46,7 +46,7 @@ void Router::start(const QueryPoint& query) {
 
 bool Router::fill(storage::PageReader& reader, std::size_t level, std::size_t count) {
   if (height_ == 0) {
-    const auto root = static_cast<std::uint32_t>(meta_->size(Column::nodes).pages - 1);
+    const std::uint32_t root = meta_->root;
     const storage::Page page = reader.find(Column::nodes, root);
     if (!page) {
       reader.want(Column::nodes, root);
@@ -100,11 +100,13 @@ void Router::open(const storage::NodePage& node, Level& level) {
   level.keys.resize(storage::round_up(first + count, simd::key_block), infinity);
   // An entry whose estimate is rough gets the benefit of the doubt.
   const float doubt = code_error * frame.length;
+  const float* offsets = query_->is_filing() ? node.squares : node.offsets.data();
+  const float gain_factor = query_->is_filing() ? distance_gain(*meta_) : 1;
   float* keys = &level.keys[first];
   const auto first_place = static_cast<std::uint32_t>(first);
   for (std::uint32_t i = 0; i < static_cast<std::uint32_t>(count); ++i) {
-    const float gain = node.gains[i];
-    keys[i] = simd::tag_key(frame.estimate(node.offsets[i], gain, products_[i]) - gain * doubt,
+    const float gain = gain_factor * node.gains[i];
+    keys[i] = simd::tag_key(frame.estimate(offsets[i], gain, products_[i]) - gain * doubt,
                             first_place + i);
   }
   const std::size_t blocks = level.keys.size() / simd::key_block;

@@ -24,8 +24,13 @@ class Router {
   void start(const QueryPoint& query);
 
   // Makes `count` buckets upcoming, or all that are left. False if it must wait for a fetch.
-  bool look_ahead(storage::PageReader& reader, std::size_t count) { return fill(reader, 0, count); }
-  [[nodiscard]] std::span<const Stop> upcoming() const { return levels_[0].upcoming(); }
+  // Above level 0 it is nodes, and there are none from the root's level on.
+  bool look_ahead(storage::PageReader& reader, std::size_t count, std::size_t level = 0) {
+    return fill(reader, level, count);
+  }
+  [[nodiscard]] std::span<const Stop> upcoming(std::size_t level = 0) const {
+    return levels_[level].upcoming();
+  }
   void pass() { ++levels_[0].passed; }
 
  private:

@@ -30,7 +30,7 @@ std::size_t Search::memory_for(const storage::Meta& meta) {
       16 * storage::kib +
       std::min<std::size_t>(32 * meta.size(Column::buckets).pages, 2 * storage::mib);
   return sizeof(Search) + frame_memory + max_visits(meta) * sizeof(Visit) + router +
-         candidate_room * (16 + sizeof(Finalist)) + 32 * meta.padded_dimensions;
+         candidate_room * (20 + sizeof(Finalist)) + 32 * meta.padded_dimensions;
 }
 
 Search::Search(const storage::Meta& meta)
@@ -130,11 +130,13 @@ void Search::keep_candidates(const storage::PageReader& reader) {
       scan_bound_, effort_.sketch_deviations,
       {&candidates_.entries[first], &candidates_.lowest[first], &candidates_.highest[first]});
   if (count == 0) return;
-  count = drop_needless(first, count);
   const storage::BucketPage& bucket = walk_.bucket();
+  for (std::size_t i = first; i < first + count; ++i)
+    candidates_.rows[i] = bucket.rows[candidates_.entries[i]];
+  count = drop_needless(first, count);
   std::fill_n(&candidates_.visits[first], count, visits_.size());
   candidates_.count += count;
-  visits_.push_back({walk_.frame(), walk_.stop().page, number_of(bucket.first_row), bucket.count});
+  visits_.push_back({walk_.frame(), walk_.stop().page, bucket.count});
   reader.prefetch_slot(Column::refinements, walk_.stop().page);
 
   sketched_.offer(point_.kernels(), {&candidates_.highest[first], count});
@@ -168,12 +170,12 @@ float Search::estimate_of(std::size_t candidate) const {
 std::size_t Search::drop_needless(std::size_t first, std::size_t count) {
   const storage::BucketPage& bucket = walk_.bucket();
   if (const auto left_out = collector_->left_out()) {
-    const auto entries = std::span(candidates_.entries).subspan(first, count);
-    const auto found =
-        std::ranges::find(entries, number_of(*left_out) - number_of(bucket.first_row));
-    if (found != entries.end()) {
-      const std::size_t place = first + (found - entries.begin());
-      *found = entries[--count];
+    const auto rows = std::span(candidates_.rows).subspan(first, count);
+    const auto found = std::ranges::find(rows, number_of(*left_out));
+    if (found != rows.end()) {
+      const std::size_t place = first + (found - rows.begin());
+      *found = rows[--count];
+      candidates_.entries[place] = candidates_.entries[first + count];
       candidates_.lowest[place] = candidates_.lowest[first + count];
       candidates_.highest[place] = candidates_.highest[first + count];
     }
@@ -241,8 +243,7 @@ bool Search::refine(storage::PageReader& reader) {
       if (std::exchange(wanted, &visit) != &visit) reader.want(Column::refinements, visit.bucket);
       unrefined_[waiting++] = i;
     } else {
-      finalists_.push_back(
-          {estimate_of(i), candidates_.lowest[i], visit.first_row + candidates_.entries[i]});
+      finalists_.push_back({estimate_of(i), candidates_.lowest[i], candidates_.rows[i]});
     }
   }
   refine_group({group.data(), grouped});
@@ -281,8 +282,7 @@ void Search::refine_group(std::span<const std::int32_t> group) {
         effort_.refined_deviations * code_error * factors.gain * visit.frame.length;
     // Two estimates differ by an error that is √2 times that of one.
     highest[kept] = estimate + (std::numbers::sqrt2_v<float> - 1) * allowance;
-    refined[kept] = {estimate, estimate - allowance,
-                     visit.first_row + candidates_.entries[group[i]]};
+    refined[kept] = {estimate, estimate - allowance, candidates_.rows[group[i]]};
     kept += estimate - allowance <= bound ? 1 : 0;
   }
   refined_.offer(point_.kernels(), {highest.data(), kept});
@@ -323,6 +323,8 @@ bool Search::rerank(storage::PageReader& reader) {
     const std::uint32_t row = finalists_[reranked_].row;
     const storage::Page item = reader.find(Column::items, row);
     if (!item) break;
+    if (storage::is_vacant(item.bytes()))
+      reader.store().database().throw_damaged("a bucket names a vacant row");
     if (collector_->offer(storage::Row{row}, item.bytes())) update_exact_bound();
     if (collector_->is_settled()) return true;
   }

@@ -34,7 +34,7 @@ class Search {
   struct Visit {
     Frame frame;
     std::uint32_t bucket;
-    std::uint32_t first_row;
+
     std::uint32_t count;
     std::uint16_t doubtful = 0;  // Its candidates that are not among the k best.
     bool to_refine = true;
@@ -44,10 +44,11 @@ class Search {
   // The entries that the scan could not rule out, column by column.
   struct Candidates {
     explicit Candidates(std::size_t room)
-        : visits(room), entries(room), lowest(room), highest(room) {}
+        : visits(room), entries(room), rows(room), lowest(room), highest(room) {}
     std::size_t count = 0;
     std::vector<std::uint16_t> visits;
     std::vector<std::uint16_t> entries;
+    std::vector<std::uint32_t> rows;
     std::vector<float> lowest;
     std::vector<float> highest;
   };

@@ -58,6 +58,8 @@ Needs Tracer::trace(storage::PageReader& reader, Vector query, std::span<const T
     if (distance <= truth[calibrated_ks.back() - 1].distance) sightings_.push_back({row, distance});
   }
   std::ranges::sort(sightings_, {}, &Sighting::row);
+  may_be_true_.reset();
+  for (const Sighting& one : sightings_) may_be_true_.set(number_of(one.row) % may_be_true_.size());
   for (std::size_t i = 0; i < k_count; ++i) bounds_.at(i).start(calibrated_ks.at(i));
   margins_.fill(-infinity);
 
@@ -83,16 +85,29 @@ Needs Tracer::trace(storage::PageReader& reader, Vector query, std::span<const T
 
 // Scans the bucket, moves the bounds, and returns the number of true neighbours in it.
 std::size_t Tracer::note_sightings() {
-  const std::uint32_t first_row = number_of(walk_.bucket().first_row);
+  const storage::BucketPage& bucket = walk_.bucket();
   const auto first_from = [&](std::uint32_t row) {
     return std::ranges::lower_bound(sightings_, storage::Row{row}, {}, &Sighting::row);
   };
-  const std::span here(first_from(first_row), first_from(first_row + walk_.bucket().count));
-  const std::size_t count = scan(here.empty() ? bound(k_count - 1) : infinity);
+  here_.clear();
+  if (bucket.rows.listed == nullptr) {
+    for (Sighting& sighting :
+         std::span(first_from(bucket.rows[0]), first_from(bucket.rows[bucket.count])))
+      here_.emplace_back(&sighting, number_of(sighting.row) - bucket.rows[0]);
+  }
+  for (std::size_t entry = 0; bucket.rows.listed != nullptr && entry < bucket.count; ++entry) {
+    const std::uint32_t row = bucket.rows[entry];
+    if (!may_be_true_[row % may_be_true_.size()]) continue;
+    const auto found = first_from(row);
+    if (found != sightings_.end() && number_of(found->row) == row)
+      here_.emplace_back(&*found, entry);
+  }
+  const std::size_t count = scan(here_.empty() ? bound(k_count - 1) : infinity);
   std::array<std::uint16_t, storage::max_page_entries> places{};
   for (std::size_t i = 0; i < count; ++i) places[entries_[i]] = i;
-  for (Sighting& sighting : here) {
-    const std::size_t i = places[number_of(sighting.row) - first_row];
+  for (const auto& [found, entry] : here_) {
+    Sighting& sighting = *found;
+    const std::size_t i = places[entry];
     sighting.margins = margins_;
     sighting.estimate = estimates_[i];
     sighting.error = highest_[i] - estimates_[i];
@@ -101,29 +116,23 @@ std::size_t Tracer::note_sightings() {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (highest_[i] < bounds_.back().value() &&
-        std::ranges::count(left_out_, storage::Row{first_row + entries_[i]}) == 0) {
+        std::ranges::count(left_out_, storage::Row{bucket.rows[entries_[i]]}) == 0) {
       highest_[kept++] = highest_[i];
     }
   }
   for (KthLeast& kth : bounds_) kth.offer(point_.kernels(), {highest_.data(), kept});
-  return here.size();
+  return here_.size();
 }
 
 void Tracer::measure_sightings(storage::PageReader& reader, Vector query) {
   metric::widen(query, wide_);
   const auto squared_distance = point_.kernels().of(meta_->value_type).squared_distance;
-  for (std::span<Sighting> left = sightings_; !left.empty();) {
-    {
-      const storage::PageReader::Turn turn(reader);
-      for (storage::Page item;
-           !left.empty() && (item = reader.find(storage::Column::items, number_of(left[0].row)));
-           left = left.subspan(1))
-        left[0].euclidean = std::sqrt(squared_distance(wide_.data(), item.data(), wide_.size()));
-    }
-    for (const Sighting& sighting : left)
-      reader.want(storage::Column::items, number_of(sighting.row));
-    reader.fetch();
-  }
+  std::vector<std::uint32_t> rows(sightings_.size());
+  std::ranges::transform(sightings_, rows.begin(),
+                         [](const Sighting& one) { return number_of(one.row); });
+  reader.read_each(storage::Column::items, rows, [&](std::size_t i, storage::Bytes item) {
+    sightings_[i].euclidean = std::sqrt(squared_distance(wide_.data(), item.data(), wide_.size()));
+  });
 }
 
 std::vector<Need> Tracer::needs_for(std::size_t i, double kth_distance) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <limits>
 #include <span>
 #include <vector>
@@ -60,7 +61,9 @@ class Tracer {
   std::vector<std::int8_t> bytes_;
   std::size_t most_buckets_;
   std::vector<storage::Row> left_out_;
-  std::vector<Sighting> sightings_;  // Sorted by row.
+  std::vector<Sighting> sightings_;                      // Sorted by row.
+  std::bitset<8192> may_be_true_;                        // By the low bits of a row.
+  std::vector<std::pair<Sighting*, std::size_t>> here_;  // With their entries in the bucket.
   std::array<KthLeast, k_count> bounds_;
   std::array<float, k_count> margins_{};
   std::array<std::uint16_t, storage::max_page_entries + 1> entries_{};

@@ -19,6 +19,7 @@ constexpr double sketch_share = 0.25;
 constexpr double stretch_share = 0.5;
 constexpr double stretched_error_share = 0.15;
 constexpr std::size_t max_queries = 4000;
+constexpr std::size_t max_query_bytes = 6 * storage::mib;
 // Each exact search of a kdtree may read a good part of it. Fewer than this could not vouch for
 // a recall of 0.99 at k = 1.
 constexpr std::size_t tree_sample_size = 400;
@@ -167,20 +168,36 @@ class NeedTable {
 
 }  // namespace
 
-storage::Calibration calibrate(Engine& engine, const std::optional<Matrix>& queries,
+std::string choose_queries(const storage::Meta& meta, Matrix queries) {
+  if (!is_dense(meta.value_type)) return {};
+  const std::size_t fitting =
+      max_query_bytes / size_of(metric::query_type(meta.value_type), meta.dimensions);
+  const std::size_t count =
+      std::min({queries.rows, max_queries, std::max(fitting, 2 * least_calibration_queries)});
+  metric::Converter converter(meta);
+  std::string chosen;
+  // Spread over the whole input, which may be sorted.
+  for (std::size_t i = 0; i < count; ++i)
+    chosen += converter.convert(queries.row(i * queries.rows / count)).bytes();
+  return chosen;
+}
+
+Matrix view_queries(const storage::Meta& meta, storage::Bytes queries) {
+  const ValueType type = metric::query_type(meta.value_type);
+  return {queries.data(), type, queries.size() / size_of(type, meta.dimensions), meta.dimensions};
+}
+
+storage::Calibration calibrate(Engine& engine, storage::Bytes queries,
                                const ProgressCallback& progress) {
   if (!engine.approximates() || engine.meta().has_tables()) return {};
   const auto trace_batch =
       engine.meta().kind == Kind::lsh ? trace_with<lsh::Tracer> : trace_with<kdtree::Tracer>;
   std::vector<Needs> needs;
-  if (queries) {
-    // Runs spread over the whole input, which may be sorted.
+  if (!queries.empty()) {
     constexpr std::size_t run = 500;
-    const std::size_t runs = (std::min(queries->rows, max_queries) + run - 1) / run;
-    const std::size_t stride = std::max(run, queries->rows / runs);
-    for (std::size_t i = 0; i < runs; ++i) {
-      trace_batch(engine, Batch{*queries}.slice(i * stride, run), needs, progress);
-    }
+    const Batch all{view_queries(engine.meta(), queries)};
+    for (std::size_t first = 0; first < all.queries.rows; first += run)
+      trace_batch(engine, all.slice(first, run), needs, progress);
   } else {
     Sample(engine, engine.meta().seed,
            engine.meta().kind == Kind::lsh ? sample_size : tree_sample_size)

@@ -23,6 +23,11 @@ std::string describe_values(const storage::Meta& meta, std::span<const double> v
   return fmt::format("{}", fmt::join(std::vector<float>(values.begin(), values.end()), ","));
 }
 
+std::string describe_numbers(storage::Rows numbers, std::size_t count) {
+  if (numbers.listed == nullptr) return fmt::format("{}-{}", numbers[0], numbers[count - 1]);
+  return fmt::format("{}", fmt::join(std::span(numbers.listed, count), " "));
+}
+
 std::string describe_item(const storage::Meta& meta, Bytes item) {
   const Id id = id_of(meta.key_in(item), meta.id_type);
   // Escaped, so that no id can pass for a line of the dump or drive a terminal.
@@ -43,9 +48,7 @@ std::string describe_table_page(const storage::Meta& meta, Column column, std::u
                          ? fmt::format("chained {}:", number)
                          : fmt::format("table {} head {}:", number / meta.tables.heads,
                                        number % meta.tables.heads);
-  if (!page.fences.empty())
-    text += fmt::format(" chained {}-{}", page.first_chained,
-                        page.first_chained + page.fences.size() - 1);
+  if (!page.fences.empty()) text += " chained " + describe_numbers(page.chain, page.fences.size());
   for (std::size_t i = 0; i < page.keys.size(); ++i) {
     text += fmt::format(
         "\n  {:016x}: rows {}", page.keys[i],
@@ -80,13 +83,13 @@ std::string describe_leaf(const storage::Meta& meta, std::uint32_t number, Bytes
   const storage::LeafPage leaf = storage::view_leaf(page.data());
   std::string text = fmt::format("leaf {}:\n", number);
   for (std::size_t i = 0; i < leaf.items.count; ++i) {
-    text += fmt::format("  row {}: {}\n", number_of(leaf.first_row) + i,
-                        describe_item(meta, leaf.items[i]));
+    text += fmt::format("  row {}: {}\n", leaf.rows[i], describe_item(meta, leaf.items[i]));
   }
   return text;
 }
 
 std::string describe(const storage::Meta& meta, Column column, std::uint32_t number, Bytes page) {
+  if (column >= Column::places) return {};  // They repeat what the pages say.
   if (column == Column::leaves) return describe_leaf(meta, number, page);
   if (meta.kind == Kind::kdtree) return describe_subtree(meta, number, page);
   if (meta.has_tables() && column == Column::refinements)
@@ -100,8 +103,7 @@ std::string describe(const storage::Meta& meta, Column column, std::uint32_t num
   }
   if (column == Column::buckets) {
     const storage::BucketPage bucket = storage::view_bucket(page.data());
-    const std::uint32_t first = number_of(bucket.first_row);
-    return fmt::format("bucket {}: rows {}-{}\n", number, first, first + bucket.count - 1);
+    return fmt::format("bucket {}: rows {}\n", number, describe_numbers(bucket.rows, bucket.count));
   }
   if (column == Column::refinements) {
     return fmt::format("refinements {}: {} entries\n", number,
@@ -162,7 +164,10 @@ bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& ou
   });
   return survives(out, "ids",
                   [&] {
-                    if (storage::count_ids(store.database()) != meta.count)
+                    std::uint64_t count = 0;
+                    storage::for_each_id(store.database(),
+                                         [&](Bytes /*key*/, storage::Row /*row*/) { ++count; });
+                    if (count != meta.count)
                       store.database().throw_damaged("it has not one id an item");
                   }) &&
          sound;

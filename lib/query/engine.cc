@@ -18,51 +18,41 @@ constexpr std::size_t waves_per_report = 32;
 
 }  // namespace
 
-Engine::Slot::Slot(Engine& engine) : collector(engine.meta_) {
-  const storage::Meta& meta = engine.meta_;
-  if (meta.has_tables()) {
-    search.emplace<hashing::Search>(meta, *engine.planner_);
-  } else if (meta.kind == Kind::lsh) {
-    search.emplace<lsh::Search>(meta);
-  } else {
-    search.emplace<kdtree::Search>(meta);
-  }
-}
-
 Engine::Engine(const storage::Database& database, storage::Meta meta,
-               storage::Calibration calibration, std::size_t memory, std::size_t threads)
+               storage::Calibration calibration, const Means& means)
     : meta_(std::move(meta)),
       calibration_(std::move(calibration)),
-      workers_(threads),
-      budget_(memory),
-      shares_(meta_, budget_, workers_.count()),
-      spares_(shares_.spares),
-      store_(database, meta_, budget_, shares_.contexts) {
-  if (meta_.has_tables()) planner_.emplace(meta_);
-  idle_.reserve(shares_.contexts);
+      resources_(std::make_shared<Resources>(meta_, means)),
+      store_(database.snapshot(), meta_, resources_->caches, *means.counters) {}
+
+Engine::Engine(const Engine& earlier, const storage::Database& database, storage::Meta meta,
+               storage::Calibration calibration,
+               std::optional<std::span<const storage::PageChange>> changes, const Means& means)
+    : meta_(std::move(meta)),
+      calibration_(std::move(calibration)),
+      resources_(hand_on(earlier, meta_, changes, means)),
+      store_(database.snapshot(), meta_, resources_->caches, *resources_->means.counters) {}
+
+std::shared_ptr<Resources> Engine::hand_on(
+    const Engine& earlier, const storage::Meta& meta,
+    std::optional<std::span<const storage::PageChange>> changes, const Means& means) {
+  if (changes && earlier.resources_->suits(meta)) {
+    earlier.resources_->caches.advance(meta.version, *changes);
+    return earlier.resources_;
+  }
+  auto resources = std::make_shared<Resources>(meta, means);
+  earlier.resources_->caches.close();
+  return resources;
 }
 
 Engine::Lease Engine::lease() {
-  std::unique_lock lock(mutex_);
-  if (idle_.empty() && contexts_.size() < shares_.contexts) {
-    contexts_.push_back(std::make_unique<Context>(store_, contexts_.size()));
-    idle_.push_back(contexts_.back().get());
-  }
-  released_.wait(lock, [&] { return !idle_.empty(); });
-  Lease lease(idle_.back(), {this});
-  idle_.pop_back();
+  Lease lease = resources_->lease();
+  lease->reader.attach(store_);
   return lease;
 }
 
-void Engine::Release::operator()(Context* context) const {
-  const std::lock_guard lock(engine->mutex_);
-  engine->idle_.push_back(context);
-  engine->released_.notify_one();
-}
-
 bool Engine::approximates() const {
-  // In a small index, looking at every item is as fast as anything, and a sample says too little.
-  if (meta_.count <= 2048) return false;
+  if (meta_.count <= most_searched_exactly) return false;
   return meta_.kind == Kind::lsh || kdtree::approximates(meta_);
 }
 
@@ -80,21 +70,22 @@ std::optional<Effort> Engine::effort_for(const Request& request, double recall) 
 
 std::vector<bool> Engine::screen(const Request& request, const std::optional<Effort>& effort,
                                  const ProgressCallback& progress) {
-  if (!planner_ || !shares_.has_marks || !request.has_radius() || !effort ||
+  std::optional<hashing::Planner>& planner = resources_->planner;
+  if (!planner || !shares().has_marks || !request.has_radius() || !effort ||
       effort->probes != SIZE_MAX)
     return {};
-  const hashing::Plan plan = planner_->plan(*planner_->book_for(effort->loss), request.radius);
+  const hashing::Plan plan = planner->plan(*planner->book_for(effort->loss), request.radius);
   if (!hashing::can_screen(meta_, plan)) return {};
-  return hashing::screen(store_, meta_, plan, Workers(std::min(workers_.count(), shares_.contexts)),
-                         progress);
+  return hashing::screen(store_, meta_, plan,
+                         Workers(std::min(workers().count(), shares().contexts)), progress);
 }
 
 std::string Engine::item(storage::Row row) {
   if (meta_.kind == Kind::lsh) return store_.read(storage::Column::items, number_of(row));
-  std::string item;
-  kdtree::locate(
-      lease()->reader, meta_, row,
-      [&](const storage::LeafPage& leaf, std::size_t place) { item = leaf.items[place]; });
+  std::string item(storage::vacant_page);
+  kdtree::locate(lease()->reader, row, [&](const storage::LeafPage& leaf, std::size_t place) {
+    item = leaf.items[place];
+  });
   return item;
 }
 
@@ -109,9 +100,9 @@ void Engine::search(const Question& question, const Receiver& receive,
     return scan_items(question, drive(question, {0, 0, {&only, 1}}, receive, progress), receive,
                       progress);
   }
-  std::unique_lock lock(batch_, std::defer_lock);
+  std::unique_lock lock(resources_->batch, std::defer_lock);
   const std::size_t part_size =
-      is_tree ? kdtree::queries_within(lock.try_lock() ? shares_.batch : mib / 8, meta_) : 32768;
+      is_tree ? kdtree::queries_within(lock.try_lock() ? shares().batch : mib / 8, meta_) : 32768;
   for (std::size_t first = 0; first < count; first += part_size) {
     const std::size_t size = std::min(part_size, count - first);
     Deferred deferred =
@@ -127,17 +118,17 @@ Engine::Deferred Engine::search_in_parallel(const Question& question, std::size_
   const bool is_tree = meta_.kind == Kind::kdtree;
   std::vector<std::uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
-  if (is_tree) kdtree::order_queries(meta_, question.batch.slice(first, count), workers_, order);
+  if (is_tree) kdtree::order_queries(meta_, question.batch.slice(first, count), workers(), order);
   // A task takes about a millisecond or less, unless there are many dimensions.
   const std::size_t most =
       is_tree ? std::clamp<std::size_t>(4096 / meta_.dimensions / meta_.dimensions, 16, 512) : 32;
   // Enough tasks for the threads to end together, unless that leaves their slots empty.
-  const std::size_t share = count / workers_.count();
+  const std::size_t share = count / workers().count();
   const std::size_t size =
       std::clamp<std::size_t>(std::max(share / 16, std::min(share, Shares::max_slots)), 1, most);
   Deferred deferred;
   std::mutex mutex;
-  workers_.run_ranges(
+  workers().run_ranges(
       count, size,
       [&](std::size_t begin, std::size_t end, std::size_t worker) {
         const Deferred more = drive(
@@ -169,7 +160,9 @@ Engine::Deferred Engine::drive(const Question& question, const Task& task, const
   std::uint64_t distances = 0;
   Lease context = lease();
   // They go with the context only between calls, so an exception leaves none half done.
-  auto slots = std::move(context->slots);
+  auto kept = context->slots ? std::move(context->slots) : std::make_unique<Slots>(Slots{meta_});
+  if (kept->meta.version != meta_.version) static_cast<storage::Tally&>(kept->meta) = meta_;
+  auto& slots = kept->all;
   auto next = task.order.begin();
   const auto begin_next = [&](Slot& slot) {
     if (slot.query || next == task.order.end()) return slot.query.has_value();
@@ -188,9 +181,10 @@ Engine::Deferred Engine::drive(const Question& question, const Task& task, const
 
   for (std::size_t wave = 1;; ++wave) {
     bool waiting = false;
-    for (std::size_t i = 0; i < shares_.slots; ++i) {
+    for (std::size_t i = 0; i < shares().slots; ++i) {
       if (i >= slots.size() && next == task.order.end()) break;
-      if (i == slots.size()) slots.push_back(std::make_unique<Slot>(*this));
+      if (i == slots.size())
+        slots.push_back(std::make_unique<Slot>(kept->meta, resources_->planner));
       Slot& slot = *slots[i];
       while (begin_next(slot) && resume(slot)) {
         distances += slot.collector.distances();
@@ -210,27 +204,28 @@ Engine::Deferred Engine::drive(const Question& question, const Task& task, const
       context = lease();
     }
   }
-  context->slots = std::move(slots);
-  distances_.fetch_add(distances, std::memory_order_relaxed);
+  context->slots = std::move(kept);
+  resources_->means.counters->distances.fetch_add(distances, std::memory_order_relaxed);
   return deferred;
 }
 
 void Engine::scan_items(const Question& question, std::span<const std::size_t> queries,
                         const Receiver& receive, const ProgressCallback& progress) {
-  std::unique_lock lock(batch_, std::defer_lock);
+  std::unique_lock lock(resources_->batch, std::defer_lock);
   if (queries.size() > 1) lock.lock();
   while (!queries.empty()) {
-    ExactScan scan(meta_, question, queries, shares_.batch);
+    ExactScan scan(meta_, question, queries, shares().batch);
     const std::uint64_t rows_per_task = scan.rows_per_task();
     const std::uint64_t first_row =
         question.batch.only_later_rows ? number_of(question.batch.left_out[queries[0]]) : 0;
-    const std::size_t tasks = (meta_.count - first_row + rows_per_task - 1) / rows_per_task;
-    workers_.run(
+    const std::size_t tasks = (meta_.rows - first_row + rows_per_task - 1) / rows_per_task;
+    workers().run(
         tasks,
         [&](std::size_t task, std::size_t /*worker*/) {
           const Lease turn = lease();
           const std::uint64_t row = first_row + task * rows_per_task;
-          distances_ += scan.scan(store_, row, std::min(row + rows_per_task, meta_.count));
+          resources_->means.counters->distances +=
+              scan.scan(store_, row, std::min(row + rows_per_task, meta_.rows));
         },
         [&](std::size_t task) {
           report(progress, {"searching exactly", queries[scan.size() * task / tasks],

@@ -1,23 +1,17 @@
-// Answers queries from one generation, within one memory budget.
+// Answers queries from one version of an index.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
-#include <variant>
 #include <vector>
 
-#include "lib/hashing/search.h"
-#include "lib/kdtree/search.h"
-#include "lib/lsh/search.h"
-#include "lib/query/shares.h"
-#include "lib/query/workers.h"
-#include "storage/page_store.h"
+#include "lib/query/resources.h"
 
 namespace nearstone::query {
+
+// In a small index, looking at every item is as fast as anything, and a sample says too little.
+inline constexpr std::uint64_t most_searched_exactly = 2048;
 
 struct Question {
   Batch batch;
@@ -32,34 +26,25 @@ using Receiver = std::function<void(std::size_t query, std::size_t worker, Colle
 // Any number of threads may use it at once; those for which the budget has no room wait their turn.
 class Engine {
  public:
-  // One search that is under way.
-  struct Slot {
-    explicit Slot(Engine& engine);
-    std::variant<std::monostate, lsh::Search, hashing::Search, kdtree::Search> search;
-    Collector collector;
-    std::optional<std::size_t> query;
-  };
-  // What one thread needs to search.
-  struct Context {
-    Context(storage::PageStore& store, std::size_t number) : reader(store, number) {}
-    storage::PageReader reader;
-    std::vector<std::unique_ptr<Slot>> slots;
-  };
-  struct Release {
-    Engine* engine;
-    void operator()(Context* context) const;
-  };
-  using Lease = std::unique_ptr<Context, Release>;
+  using Lease = Resources::Lease;
 
+  // Reads what the database holds now, which `meta` describes.
   Engine(const storage::Database& database, storage::Meta meta, storage::Calibration calibration,
-         std::size_t memory, std::size_t threads);
+         const Means& means);
+  // A later version. It takes over the caches of `earlier` if it is told all the pages that have
+  // changed and they have room, and else empties them. Queries may go on on both.
+  Engine(const Engine& earlier, const storage::Database& database, storage::Meta meta,
+         storage::Calibration calibration,
+         std::optional<std::span<const storage::PageChange>> changes, const Means& means);
 
   [[nodiscard]] const storage::Meta& meta() const { return meta_; }
+  [[nodiscard]] const storage::Calibration& calibration() const { return calibration_; }
+  [[nodiscard]] const storage::Database& database() const { return store_.database(); }
   [[nodiscard]] storage::PageStore& store() { return store_; }
-  [[nodiscard]] const Workers& workers() const { return workers_; }
-  [[nodiscard]] std::uint64_t distances() const { return distances_; }
-  [[nodiscard]] const Shares& shares() const { return shares_; }
-  [[nodiscard]] storage::Spares& spares() { return spares_; }
+  [[nodiscard]] Resources& resources() const { return *resources_; }
+  [[nodiscard]] const Workers& workers() const { return resources_->workers; }
+  [[nodiscard]] const Shares& shares() const { return resources_->shares; }
+  [[nodiscard]] storage::Spares& spares() { return resources_->spares; }
 
   // Whether a search can be other than exact, so that there is an effort to choose.
   [[nodiscard]] bool approximates() const;
@@ -73,13 +58,17 @@ class Engine {
   std::vector<bool> screen(const Request& request, const std::optional<Effort>& effort,
                            const ProgressCallback& progress);
 
-  // The value and then the id's key.
+  // The value and then the id's key, or a vacant page.
   std::string item(storage::Row row);
 
   // A thread holds one at a time, and calls no code of the user's meanwhile.
   Lease lease();
 
  private:
+  static std::shared_ptr<Resources> hand_on(
+      const Engine& earlier, const storage::Meta& meta,
+      std::optional<std::span<const storage::PageChange>> changes, const Means& means);
+
   // Some queries of a batch, for one thread: `first` plus each of `order`.
   struct Task {
     std::size_t worker;
@@ -102,19 +91,8 @@ class Engine {
 
   storage::Meta meta_;
   storage::Calibration calibration_;
-  std::optional<hashing::Planner> planner_;
-  Workers workers_;
-  storage::Budget budget_;
-  Shares shares_;
-  storage::Spares spares_;
+  std::shared_ptr<Resources> resources_;
   storage::PageStore store_;
-  std::atomic<std::uint64_t> distances_{0};
-
-  std::mutex mutex_;
-  std::condition_variable released_;
-  std::vector<std::unique_ptr<Context>> contexts_;
-  std::vector<Context*> idle_;
-  std::recursive_mutex batch_;  // Guards the share for batches.
 };
 
 }  // namespace nearstone::query

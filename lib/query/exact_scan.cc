@@ -40,14 +40,15 @@ struct ExactScan::Block {
   explicit Block(std::size_t padded)
       : size(rows_per_block(padded)),
         items(size),
+        rows(size),
         points(size * padded),
         limits(size),
         scores(size * columns_per_pass) {}
 
   std::size_t size;
   std::size_t count = 0;
-  std::uint32_t first_row = 0;
   std::vector<std::string> items;
+  std::vector<storage::Row> rows;
   std::vector<float> points;
   std::vector<float> limits;
   std::vector<float> scores;
@@ -182,15 +183,15 @@ std::uint64_t ExactScan::scan_rows(storage::PageStore& store, std::uint64_t firs
   Block block(space_.padded());
   const bool is_dot = space_.meta().metric == Metric::dot;
   store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
-    if (block.count == 0) block.first_row = row;
+    block.rows[block.count] = storage::Row{row};
     block.items[block.count] = item;
     const float squared =
         space_.to_point(item.data(), &block.points[block.count * space_.padded()]);
     const float limit = is_dot ? error_ * std::sqrt(squared) : -squared * (1 - error_) / 2;
     block.limits[block.count] = squared < lsh::unbounded_squared_length ? limit : infinity;
-    if (++block.count == block.size || row + 1 == end) distances += scan_block(block);
+    if (++block.count == block.size) distances += scan_block(block);
   });
-  return distances;
+  return block.count > 0 ? distances + scan_block(block) : distances;
 }
 
 std::uint64_t ExactScan::scan_block(Block& block) {
@@ -211,7 +212,7 @@ std::uint64_t ExactScan::scan_block(Block& block) {
           find_at_most(&block.scores[row * stride], stride, block.limits[row], places.data());
       for (const std::size_t place : std::span(places).first(found)) {
         if (place >= count) break;
-        offer(queries_[first + place], storage::Row{block.first_row + row}, block.items[row]);
+        offer(queries_[first + place], block.rows[row], block.items[row]);
         ++distances;
       }
     }

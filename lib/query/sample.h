@@ -16,7 +16,6 @@ class Sample {
 
   // Each query leaves out the row that it came from.
   void for_each_part(const std::function<void(const Batch&)>& visit) const;
-  [[nodiscard]] std::size_t size() const { return rows_.size(); }
 
  private:
   Engine* engine_;

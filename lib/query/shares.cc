@@ -18,7 +18,7 @@ constexpr std::size_t free_mark_memory = 2 * mib;
 constexpr std::size_t budget_per_mark_byte = 16;
 
 std::size_t mark_memory(const storage::Meta& meta) {
-  return meta.count / 8 - std::min<std::size_t>(meta.count / 8, free_mark_memory);
+  return meta.rows / 8 - std::min<std::size_t>(meta.rows / 8, free_mark_memory);
 }
 
 // The hash functions, and the longest item, when it serves as a query.
@@ -69,7 +69,7 @@ void Shares::require_marks(const storage::Meta& meta) const {
   throw Error(
       Errc::memory_too_small,
       fmt::format("dedup needs a bit of memory for each of the {} items; give at least {}MiB",
-                  meta.count, mark_memory(meta) * budget_per_mark_byte * 4 / 3 / mib + 1));
+                  meta.rows, mark_memory(meta) * budget_per_mark_byte * 4 / 3 / mib + 1));
 }
 
 }  // namespace nearstone::query

@@ -7,6 +7,7 @@ namespace nearstone::query {
 using storage::Column;
 
 void StoredQueries::add(storage::Row row, storage::Bytes item) {
+  if (storage::is_vacant(item)) return;
   if (size() == 0) values_.reserve(1, 64);  // On the heap, where it is aligned.
   values_.add(meta_->value_in(item).bytes());
   keys_.add(meta_->key_in(item));
@@ -49,13 +50,13 @@ void for_each_block(Engine& engine, const std::vector<bool>& marks,
       if (marks[row]) add(row, engine.item(storage::Row{row}));
     }
   } else if (meta.kind == Kind::lsh) {
-    engine.store().scan(Column::items, 0, meta.count, add);
+    engine.store().scan(Column::items, 0, meta.rows, add);
   } else {
     engine.store().scan(Column::leaves, 0, meta.size(Column::leaves).pages,
                         [&](std::uint32_t /*number*/, storage::Bytes page) {
                           const storage::LeafPage leaf = storage::view_leaf(page.data());
                           for (std::size_t i = 0; i < leaf.items.count; ++i)
-                            add(number_of(leaf.first_row) + i, leaf.items[i]);
+                            add(leaf.rows[i], leaf.items[i]);
                         });
   }
   if (block.size() > 0) visit(block);

@@ -14,6 +14,7 @@ class StoredQueries {
  public:
   explicit StoredQueries(const storage::Meta& meta) : meta_(&meta) {}
 
+  // Passes over a vacant one.
   void add(storage::Row row, storage::Bytes item);
   void clear();
 
@@ -33,8 +34,8 @@ class StoredQueries {
   std::vector<storage::Bytes> documents_;
 };
 
-// Hands out the items in the order of their rows, in which those of a bucket or a leaf lie
-// together, in blocks. If there are `marks`, only the rows that have one.
+// Hands out the items in blocks: leaf by leaf, or in the order of their rows, which a bulk load
+// gives out bucket by bucket. If there are `marks`, only the rows that have one.
 void for_each_block(Engine& engine, const std::vector<bool>& marks,
                     const std::function<void(StoredQueries&)>& visit);
 

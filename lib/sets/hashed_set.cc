@@ -6,9 +6,9 @@
 
 #include "lib/metric/bits.h"
 #include "lib/metric/elements.h"
-#include "lib/sets/hash.h"
 #include "lib/sets/tokens.h"
 #include "lib/simd/kernels.h"
+#include "storage/hash.h"
 #include "storage/order.h"
 
 namespace nearstone::sets {
@@ -112,16 +112,17 @@ storage::Bytes SetMaker::make(Vector value) {
     shingler_.cut(value.bytes(), hashes_);
   } else if (is_document(value.type)) {
     for (TokenReader reader(value.bytes()); const auto token = reader.next();) {
-      add(token->text ? hash_of(*token->text) : hash_of(token->number), token->weight.value_or(1));
+      add(token->text ? storage::hash_of(*token->text) : storage::hash_of(token->number),
+          token->weight.value_or(1));
     }
   } else if (value.type == ValueType::bits) {
     for (std::size_t d = 0; d < value.dimensions; ++d) {
-      if (metric::bit_at(value.data, d) != 0) add(hash_of(d), 1);
+      if (metric::bit_at(value.data, d) != 0) add(storage::hash_of(d), 1);
     }
   } else {
     metric::visit_type(value.type, [&]<class Value>(Value /*zero*/) {
       for (std::size_t d = 0; d < value.dimensions; ++d)
-        add(hash_of(d), metric::element<Value>(value.data, d));
+        add(storage::hash_of(d), metric::element<Value>(value.data, d));
     });
   }
   weighted_.empty() ? merge_repeats() : merge_weighted();

@@ -10,7 +10,7 @@
 #include <array>
 #include <utility>
 
-#include "lib/sets/hash.h"
+#include "storage/hash.h"
 #include "storage/keys.h"
 
 namespace nearstone::sets {
@@ -119,7 +119,7 @@ void hash_as_one(std::string_view text, std::vector<std::uint64_t>& hashes) {
       return true;
     });
   }
-  if (!visible.empty()) hashes.push_back(hash_of(visible));
+  if (!visible.empty()) hashes.push_back(storage::hash_of(visible));
 }
 
 }  // namespace
@@ -206,7 +206,7 @@ void Shingler::hash_shingles(std::vector<std::uint64_t>& hashes) {
   std::uint64_t* out = &hashes[hashes.size() - shingles];
   std::size_t start = 0;
   for (std::size_t i = 0; i < shingles; start = ends_[i++])
-    out[i] = hash_of({&units_[start], ends_[i + shingle_.length - 1] - space - start});
+    out[i] = storage::hash_of({&units_[start], ends_[i + shingle_.length - 1] - space - start});
   std::copy(&units_[start], &units_[size_], units_.data());
   size_ -= start;
   count_ -= shingles;
@@ -232,7 +232,7 @@ void Shingler::cut(std::string_view text, std::vector<std::uint64_t>& hashes) {
   hash_shingles(hashes);
   if (hashes.size() > before) return;
   if (count_ == 0) return hash_as_one(text, hashes);
-  hashes.push_back(hash_of({units_.data(), size_ - 1}));
+  hashes.push_back(storage::hash_of({units_.data(), size_ - 1}));
 }
 
 }  // namespace nearstone::sets

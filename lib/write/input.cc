@@ -1,9 +1,10 @@
 #include "lib/write/input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 
+#include "lib/query/ids.h"
 #include "lib/sets/faults.h"
 #include "lib/sets/shingler.h"
 #include "lib/write/settings.h"
@@ -18,11 +19,19 @@ using storage::Spool;
 constexpr std::size_t rows_per_tick = 4096;
 
 // Getting fresh memory from the kernel takes longer than filling it, and threads can share that.
-void touch(std::span<char> memory, const query::Workers& workers) {
+void touch(std::span<char> memory, std::size_t threads) {
   constexpr std::size_t piece = 4 * storage::mib;
-  workers.run(memory.size() / piece, [&](std::size_t task, std::size_t /*worker*/) {
+  if (memory.size() < piece) return;
+  query::Workers(threads).run(memory.size() / piece, [&](std::size_t task, std::size_t /*worker*/) {
     for (std::size_t at = 0; at < piece; at += 4 * storage::kib) memory[task * piece + at] = 0;
   });
+}
+
+std::uint64_t rows_before(storage::Record removal) {
+  return storage::load<std::uint64_t>(removal.data());
+}
+Bytes key_of_removal(storage::Record removal) {
+  return removal.bytes().substr(sizeof(std::uint64_t));
 }
 
 std::optional<std::string> fault_of(const Id& id, IdType type) {
@@ -43,13 +52,12 @@ std::optional<std::string> fault_of(const Id& id, IdType type) {
 
 }  // namespace
 
-Input::Input(Settings settings, std::filesystem::path folder, std::size_t memory,
-             std::size_t threads)
+Input::Input(Settings settings, Room room, std::optional<std::uint64_t> highest_id)
     : settings_(std::move(settings)),
-      folder_(std::move(folder)),
-      memory_(memory),
-      workers_(threads),
-      records_(folder_, Plan(memory, 1).records) {}
+      room_(std::move(room)),
+      records_(room_.folder, room_.buffer),
+      removals_(room_.folder, room_.buffer / 4),
+      highest_id_(highest_id) {}
 
 Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
   Settings settings = complete(settings_, rows);
@@ -58,9 +66,9 @@ Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
   return settings;
 }
 
-void Input::check(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) const {
+void Input::check(Matrix rows, std::span<const Id> ids, const Tick& tick) const {
   const Settings settings = settings_with(rows, ids);
-  check_settings(settings, memory_);
+  check_settings(settings, room_.memory);
   if (rows.rows > max_items - rows_) {
     throw Error(Errc::invalid_value, max_items,
                 fmt::format("an index holds at most {} items; split the data", max_items));
@@ -71,7 +79,7 @@ void Input::check(Matrix rows, std::span<const Id> ids, const std::function<void
     if (i > 0) tick();
     converter.check(rows.slice(i, std::min(rows_per_tick, rows.rows - i)), rows_ + i);
   }
-  sets::require_memory_for(rows, settings.shingle.value_or(Shingle()), memory_, rows_);
+  sets::require_memory_for(rows, settings.shingle.value_or(Shingle()), room_.memory, rows_);
 }
 
 void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) const {
@@ -96,13 +104,65 @@ void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) c
   }
 }
 
-void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) {
+void Input::check_removal(std::span<const Id> ids) const {
+  for (const Id& id : ids) {
+    if (id.type() == settings_.id_type.value_or(id.type())) continue;
+    throw Error(Errc::invalid_value, fmt::format("cannot remove {:?}: {}", id.to_string(),
+                                                 *fault_of(id, *settings_.id_type)));
+  }
+}
+
+void Input::remove(std::span<const Id> ids) {
+  for (const Id& id : ids) {
+    // An index that has no type of id yet holds none to remove, nor can any have a faulty one.
+    if (!settings_.id_type || id.text().size() > max_id_bytes) continue;
+    removals_.append(storage::bytes_of(&rows_, 1), query::key_of(id));
+    are_distinct_ = false;
+  }
+}
+
+void Input::append(Bytes value, Bytes key) {
+  longest_id_ = std::max(longest_id_, key.size());
+  if (!is_document(*settings_.type)) return records_.append(value, key);
+  const auto size = static_cast<storage::DocumentSize>(value.size());
+  char* out = records_.extend(sizeof size + size + key.size());
+  for (const Bytes piece : {storage::bytes_of(&size, 1), value, key})
+    out = storage::copy_bytes(piece, out);
+}
+
+void Input::add_stored(Bytes key, Vector value, Metric metric, bool may_repeat) {
+  // New numbers that ascend lie above all the stored ones.
+  if (may_repeat || (rows_ > 0 && settings_.id_type == IdType::string)) are_distinct_ = false;
+  if (settings_.id_type == IdType::uint64)
+    highest_id_ = std::max(highest_id_.value_or(0), storage::from_big_endian<std::uint64_t>(key));
+  try {
+    if (is_document(value.type))
+      sets::require_memory_for(Matrix(value), settings_.shingle.value_or(Shingle()), room_.memory,
+                               {});
+    if (value.type == settings_.type && metric == settings_.metric)
+      return append(value.bytes(), key);
+    if (!converter_) converter_.emplace(*settings_.type, *settings_.metric, *settings_.dimensions);
+    aligned_.assign(value.bytes().begin(), value.bytes().end());
+    value.data = aligned_.data();
+    converter_->check(Matrix(value));
+  } catch (const Error& error) {
+    if (error.code() == Errc::io || error.code() == Errc::disk_full) throw;
+    throw Error(error.code(),
+                fmt::format("the item {:?}: {}", query::id_of(key, *settings_.id_type).to_string(),
+                            error.cause()));
+  }
+  append(converter_->convert(value).bytes(), key);
+}
+
+void Input::add(Matrix rows, std::span<const Id> ids, const Tick& tick) {
   settings_ = settings_with(rows, ids);
   metric::Converter converter(*settings_.type, *settings_.metric, *settings_.dimensions);
   std::size_t bytes = rows.rows * size_of(*settings_.type, *settings_.dimensions);
   for (std::size_t i = 0; is_document(rows.type) && i < rows.rows; ++i)
     bytes += rows.row(i).dimensions;
-  touch(records_.room_for(bytes), workers_);
+  touch(records_.room_for(bytes), room_.threads);
+  if (ids.empty() && rows.rows > 0 && !first_new_id_)
+    first_new_id_ = highest_id_ ? *highest_id_ + 1 : 0;
   for (std::size_t i = 0; i < rows.rows; ++i) {
     const std::uint64_t number = !ids.empty()  ? ids[i].number()
                                  : highest_id_ ? *highest_id_ + 1
@@ -110,65 +170,106 @@ void Input::add(Matrix rows, std::span<const Id> ids, const std::function<void()
     const storage::BigEndian digits(number);
     const Bytes key = settings_.id_type == IdType::string ? ids[i].text() : digits.bytes();
     if (settings_.id_type == IdType::string) {
-      ascending_ = ascending_ && key > last_text_;
+      are_distinct_ = are_distinct_ && key > last_text_;
       last_text_ = key;
     } else {
-      ascending_ = ascending_ && number > highest_id_;
+      are_distinct_ = are_distinct_ && number > highest_id_;
       highest_id_ = std::max(highest_id_.value_or(0), number);
     }
-    longest_id_ = std::max(longest_id_, key.size());
-    const Bytes value = converter.convert(rows.row(i)).bytes();
-    if (is_document(*settings_.type)) {
-      const auto size = static_cast<storage::DocumentSize>(value.size());
-      char* out = records_.extend(sizeof size + size + key.size());
-      for (const Bytes piece : {storage::bytes_of(&size, 1), value, key})
-        out = storage::copy_bytes(piece, out);
-    } else {
-      records_.append(value, key);
-    }
+    append(converter.convert(rows.row(i)).bytes(), key);
     if (++rows_ % rows_per_tick == 0) tick();
   }
 }
 
 storage::Meta Input::meta() const {
   const Settings settings = complete(settings_, std::nullopt);
-  check_settings(settings, memory_);
+  check_settings(settings, room_.memory);
   storage::Meta meta = meta_of(settings);
   meta.longest_id = longest_id_;
+  meta.highest_id = highest_id_;
+  meta.given.value_type = settings_.type.has_value();
   return meta;
 }
 
-Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
-  if (ascending_) return std::move(records_);
+void Input::for_each_piece(const storage::Meta& shape, std::size_t bytes,
+                           const std::function<void(std::span<const Change>)>& visit) {
+  Spool::Reader records(records_, bytes);
+  Spool::Reader removals(removals_, bytes);
+  std::span<const storage::Record> next_records;
+  std::span<const storage::Record> next_removals;
+  std::uint64_t row = 0;
+  std::uint64_t removed = 0;
+  std::vector<Change> piece;
+  const auto refill = [&](auto& next, Spool::Reader& reader) {
+    // The piece points into the block that is about to be replaced.
+    if (&reader == &records ? row > 0 : removed > 0) visit(std::exchange(piece, {}));
+    next = reader.next_block();
+  };
+  while (row < rows_ || removed < removals_.count()) {
+    if (next_records.empty() && row < rows_) refill(next_records, records);
+    if (next_removals.empty() && removed < removals_.count()) refill(next_removals, removals);
+    if (!next_removals.empty() && rows_before(next_removals[0]) == row) {
+      piece.push_back({key_of_removal(next_removals[0]), std::nullopt});
+      next_removals = next_removals.subspan(1);
+      ++removed;
+    } else {
+      piece.push_back({shape.key_in(next_records[0].bytes()), next_records[0]});
+      next_records = next_records.subspan(1);
+      ++row;
+    }
+  }
+  visit(piece);
+}
+
+Spool Input::finish(const Plan& plan, WriteSummary& summary, const Tick& tick) {
+  summary.first_new_id = first_new_id_;
+  if (are_distinct_) {
+    summary.added = rows_;
+    summary.count = records_.count();
+    return std::move(records_);
+  }
   const auto tick_at = [&](std::uint64_t row) {
     if (row % rows_per_tick == 0) tick();
   };
+  // The turns of an id sort by age. A stored item's is its row; from `first_change` on, a row has
+  // an odd one, after the even one of the removals before it.
+  constexpr std::uint64_t first_change = std::uint64_t{1} << 62;
   const storage::Meta shape = meta();
-  storage::Sorter by_id(folder_, plan.sorter);
+  storage::Sorter by_id(room_.folder, plan.sorter);
   std::uint64_t row = 0;
   for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next();
        tick_at(++row)) {
-    by_id.add(shape.key_in(record->bytes()), storage::BigEndian(row).bytes());
+    by_id.add(shape.key_in(record->bytes()),
+              storage::BigEndian(row < rows_ ? first_change + 2 * row + 1 : row).bytes());
+  }
+  for (Spool::Reader reader(removals_, plan.pages); const auto removal = reader.next();) {
+    by_id.add(key_of_removal(*removal),
+              storage::BigEndian(first_change + 2 * rows_before(*removal)).bytes());
   }
 
-  storage::Sorter replaced(folder_, plan.sorter);
-  bool any_replaced = false;
+  storage::Sorter replaced(room_.folder, plan.sorter);
+  summary.count = records_.count();
   std::string last_key;
+  bool is_there = false;
   by_id.drain([&](Bytes key, Bytes digits) {
-    const auto number = storage::from_big_endian<std::uint64_t>(digits);
-    tick_at(number);
-    if (key == last_key) {
+    const auto turn = storage::from_big_endian<std::uint64_t>(digits);
+    const bool is_stored = turn < first_change;
+    is_there = is_there && key == last_key;
+    if (is_there) {
+      if (is_stored && on_clash) on_clash(key);
       replaced.add(storage::BigEndian(row).bytes(), {});
-      any_replaced = true;
+      --summary.count;
     }
     last_key = key;
-    row = number;
+    is_there = is_stored || count_change(turn % 2 == 0, is_there, summary);
+    row = is_stored ? turn : (turn - first_change) / 2;
+    if (is_there) tick_at(row);
   });
-  if (!any_replaced) return std::move(records_);
+  if (summary.count == records_.count()) return std::move(records_);
 
   if (2 * records_.bytes() > plan.records) records_.spill();
   Spool old = std::move(records_);
-  Spool kept(folder_, plan.records);
+  Spool kept(room_.folder, plan.records);
   Spool::Reader reader(old, plan.pages);
   row = 0;
   const auto keep_until = [&](std::uint64_t end) {
@@ -179,7 +280,7 @@ Spool Input::finish(const Plan& plan, const std::function<void()>& tick) {
     reader.next();
     ++row;
   });
-  keep_until(rows_);
+  keep_until(old.count());
   return kept;
 }
 

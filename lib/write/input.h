@@ -1,4 +1,5 @@
-// Takes in the rows of a bulk load: checks them, gives them ids, and keeps the last of each id.
+// Takes in the changes of a batch or the rows of a bulk load: checks them, gives them ids, and
+// keeps them in order.
 #pragma once
 
 #include <filesystem>
@@ -10,41 +11,88 @@
 #include "lib/metric/values.h"
 #include "lib/query/workers.h"
 #include "lib/write/plan.h"
+#include "nearstone/write_batch.h"
 #include "storage/meta.h"
 #include "storage/spool.h"
 
 namespace nearstone::write {
 
+// A record is as the "items" column holds it, but a document is still as given.
+struct Change {
+  storage::Bytes key;
+  std::optional<storage::Record> record;  // Empty for a removal.
+};
+
+// Counts one change of an id that `was_there`, and returns whether it is there afterwards.
+inline bool count_change(bool is_removal, bool was_there, WriteSummary& summary) {
+  if (was_there || !is_removal)
+    ++(is_removal ? summary.removed : was_there ? summary.replaced : summary.added);
+  return !is_removal;
+}
+
 class Input {
  public:
-  Input(Settings settings, std::filesystem::path folder, std::size_t memory, std::size_t threads);
+  using Tick = std::function<void()>;  // Called now and then.
 
-  // Throws if a row is refused, and changes nothing. `tick` is called now and then.
-  void check(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick) const;
-  // The rows have passed check().
-  void add(Matrix rows, std::span<const Id> ids, const std::function<void()>& tick);
+  struct Room {
+    std::filesystem::path folder;  // For what does not fit.
+    std::size_t memory;            // The whole budget, which sets the limits of a row.
+    std::size_t buffer;            // The part of it for the records.
+    std::size_t threads;
+  };
 
+  Input(Settings settings, Room room, std::optional<std::uint64_t> highest_id = {});
+
+  // These throw if a row or id is refused, and change nothing.
+  void check(Matrix rows, std::span<const Id> ids, const Tick& tick) const;
+  void check_removal(std::span<const Id> ids) const;
+  // Of what has passed those.
+  void add(Matrix rows, std::span<const Id> ids, const Tick& tick);
+  void remove(std::span<const Id> ids);
+  void set_mapping(std::string mapping) { settings_.mapping = std::move(mapping); }
+  // Lets the records have more memory.
+  void set_buffer(std::size_t bytes) { records_.set_memory(bytes); }
+
+  // The items of an existing index follow all the changes, but count as older. Of two with one id,
+  // the later wins; `may_repeat` says whether this one's id may have been among them.
+  void add_stored(storage::Bytes key, Vector value, Metric metric, bool may_repeat);
+
+  [[nodiscard]] const std::string& mapping() const { return settings_.mapping; }
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  [[nodiscard]] std::uint64_t removals() const { return removals_.count(); }
+  [[nodiscard]] std::uint64_t bytes() const { return records_.bytes() + removals_.bytes(); }
+  [[nodiscard]] std::optional<std::uint64_t> highest_id() const { return highest_id_; }
+  [[nodiscard]] std::optional<std::uint64_t> first_new_id() const { return first_new_id_; }
   // The settings, with what was left out of them taken from the rows.
   [[nodiscard]] storage::Meta meta() const;
-  // Records as the "items" column holds them, with distinct ids, but a document is still as given.
-  storage::Spool finish(const Plan& plan, const std::function<void()>& tick);
+
+  // Hands out the changes in their order, in pieces of about so many bytes.
+  void for_each_piece(const storage::Meta& shape, std::size_t bytes,
+                      const std::function<void(std::span<const Change>)>& visit);
+  // The records that are left once all changes are made.
+  storage::Spool finish(const Plan& plan, WriteSummary& summary, const Tick& tick);
+
+  // Gets each id that two stored items have, during finish().
+  std::function<void(storage::Bytes key)> on_clash;
 
  private:
   [[nodiscard]] Settings settings_with(Matrix rows, std::span<const Id> ids) const;
   void check_ids(std::size_t count, std::span<const Id> ids, IdType type) const;
+  void append(storage::Bytes value, storage::Bytes key);
 
   Settings settings_;
-  std::filesystem::path folder_;
-  std::size_t memory_;
-  query::Workers workers_;
+  Room room_;
   storage::Spool records_;
-  std::uint64_t rows_ = 0;
+  storage::Spool removals_;  // The number of rows before it, and then the key.
+  std::uint64_t rows_ = 0;   // Without the stored ones.
   std::optional<std::uint64_t> highest_id_;
+  std::optional<std::uint64_t> first_new_id_;
   std::size_t longest_id_ = 0;
   // While ids ascend, none is repeated.
   std::string last_text_;
-  bool ascending_ = true;
+  bool are_distinct_ = true;
+  std::optional<metric::Converter> converter_;  // For stored items.
+  std::vector<char> aligned_;
 };
 
 }  // namespace nearstone::write

@@ -12,7 +12,9 @@ Load::Load(storage::Database& into, storage::Meta& settings, const Plan& shares,
       meta(settings),
       plan(shares),
       workers(std::min(query::Workers(threads).count(), plan.most_threads)),
+      lists(database, plan.table),
       progress_(&progress),
+      spare_(storage::spare_settings(meta)),
       ids_(database.path(), plan.sorter) {}
 
 void Load::partition(Method& method, storage::Spool records) const {
@@ -23,7 +25,7 @@ void Load::partition(Method& method, storage::Spool records) const {
 void Load::finish(std::vector<std::function<void()>> jobs) {
   // Only the calling thread may tick.
   const auto write_ids = [&](bool may_tick) {
-    storage::IdWriter table(database, plan.table);
+    storage::IdWriter table(database, spare_, plan.table);
     std::uint32_t written = 0;
     ids_.drain([&](Bytes key, Bytes row) {
       if (may_tick && ++written % 65536 == 0) tick();

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "lib/query/workers.h"
+#include "lib/write/list_writer.h"
 #include "lib/write/partition.h"
 #include "lib/write/plan.h"
-#include "storage/database.h"
+
 #include "storage/sorter.h"
 
 namespace nearstone::write {
@@ -56,9 +57,11 @@ class Load {
   storage::Meta& meta;
   const Plan plan;
   const query::Workers workers;
+  ListWriter lists;
 
  private:
   const ProgressCallback* progress_;
+  std::string spare_;  // Of the settings, as they were given.
   storage::Sorter ids_;
 
   std::uint64_t done_ = 0;

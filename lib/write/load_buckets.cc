@@ -12,20 +12,6 @@ using storage::Record;
 using storage::Spool;
 using Cells = std::span<const lsh::Cell>;
 
-constexpr std::size_t usual_bucket = 256;
-constexpr std::size_t usual_node = 96;
-
-// Long vectors get fewer entries, so that no page is too large for a small budget.
-std::size_t entries_within(std::size_t usual, std::size_t padded) {
-  return std::clamp<std::size_t>(usual * 1536 / padded, 16, usual);
-}
-
-void add_child(Spool& children, const lsh::EncodedPage& encoded, std::uint32_t page) {
-  const lsh::Child child{encoded.radius, page};
-  children.append(storage::bytes_of(encoded.centre.data(), encoded.centre.size()),
-                  storage::bytes_of(&child, 1));
-}
-
 class ByKMeans final : public Method {
  public:
   ByKMeans(const Load& load, const storage::Meta& meta, std::size_t cell_size,
@@ -71,7 +57,7 @@ Spool write_buckets(Load& load, Spool records) {
   storage::TableWriter refinements(load.database, Column::refinements, load.plan.table);
   Spool children(load.database.path(), load.plan.centres);
 
-  ByKMeans method(load, load.meta, entries_within(usual_bucket, space.padded()), [&](Cells cells) {
+  ByKMeans method(load, load.meta, lsh::PageSizes(load.meta).bucket, [&](Cells cells) {
     const auto write_items = [&](std::size_t cell, lsh::EncodedPage& /*encoded*/) {
       const std::span<const Record> all = cells[cell].records;
       for (std::size_t i = 0; i < all.size(); ++i) {
@@ -79,14 +65,16 @@ Spool write_buckets(Load& load, Spool records) {
         load.add_id(all[i].bytes(), items.append(all[i].bytes()));
       }
     };
-    const auto write_pages = [&](std::size_t /*cell*/, lsh::EncodedPage& encoded) {
-      add_child(children, encoded, buckets.append(encoded.page));
+    const auto write_pages = [&](std::size_t cell, lsh::EncodedPage& encoded) {
+      const std::uint32_t number = buckets.append(encoded.page);
+      lsh::add_child(children, encoded.centre, {encoded.radius, number});
+      load.lists.add_places(number, cells[cell].records.size());
       if (lsh::has_refinements(load.meta)) refinements.append(encoded.refinements);
     };
     load.write_cells<lsh::EncodedPage>(
         cells.size(), [&](std::size_t cell) { return load.cell_of(cells[cell].records.size()); },
         [&](std::size_t cell, storage::Row row, std::size_t /*worker*/) {
-          return lsh::encode_bucket(space, cells[cell], row);
+          return lsh::encode_bucket(space, cells[cell], {number_of(row)});
         },
         {write_items, write_pages});
   });
@@ -101,26 +89,25 @@ Spool write_buckets(Load& load, Spool records) {
 
 // The centres of each level are clustered as the items were, until one node can hold them all.
 void write_router(Load& load, Spool children) {
-  const std::size_t padded = load.meta.padded_dimensions;
-  storage::Meta centres;
-  centres.dimensions = centres.padded_dimensions = padded;
-  centres.origin.resize(padded);
-  const std::size_t node_size = entries_within(usual_node, padded);
-  const std::size_t root_size =
-      std::clamp<std::size_t>(storage::mib / padded, 2 * node_size, storage::max_page_entries);
-
+  const storage::Meta centres = lsh::space_of_children(load.meta);
+  const lsh::PageSizes sizes(load.meta);
   storage::TableWriter nodes(load.database, Column::nodes, load.plan.table);
   for (std::uint32_t level = 0; children.count() > 0; ++level) {
     Spool entries = std::exchange(children, Spool(load.database.path(), load.plan.centres));
-    if (entries.count() <= root_size) {
-      nodes.append(lsh::encode_node(load.meta, entries.load(), level).page);
+    const auto write_node = [&](std::span<const Record> records) {
+      const lsh::EncodedPage encoded = lsh::encode_node(load.meta, records, level);
+      const std::uint32_t number = nodes.append(encoded.page);
+      lsh::add_child(children, encoded.centre, {encoded.radius, number});
+      for (const Record record : records)
+        load.lists.add_parent(storage::parents_at(level), lsh::child_in(record).page, number);
+      return number;
+    };
+    if (entries.count() <= sizes.root) {
+      load.meta.root = write_node(entries.load());
       break;
     }
-    ByKMeans method(load, centres, node_size, [&](Cells cells) {
-      for (const auto& cell : cells) {
-        const lsh::EncodedPage encoded = lsh::encode_node(load.meta, cell.records, level);
-        add_child(children, encoded, nodes.append(encoded.page));
-      }
+    ByKMeans method(load, centres, sizes.node, [&](Cells cells) {
+      for (const auto& cell : cells) write_node(cell.records);
     });
     load.partition(method, std::move(entries));
   }

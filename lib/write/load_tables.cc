@@ -13,7 +13,7 @@ namespace {
 
 using storage::Bytes;
 using storage::Column;
-using storage::DocumentSize;
+
 using storage::Record;
 using storage::Spool;
 
@@ -23,45 +23,6 @@ constexpr std::size_t bytes_per_task = 32 * storage::kib;
 std::size_t bytes_in(std::span<const Record> records) {
   return records.back().bytes().end() - records.front().data();
 }
-
-// What one task makes of a run of records.
-struct Signed {
-  storage::Packer items;       // Of documents; a vector's record is its item.
-  storage::Packer signatures;  // As tables.h has them.
-};
-
-// One thread's scratch.
-class Signer {
- public:
-  explicit Signer(const storage::Meta& meta)
-      : meta_(&meta), maker_(meta.metric, meta.shingle), hasher_(meta) {}
-
-  Signed sign(std::span<const Record> records) {
-    Signed all;
-    all.signatures.reserve(records.size(),
-                           records.size() * (8 * hashing::signature_words(*meta_) + 4));
-    if (is_document(meta_->value_type)) all.items.reserve(records.size(), 2 * bytes_in(records));
-    for (const Record record : records) {
-      Vector value = meta_->value_in(record.bytes());
-      DocumentSize size = 0;
-      if (is_document(value.type)) {
-        const Bytes set = maker_.make(value);
-        value = {set.data(), value.type, size = set.size()};
-        all.items.add({storage::bytes_of(&size, 1), set, meta_->key_in(record.bytes())});
-      }
-      all.signatures.add(
-          {storage::bytes_of(&size, 1),
-           storage::bytes_of(hasher_.sign(value).data(), hashing::signature_words(*meta_))});
-      maker_.release();
-    }
-    return all;
-  }
-
- private:
-  const storage::Meta* meta_;
-  sets::SetMaker maker_;
-  hashing::Hasher hasher_;
-};
 
 class RefinementWriter {
  public:

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "lib/kdtree/arrange.h"
 #include "lib/kdtree/branch.h"
-#include "lib/kdtree/cutter.h"
 #include "lib/kdtree/divider.h"
 #include "lib/kdtree/space.h"
 #include "lib/write/load.h"
@@ -26,7 +26,12 @@ class ByCuts final : public Method {
         leaf_size_(kdtree::leaf_size(load.meta)),
         leaves_(load.database, Column::leaves, load.plan.table),
         nodes_(load.database, Column::nodes, load.plan.table),
-        joiner_(load.meta, [this](storage::Bytes page) { return nodes_.append(page); }) {}
+        joiner_(
+            load.meta,
+            [this](const Branch& /*top*/, const std::string& page) { return nodes_.append(page); },
+            [&load](storage::List list, std::uint32_t child, std::uint32_t parent) {
+              load.lists.add_parent(list, child, parent);
+            }) {}
 
   [[nodiscard]] std::size_t memory_for(std::uint64_t count) const override {
     return count * (sizeof(Record) + Cutter::memory_for(space_.dimensions()));
@@ -54,15 +59,7 @@ class ByCuts final : public Method {
     const Cutter cutter = cutter_of(records);
     std::vector<std::size_t> units{node_width, leaf_size_};
     while (units.back() < records.size()) units.push_back(units.back() * node_width);
-    const auto key_of = [&](std::uint32_t i) {
-      return records[i].bytes().substr(load_->meta.value_bytes());
-    };
-    cutter.arrange(
-        units, load_->workers,
-        [&](std::span<std::uint32_t> equal) {
-          if (!std::ranges::is_sorted(equal, {}, key_of)) std::ranges::sort(equal, {}, key_of);
-        },
-        [&] { load_->tick(); });
+    kdtree::arrange(cutter, load_->meta, records, units, load_->workers, [&] { load_->tick(); });
     write_leaves(records, cutter);
   }
 
@@ -71,7 +68,7 @@ class ByCuts final : public Method {
   }
 
   void close() {
-    if (!open_.empty()) load_->meta.depth = joiner_.finish(std::move(open_.back()));
+    if (!open_.empty()) joiner_.finish(std::move(open_.back()), load_->meta);
     load_->finish({[&] {
       load_->finish_table(Column::leaves, leaves_);
       load_->finish_table(Column::nodes, nodes_);
@@ -80,12 +77,7 @@ class ByCuts final : public Method {
 
  private:
   [[nodiscard]] Cutter cutter_of(Records records) const {
-    Cutter cutter(records.size(), space_.dimensions(), load_->meta.split_rule,
-                  load_->meta.seed + records.size());
-    cutter.fill(load_->workers, [&](std::size_t first, std::size_t count, double* points) {
-      space_.to_points(records.subspan(first, count), points);
-    });
-    return cutter;
+    return kdtree::make_cutter(space_, records, load_->workers);
   }
 
   void write_leaves(Records records, const Cutter& cutter) {
@@ -105,7 +97,8 @@ class ByCuts final : public Method {
       std::ranges::transform(numbers, items.begin(), [&](std::uint32_t i) {
         return kdtree::Filed{records[i].bytes(), cutter.point(i)};
       });
-      return kdtree::encode_leaf(load_->meta, {items.data(), numbers.size()}, first_row);
+      return kdtree::encode_leaf(load_->meta, {items.data(), numbers.size()},
+                                 {number_of(first_row)});
     };
     const std::size_t count = (records.size() + leaf_size_ - 1) / leaf_size_;
     // In the order of the input, which is often that of the ids.
@@ -116,6 +109,7 @@ class ByCuts final : public Method {
     };
     const auto write_page = [&](std::size_t leaf, kdtree::EncodedLeaf& encoded) {
       encoded.branch.stored = {storage::Child::leaf, leaves_.append(encoded.page)};
+      load_->lists.add_places(encoded.branch.stored.number(), encoded.branch.count);
       open_.push_back(std::move(encoded.branch));
       // The cuts fell at whole units, so each 16 branches of a level make a node, as do the last.
       for (std::size_t level = count, number = leaf;
@@ -131,7 +125,8 @@ class ByCuts final : public Method {
 
   void join_last(std::size_t count, bool in_id_order) {
     const auto first = std::make_move_iterator(open_.end() - static_cast<std::ptrdiff_t>(count));
-    Branch node = joiner_.join({first, std::make_move_iterator(open_.end())}, in_id_order);
+    Branch node = kdtree::combine({first, std::make_move_iterator(open_.end())}, in_id_order);
+    joiner_.pack(node);
     open_.resize(open_.size() - count);
     open_.push_back(std::move(node));
   }

@@ -68,11 +68,15 @@ void check_type(const Settings& settings) {
   require(metric >= Metric::jaccard, "jaccard or weighted_jaccard");
 }
 
-void check_family(const Settings& settings, Family family, Metric metric) {
+bool can_search(Family family, Metric metric, std::optional<double> p) {
   const bool is_stable = metric == Metric::euclidean || metric == Metric::manhattan ||
-                         (metric == Metric::minkowski && settings.p <= 2);
-  if (family != usual_family(metric) && !(family == Family::pstable && is_stable) &&
-      !(family == Family::hyperplane && metric::ignores_length(metric))) {
+                         (metric == Metric::minkowski && p <= 2);
+  return family == usual_family(metric) || (family == Family::pstable && is_stable) ||
+         (family == Family::hyperplane && metric::ignores_length(metric));
+}
+
+void check_family(const Settings& settings, Family family, Metric metric) {
+  if (!can_search(family, metric, settings.p)) {
     refuse(fmt::format("the family {} cannot search by {}{}; leave it out, or choose {}",
                        name_of(family), name_of(metric),
                        settings.p ? fmt::format(" with p = {}", *settings.p) : "",
@@ -199,7 +203,64 @@ storage::Meta meta_of(const Settings& settings) {
   meta.tables.bin_width = settings.bin_width.value_or(0);
   meta.seed = settings.seed;
   meta.mapping = settings.mapping;
+  meta.given = {true, settings.id_type.has_value(), settings.tables.has_value(),
+                settings.hashes.has_value(), settings.bin_width.has_value()};
   return meta;
+}
+
+Settings settings_of(const storage::Meta& meta) {
+  const auto only_if = [](bool has, auto value) {
+    return has ? std::optional(value) : std::nullopt;
+  };
+  return {.dimensions = meta.dimensions,
+          .metric = meta.metric,
+          .p = only_if(meta.metric == Metric::minkowski, meta.p),
+          .type = only_if(meta.given.value_type || !is_dense(meta.value_type), meta.value_type),
+          .id_type = only_if(meta.given.id_type, meta.id_type),
+          .kind = meta.kind,
+          .family = only_if(meta.kind == Kind::lsh, meta.family),
+          .split_rule = only_if(meta.kind == Kind::kdtree, meta.split_rule),
+          .shingle = only_if(meta.value_type == ValueType::text, meta.shingle),
+          .tables = only_if(meta.given.tables, meta.tables.count),
+          .hashes = only_if(meta.given.hashes, meta.tables.hashes),
+          .bin_width = only_if(meta.given.bin_width, meta.tables.bin_width),
+          .seed = meta.seed,
+          .mapping = meta.mapping};
+}
+
+Settings changed(const storage::Meta& meta, const Settings& changes) {
+  const Settings old = settings_of(meta);
+  if (changes.dimensions.value_or(meta.dimensions) != meta.dimensions)
+    refuse(fmt::format("the items have {} dimensions, which cannot change", meta.dimensions));
+  if (old.id_type && changes.id_type.value_or(meta.id_type) != meta.id_type)
+    refuse(fmt::format("the ids are of type {}, which cannot change", name_of(meta.id_type)));
+  Settings settings = changes;
+  const auto keep = [&](auto field) {
+    if (!(settings.*field)) settings.*field = old.*field;
+  };
+  keep(&Settings::metric);
+  if (settings.metric == Metric::minkowski) keep(&Settings::p);
+  // Before the dimensions are known, only what calls for a kind settles it.
+  settings.dimensions.reset();
+  settings.kind = known_kind(settings).value_or(meta.kind);
+  keep(&Settings::dimensions);
+  keep(&Settings::id_type);
+  keep(&Settings::type);
+  if (settings.kind == Kind::lsh && !changes.type && settings.type == ValueType::float64)
+    settings.type = ValueType::float32;
+  if (settings.type == ValueType::text) keep(&Settings::shingle);
+  if (settings.kind == Kind::kdtree) keep(&Settings::split_rule);
+  if (settings.kind == Kind::lsh && old.family &&
+      can_search(*old.family, *settings.metric, settings.p))
+    keep(&Settings::family);
+  if (settings.family == old.family) {
+    keep(&Settings::tables);
+    keep(&Settings::hashes);
+    if (settings.metric == old.metric) keep(&Settings::bin_width);
+  }
+  if (settings.seed == Settings().seed) settings.seed = old.seed;
+  if (settings.mapping.empty()) settings.mapping = old.mapping;
+  return settings.type ? complete(settings, std::nullopt) : settings;
 }
 
 void check_settings(const Settings& settings, std::size_t memory) {

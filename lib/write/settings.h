@@ -15,5 +15,10 @@ Settings complete(Settings settings, std::optional<Matrix> rows);
 
 // Of complete settings.
 storage::Meta meta_of(const Settings& settings);
+// The reverse: what the user has settled.
+Settings settings_of(const storage::Meta& meta);
+
+// Those of an index, with the changes that are given and without what they rule out.
+Settings changed(const storage::Meta& meta, const Settings& changes);
 
 }  // namespace nearstone::write

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "lib/write/load.h"
+#include "lib/write/signer.h"
 
 namespace nearstone::write {
-
-// A row's record is the size of its hashed set, or 0, and then its signature.
-inline const char* signature_in(const char* record) {
-  return record + sizeof(storage::DocumentSize);
-}
 
 void write_tables(Load& load, storage::Spool& signatures);
 

@@ -14,7 +14,7 @@ enum class Errc : std::uint8_t {
   dimension_mismatch,  // A vector of another length than the index holds.
   not_found,           // No such folder, file or item.
   not_an_index,        // The path holds something else.
-  already_exists,      // An index is there, and `force` was not given.
+  already_exists,      // An index is there and `force` was not given, or merged ids clash.
   locked,              // Another writer has the index.
   newer_format,        // Written by a later release.
   corrupt,             // Stored bytes are damaged.
@@ -23,6 +23,7 @@ enum class Errc : std::uint8_t {
   memory_too_small,  // The message gives the least that would do.
   cancelled,         // A progress callback returned false.
   forked,            // Used in a child process made by fork() without exec().
+  read_only,         // A write through a handle that was not opened as writable.
 };
 
 // Programs branch on code(); people read what(), which names the place, the cause and a remedy.
@@ -39,7 +40,8 @@ class Error : public std::runtime_error {
         cause_(cause) {}
 
   [[nodiscard]] Errc code() const noexcept { return code_; }
-  // The row at fault, counted over all that a Builder was given or within one batch of queries.
+  // The row at fault, counted over all that a Builder or a WriteBatch was given, or within one
+  // batch of queries.
   [[nodiscard]] std::optional<std::uint64_t> row() const noexcept { return row_; }
   // The message without the row, for callers that have a better name for the place.
   [[nodiscard]] const char* cause() const noexcept { return cause_.what(); }

@@ -12,9 +12,11 @@
 #include <string>
 #include <vector>
 
+#include "nearstone/maintenance.h"
 #include "nearstone/options.h"
 #include "nearstone/results.h"
 #include "nearstone/values.h"
+#include "nearstone/write_batch.h"
 
 namespace nearstone {
 
@@ -33,14 +35,24 @@ struct Info {
   std::optional<double> bin_width;
   ValueType type = ValueType::float32;
   IdType id_type = IdType::uint64;
-  std::uint64_t bytes = 0;    // Size on disk.
-  std::uint64_t buckets = 0;  // Of lsh.
-  std::uint64_t leaves = 0;   // Of a kdtree.
+  bool id_type_is_open = false;  // Until the first rows decide it.
+  std::uint64_t bytes = 0;       // Size on disk.
+  std::uint64_t buckets = 0;     // Of lsh.
+  std::uint64_t leaves = 0;      // Of a kdtree.
   std::uint32_t depth = 0;  // Of a kdtree: the most nodes above a leaf, each of up to 16 children.
   std::uint32_t format = 0;
   std::string mapping;     // From Settings.
   std::string simd;        // The instruction set that the kernels use on this CPU.
   bool direct_io = false;  // False also if it was asked for and the file system refused.
+};
+
+// What values and ids look like: the part of Info that is quick to get.
+struct Layout {
+  ValueType type = ValueType::float64;
+  IdType id_type = IdType::uint64;
+  std::size_t dimensions = 0;
+
+  friend bool operator==(const Layout&, const Layout&) = default;
 };
 
 // Totals since the handle was opened.
@@ -67,13 +79,52 @@ struct RecallMeasurement {
 using PairsCallback = std::function<void(std::span<const Pair> part)>;
 using DuplicatesCallback = std::function<void(std::span<const Duplicate> part)>;
 
-// Any number of threads may use one handle at once. It sees the index as it was when opened.
+// Hands out all the items of one state of an index, in no particular order.
+class ItemReader {
+ public:
+  ItemReader(ItemReader&& other) noexcept;
+  ItemReader& operator=(ItemReader&& other) noexcept;
+  ~ItemReader();
+
+  // The next megabyte or so. Empty at the end.
+  std::vector<Item> next();
+
+ private:
+  friend class Index;
+  class Impl;
+  explicit ItemReader(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+// Any number of threads may use one handle at once. Each call sees one committed state: on a
+// writable handle the latest, and else that of when it was opened or last refreshed.
 class Index {
  public:
   static Index open(const std::filesystem::path& folder, const OpenOptions& options = {});
+  // A new, empty index, and a writable handle on it. `folder` must be absent or empty. The settings
+  // give the dimensions, or say that the values are sets or text. If they leave out the stored type
+  // or the type of id, the first rows decide.
+  static Index create(const std::filesystem::path& folder, const Settings& settings,
+                      const OpenOptions& options = {});
   Index(Index&& other) noexcept;
   Index& operator=(Index&& other) noexcept;
   ~Index();
+
+  // Begins a write. There is one at a time: other threads wait until it has ended, and on the
+  // thread that began it, a second is refused. `progress` serves all the batch's calls.
+  [[nodiscard]] WriteBatch batch(const ProgressCallback& progress = {});
+  // Each is a batch of one call.
+  WriteSummary add(Matrix rows, std::span<const Id> ids = {},
+                   const ProgressCallback& progress = {});
+  WriteSummary add(const Id& id, Vector value);
+  WriteSummary remove(std::span<const Id> ids, const ProgressCallback& progress = {});
+  WriteSummary remove(const Id& id);
+  // With `sync` off, puts the writes so far on disk. Closing does too, but cannot report a failure.
+  void sync();
+
+  // Moves on to the latest committed state, and returns whether that is another. If it throws, the
+  // handle stays as it was.
+  bool refresh();
 
   // Hits come nearest first, equal distances by id, each with its exact distance.
   [[nodiscard]] std::vector<Hit> search(Vector query, const SearchOptions& options = {}) const;
@@ -134,12 +185,25 @@ class Index {
   [[nodiscard]] bool contains(const Id& id) const;
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] Info info() const;
+  [[nodiscard]] Layout layout() const;
   [[nodiscard]] Stats stats() const;
 
   // Measures recall and speed against exact search. Without queries it samples stored items,
   // which are not allowed to find themselves.
   [[nodiscard]] std::vector<RecallMeasurement> recall(std::optional<Matrix> queries = {},
                                                       const RecallOptions& options = {}) const;
+
+  // These are the functions of the same names, through this handle. Searches go on meanwhile.
+  CompactSummary compact(const CompactOptions& options = {});
+  void calibrate(std::optional<Matrix> queries = {}, const ProgressCallback& progress = {});
+  [[nodiscard]] Verdict verify(const ProgressCallback& progress = {}) const;
+
+  // Copies the state that this handle sees into a new index that shares no file with it. `folder`
+  // must be absent or empty, or hold an index if `force` is set. The copy appears whole or not at
+  // all. Returns its size on disk.
+  std::uint64_t backup(const std::filesystem::path& folder, bool force = false,
+                       const ProgressCallback& progress = {}) const;
+  [[nodiscard]] ItemReader export_items() const;
 
   // Writes the stored structure as stable text. Reports damage there, carries on, and returns
   // whether all was sound.
@@ -152,8 +216,8 @@ class Index {
 };
 
 // Makes `recall` hold for queries like these (at least 100), or without them for queries like the
-// stored items. It is a write: atomic, under the writer's lock, and seen by handles opened later.
-// The families other than `learned` need none: their recall follows from formulas.
+// stored items. The index keeps the queries, to calibrate itself again as it changes. It is a
+// write. The families other than `learned` need none: their recall follows from formulas.
 void calibrate(const std::filesystem::path& folder, std::optional<Matrix> queries = {},
                const OpenOptions& options = {}, const ProgressCallback& progress = {});
 

@@ -1,6 +1,7 @@
 // The settings of an index, of a handle on it and of a search, with their names as text.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -60,7 +61,7 @@ struct Shingle {
 inline constexpr std::size_t default_kdtree_dimensions = 16;
 inline constexpr std::size_t max_kdtree_dimensions = 1024;
 
-// Fixed when an index is built. Whatever is left out is taken from the first rows.
+// Fixed when an index is built or compacted. Whatever is left out is taken from the first rows.
 struct Settings {
   std::optional<std::size_t> dimensions{};
   // By default euclidean for vectors, hamming for bits, weighted_jaccard for weighted sets, and
@@ -98,6 +99,13 @@ struct OpenOptions {
   bool direct_io = false;
   // Fill the cache when opening, as far as `memory` allows, and not as queries need it.
   bool preload = false;
+  // Take the writer's lock, which one handle holds at a time.
+  bool writable = false;
+  // Whether a write is on disk when it returns. Without it, a write survives the end of the process
+  // but the last ones may not survive that of the machine. Each is whole or absent either way.
+  bool sync = true;
+  // A call that comes this long after the last refresh() begins with another.
+  std::optional<std::chrono::milliseconds> refresh_interval{};
 };
 
 struct Progress {

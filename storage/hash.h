@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace nearstone::sets {
+namespace nearstone::storage {
 
 static_assert(XXH_VERSION_NUMBER >= 800);
 
@@ -20,4 +20,4 @@ inline std::uint64_t hash_of(std::uint64_t number, std::uint64_t seed = 1) {
   return XXH3_64bits_withSeed(&number, sizeof number, seed);
 }
 
-}  // namespace nearstone::sets
+}  // namespace nearstone::storage

@@ -1,0 +1,149 @@
+#include "storage/transaction.h"
+
+#include <cassert>
+#include <utility>
+
+#include "storage/hash.h"
+#include "storage/journal.h"
+#include "storage/patch.h"
+
+namespace nearstone::storage {
+namespace {
+
+// About one edit in so many writes its page whole, which bounds the patches that a read applies.
+constexpr std::uint64_t patches_per_page = 32;
+constexpr std::size_t change_overhead = 128;
+
+List vacancies_of(Column column) {
+  return column == Column::nodes ? List::vacant_nodes : List::vacant_cells;
+}
+
+}  // namespace
+
+Transaction::Transaction(Meta meta, ReadPage read, std::size_t most_bytes)
+    : meta_(std::move(meta)), read_(std::move(read)), most_bytes_(most_bytes) {}
+
+std::string Transaction::read(Column column, std::uint32_t number) const {
+  const auto found = pages_.find({column, number});
+  if (found == pages_.end()) return read_(column, number);
+  if (!found->second.is_patch) return found->second.bytes;
+  std::string page;
+  [[maybe_unused]] const bool fits = apply_patch(read_(column, number), found->second.bytes, page);
+  assert(fits);
+  return page;
+}
+
+void Transaction::count(std::size_t bytes) {
+  if ((bytes_ += bytes + change_overhead) > most_bytes_) throw TooManyChanges();
+}
+
+void Transaction::note(PageName name, Change change, std::size_t size, std::size_t old_size) {
+  count(change.bytes.size());
+  ColumnSize& column = meta_.columns.at(index_of(name.first));
+  for (; column.pages <= name.second; ++column.pages, column.bytes += vacant_page.size()) {
+    pages_[{name.first, column.pages}] = {std::string(vacant_page), false};
+    old_size = vacant_page.size();
+  }
+  column.bytes += size - old_size;
+  column.largest = std::max<std::uint64_t>(column.largest, size);
+  pages_[name] = std::move(change);
+}
+
+void Transaction::put(Column column, std::uint32_t number, std::string page, std::size_t old_size) {
+  const std::size_t size = page.size();
+  note({column, number}, {std::move(page), false}, size, old_size);
+}
+
+void Transaction::edit(Column column, std::uint32_t number, Bytes old_page, std::string page) {
+  if (page == old_page) return;
+  const std::array draw{meta_.version, std::uint64_t{number}};
+  if (!pages_.contains({column, number}) &&
+      hash_of(bytes_of(draw.data(), draw.size())) % patches_per_page != 0) {
+    if (auto patch = make_patch(old_page, page))
+      return note({column, number}, {std::move(*patch), true}, page.size(), old_page.size());
+  }
+  put(column, number, std::move(page), old_page.size());
+}
+
+void Transaction::write(Write one) {
+  count(one.key.size() + one.value.size());
+  writes_.push_back(std::move(one));
+}
+
+std::uint32_t& Transaction::entry(List list, std::uint32_t index) {
+  const auto [column, number, place] = place_in(list, index);
+  auto found = lists_.find({column, number});
+  if (found == lists_.end()) {
+    count(list_page_bytes);
+    ListPage page{
+        number < meta_.size(column).pages ? read(column, number) : std::string(vacant_page), {}};
+    for (std::uint32_t i = 0; i < list_page_entries; ++i)
+      page.entries[i] = entry_of(page.old_page, i);
+    found = lists_.emplace(PageName{column, number}, std::move(page)).first;
+  }
+  return found->second.entries[place];
+}
+
+std::uint32_t Transaction::at(List list, std::uint32_t index) { return entry(list, index); }
+
+void Transaction::set(List list, std::uint32_t index, std::uint32_t value) {
+  entry(list, index) = value;
+}
+
+std::optional<std::uint32_t> Transaction::pop(List list) {
+  std::uint32_t& height = meta_.vacancies.at(static_cast<std::size_t>(list));
+  return height == 0 ? std::nullopt : std::optional(std::exchange(entry(list, --height), nowhere));
+}
+
+void Transaction::push(List list, std::uint32_t number) {
+  set(list, meta_.vacancies.at(static_cast<std::size_t>(list))++, number);
+}
+
+Row Transaction::take_row() {
+  const auto vacant = pop(List::vacant_rows);
+  return static_cast<Row>(vacant ? *vacant : meta_.rows++);
+}
+
+std::uint32_t Transaction::take_page(Column column) {
+  if (const auto vacant = pop(vacancies_of(column))) return *vacant;
+  const auto number = static_cast<std::uint32_t>(meta_.size(column).pages);
+  put(column, number, std::string(vacant_page));
+  return number;
+}
+
+void Transaction::vacate(Row row) {
+  set(List::places, number_of(row), nowhere);
+  push(List::vacant_rows, number_of(row));
+}
+
+void Transaction::vacate(Column column, std::uint32_t number, std::size_t old_size) {
+  put(column, number, std::string(vacant_page), old_size);
+  set(column == Column::nodes ? List::node_parents : List::cell_parents, number, nowhere);
+  push(vacancies_of(column), number);
+}
+
+std::vector<PageChange> Transaction::commit(Database& database, Durability durability) {
+  most_bytes_ = SIZE_MAX;
+  for (const auto& [name, page] : lists_) {
+    edit(name.first, name.second, page.old_page,
+         std::string(bytes_of(page.entries.data(), page.entries.size())));
+  }
+  // The changes point into `writes_`, which must not move after that.
+  std::vector<PageChange> changes;
+  changes.reserve(pages_.size());
+  const std::size_t first = writes_.size();
+  for (auto& [name, change] : pages_) {
+    changes.push_back({name.first, name.second, {}, change.is_patch});
+    writes_.push_back({name.first, std::string(BigEndian(name.second).bytes()),
+                       std::move(change.bytes),
+                       change.is_patch ? Write::Kind::patch : Write::Kind::put});
+  }
+  ++meta_.version;
+  add_to_journal(changes, meta_, writes_);
+  writes_.push_back(tally_record(meta_));
+  for (std::size_t i = 0; i < changes.size(); ++i) changes[i].bytes = writes_[first + i].value;
+  database.write(writes_, durability);
+  return changes;
+}
+
+}  // namespace nearstone::storage
