@@ -133,7 +133,20 @@ def test_every_family_is_judged_and_raced_against_faiss(folder):
         assert f"recall asked of `{family}`" in page
 
 
-@pytest.mark.parametrize("suite", ["dense", "spatial", "sets", "families"])
+def test_every_kind_of_index_is_grown_replaced_and_compacted_and_keeps_its_recall(folder):
+    findings = run_suite("writes", folder, "--data", "tiny", "walk", "babble", "--peers")
+    met = {name: outcomes(found) for name, found in findings.items()}
+    assert met["tiny"].pop("rates") == [None] * 12  # The peers are not installed with the tests.
+    for sections in met.values():
+        assert list(sections) == ["grown", "replaced", "compacted"]
+        assert all(recall and none_false for recall, _, none_false, *_ in sections.values())
+        assert sections["compacted"][-1]  # The size.
+    page = (folder / "writes.md").read_text()
+    assert re.search(r"\| deletes in batches of 1,000, synced \| [\d,]+ \|\n", page)
+    assert "| grown in sorted order, reopened | 1.000 at " in page
+
+
+@pytest.mark.parametrize("suite", ["dense", "spatial", "sets", "families", "writes"])
 @pytest.mark.parametrize("option", ["--data", "--peers", "--sections"])
 def test_an_unknown_name_is_a_wrong_call(tmp_path, option, suite):
     done = run_bench(tmp_path, option, "nonesuch", suite=suite)

@@ -23,12 +23,14 @@ from .sets.suite import Sets
 from .spatial.suite import Spatial
 from .suite import Suite
 from .worker import WorkerError
+from .writes.suite import Writes
 
 SUITES: dict[str, Suite[Any]] = {
     "dense": Dense(),
     "spatial": Spatial(),
     "sets": Sets(),
     "families": Families(),
+    "writes": Writes(),
 }
 # tools/dev lists here the packages that would not install, each with pip's reason.
 NOT_INSTALLED = CACHE / "not-installed.txt"

@@ -35,7 +35,11 @@ def measure_build(build: Callable[[], object], folder: Path) -> dict[str, float]
     watch, start = MemoryWatch(), time.perf_counter()
     build()
     report = {"seconds": time.perf_counter() - start, "memory": watch.growth()}
-    return report | {"bytes": sum(f.stat().st_size for f in folder.rglob("*") if f.is_file())}
+    return report | {"bytes": folder_bytes(folder)}
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 def clock_calls(

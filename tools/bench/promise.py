@@ -45,6 +45,13 @@ class Trial:
         return f"{self.searched.metric} {self.searched.p or ''}".strip()
 
 
+def answers_in(found: Any) -> list[Answer]:
+    """Splits the result of a batch by query."""
+    cuts = np.cumsum(found.counts)[:-1]
+    ids, distances = (np.ma.compressed(part) for part in (found.ids, found.distances))
+    return list(zip(np.split(ids, cuts), np.split(distances, cuts), strict=True))
+
+
 class Prober:
     """Holds one index, in a `Worker`."""
 
@@ -65,10 +72,7 @@ class Prober:
         answers: list[Answer] = []
         end = time.perf_counter() + seconds
         for batch in self.batches:
-            found = self.search(radius, recall, batch)
-            cuts = np.cumsum(found.counts)[:-1]
-            ids, distances = (np.ma.compressed(part) for part in (found.ids, found.distances))
-            answers += zip(np.split(ids, cuts), np.split(distances, cuts), strict=True)
+            answers += answers_in(self.search(radius, recall, batch))
             if len(answers) >= LEAST_QUERIES and time.perf_counter() > end:
                 break
         return answers

@@ -6,7 +6,7 @@ import gzip
 import html
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,15 +42,15 @@ def unpacked(array: Vectors) -> list[str]:
     return array.tobytes().decode().split("\0")[:-1]
 
 
+def packed(texts: Iterable[str]) -> Vectors:
+    joined = "".join(text.replace("\0", " ") + "\0" for text in texts)
+    return np.frombuffer(joined.encode(), np.uint8)
+
+
 def hold_out_texts(texts: Sequence[str]) -> Split:
     """The items keep their order."""
-
-    def packed(rows: Sequence[int]) -> Vectors:
-        joined = "".join(texts[row].replace("\0", " ") + "\0" for row in rows)
-        return np.frombuffer(joined.encode(), np.uint8)
-
     items, queries = draw_rows(len(texts), QUERY_COUNT, None)
-    return packed(sorted(items)), packed(list(queries))
+    return packed(texts[row] for row in sorted(items)), packed(texts[row] for row in queries)
 
 
 def unzipped(path: Path) -> str:

@@ -1,0 +1,73 @@
+"""Races the contenders' inserts, replacements and deletes."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from functools import partial
+from itertools import product
+
+from .. import OURS
+from ..dense.host import build_report_path, index_folder
+from ..field import Figures, note
+from ..report import Finding, table
+from ..targets import judge_lead
+from ..worker import Worker
+from .contenders import ABLE_TO_SYNC
+from .field import BATCH, WritesField
+from .scribe import Job, Scribe
+from .stages import WRITTEN_SHARE
+
+KDTREE_DIMENSIONS = 16  # Up to here nearstone takes a kdtree, which the peers lack.
+OPERATIONS = {"insert": "inserts", "replace": "replacements", "delete": "deletes"}
+JOBS = [
+    Job(operation, batch, sync)
+    for sync, operation, batch in product((False, True), OPERATIONS, (1, BATCH))
+]
+
+
+def title(job: Job) -> str:
+    durability = "synced" if job.sync else "unsynced"
+    return f"{OPERATIONS[job.operation]} in batches of {job.batch:,}, {durability}"
+
+
+def cell(name: str, job: Job, figures: Figures | None) -> str:
+    if not figures:
+        return ""
+    indexes_later = name != OURS and job.operation != "delete"
+    return f"{figures['indexed']:,.0f}" + f" ({figures['bare']:,.0f})" * indexes_later
+
+
+def rates(field: WritesField) -> Finding | None:
+    items = field.dataset.items()
+    if items.dtype.kind != "f" or items.shape[1] <= KDTREE_DIMENSIONS:
+        return None
+    stored, names, workers = field.stages.sample(), [OURS, *field.chosen_peers], {}
+    turns = [(name, job) for job in JOBS for name in names if name in ABLE_TO_SYNC or not job.sync]
+    with ExitStack() as stack:
+        for name in names:
+            with field.attempt(name):
+                workers[name] = stack.enter_context(Worker(partial(Scribe, name, field.stages)))
+                if name == OURS or not build_report_path(index_folder(name, stored)).exists():
+                    note(f"  building {name}")
+                    workers[name].call("build")
+                field.versions.add(workers[name].call("version"))
+        timed = field.take_turns(
+            turns, lambda name, job: workers[name].call("time_writes", job, field.pass_seconds)
+        )
+
+    verdicts = [
+        judge_lead(
+            title(job),
+            {name: timed[name, job]["indexed"] for name in names if (name, job) in timed},
+            [name for name in field.chosen_peers if (name, job) in turns],
+        )
+        for job in JOBS
+    ]
+    about = (
+        f"Rows a second, written to an index of {stored.extent()}, until they are indexed and the "
+        "index is closed. In brackets, a peer's rate without its `optimize`, which leaves the rows "
+        f"to be searched by brute force. A pass ends after {len(stored.items()) // WRITTEN_SHARE:,}"
+        f" rows or {field.pass_seconds:g} s of writes. LanceDB has no call that syncs."
+    )
+    rows = ([title(job), *(cell(n, job, timed.get((n, job))) for n in names)] for job in JOBS)
+    return Finding("Writes", [about, table(["writes", *names], rows)], verdicts)
