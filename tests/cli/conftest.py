@@ -11,6 +11,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+PIPED_JSON = ["-", "--input-format", "jsonl"]
+
+
+def json_lines(items, field):
+    """From a dict, or from pairs, of id and value."""
+    pairs = items.items() if isinstance(items, dict) else items
+    lines = (json.dumps({"id": id_, field: value}, default=list) + "\n" for id_, value in pairs)
+    return "".join(lines).encode()
+
 
 class Command:
     """The short cuts use the index "index"."""
@@ -43,6 +52,13 @@ class Command:
         assert message.startswith("nearstone: ")
         return message
 
+    def refusal(self, *arguments, status=1, **options):
+        """The message of a write that must fail and leave the items as they were."""
+        before = self.exported()
+        message = self.run(*arguments, status=status, **options).stderr.splitlines()[-1]
+        assert self.exported() == before
+        return message
+
     def peak_mib(self, *arguments):
         # A child's peak starts at its parent's, so the parent has to be a small process.
         script = (
@@ -70,14 +86,26 @@ class Command:
         """Returns the summary."""
         return self.run("build", "index", *arguments, *self.build_options, **options).stderr
 
-    def build_items(self, items, *arguments, field="vector"):
-        """From a dict, or from pairs, of id and value."""
-        pairs = items.items() if isinstance(items, dict) else items
-        lines = "".join(json.dumps({"id": id_, field: v}, default=list) + "\n" for id_, v in pairs)
-        return self.build("-", "--input-format", "jsonl", *arguments, stdin=lines.encode())
+    def create(self, *arguments):
+        return self.run("create", "index", *arguments, *self.build_options).stderr
 
-    def info(self):
-        (info,) = self.rows("info", "index")
+    def add(self, *arguments, **options):
+        return self.run("add", "index", *arguments, **options).stderr
+
+    def delete(self, *arguments, **options):
+        return self.run("delete", "index", *arguments, **options).stderr
+
+    def build_items(self, items, *arguments, field="vector"):
+        return self.build(*PIPED_JSON, *arguments, stdin=json_lines(items, field))
+
+    def add_items(self, items, *arguments):
+        return self.add(*PIPED_JSON, *arguments, stdin=json_lines(items, "vector"))
+
+    def exported(self, index="index"):
+        return dict(row.values() for row in self.rows("export", index, "-"))
+
+    def info(self, index="index"):
+        (info,) = self.rows("info", index)
         return info
 
     def hits(self, *arguments, **options):

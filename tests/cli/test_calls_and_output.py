@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["build", "search", "box", "join", "dedup", "get", "info", "recall", "dump"]
+COMMANDS = ["build", "create", "add", "delete", "search", "box", "join", "dedup", "get", "info"]
+COMMANDS += ["recall", "dump", "compact", "verify", "backup", "export", "merge"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -58,6 +59,14 @@ def test_help_has_an_example(nearstone, command):
         ("dedup index", "dedup needs --radius or --similarity"),
         ("dedup index --radius 1 -k 1", "-k"),
         ("search index --vector 1 --count", "--count needs --radius"),
+        ("create new", "dimensions"),
+        ("delete index", "delete needs an ID or --ids"),
+        ("delete index 1 --ids -", "excludes"),
+        ("compact index --dimensions 2", "--dimensions"),
+        ("export index a.csv", "a.csv: an export is JSON Lines"),
+        ("export index - --format csv", "always JSON Lines"),
+        ("merge new", "INDEX is required"),
+        ("merge new index --on-clash both", "first"),
     ],
 )
 def test_a_wrong_call_exits_with_2(nearstone, call, cause):
@@ -67,7 +76,10 @@ def test_a_wrong_call_exits_with_2(nearstone, call, cause):
 
 @pytest.mark.parametrize(
     "call",
-    ["info", "dump", "recall", "get 1", "search --like 1", "box --min 1 --max 2", "join -k 1"],
+    [
+        *["info", "dump", "recall", "get 1", "search --like 1", "box --min 1 --max 2", "join -k 1"],
+        *["add -", "delete 1", "compact", "verify", "backup copy", "export a.jsonl"],
+    ],
 )
 def test_a_missing_index_exits_with_1(nearstone, call):
     command, *rest = call.split()

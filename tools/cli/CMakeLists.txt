@@ -4,15 +4,17 @@ nearstone_require(CLI11 libcli11-dev)
 nearstone_require(FastFloat libfast-float-dev)
 nearstone_require(simdjson libsimdjson-dev)
 nearstone_require_files(libcsv libcsv-dev csv.h csv)
-nearstone_require_files(zlib zlib1g-dev zlib.h z)
 
 add_executable(nearstone_command
   commands/box.cc
   commands/build.cc
+  commands/change.cc
   commands/common.cc
   commands/dump.cc
   commands/get.cc
   commands/info.cc
+  commands/loading.cc
+  commands/maintenance.cc
   commands/memory_part.cc
   commands/pairs.cc
   commands/recall.cc
@@ -54,7 +56,6 @@ add_executable(nearstone_command
   interrupt.cc
   main.cc
   option_values.cc
-  output/escape.cc
   output/progress_bar.cc
   output/result_writer.cc
   output/streams.cc
@@ -63,7 +64,7 @@ add_executable(nearstone_command
 )
 target_include_directories(nearstone_command PRIVATE .)
 target_link_libraries(nearstone_command PRIVATE
-  nearstone::nearstone CLI11::CLI11 FastFloat::fast_float fmt::fmt icu::icu libcsv::libcsv
+  nearstone_formats CLI11::CLI11 FastFloat::fast_float icu::icu libcsv::libcsv
   simdjson::simdjson zlib::zlib)
 set_target_properties(nearstone_command PROPERTIES
   OUTPUT_NAME nearstone RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,7 +1,7 @@
 // Declares the commands and their options. The only file that uses CLI11.
 #include "request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -34,11 +34,12 @@ std::string to_text(std::string_view text) { return std::string(text); }
 class Command {
  public:
   Command(CLI::App& app, Request& request, void (*run)(const Request&), const std::string& name,
-          const std::string& purpose, const std::string& examples)
+          const std::string& purpose, const std::string& examples,
+          const std::string& folder_name = "INDEX")
       : app_(*app.add_subcommand(name, purpose)) {
     app_.footer("Examples:\n" + examples);
     app_.callback([&request, run] { request.command = run; });
-    option("INDEX", "", request.index, to_text, "The index's folder")->required();
+    option(folder_name, "", request.index, to_text, "The index's folder")->required();
   }
 
   void heading(std::string text) { heading_ = std::move(text); }
@@ -80,13 +81,22 @@ class Command {
   std::string heading_ = "Options";
 };
 
+void add_id_options(Command& command, InputOptions& input) {
+  command.option("--id-column", "NAME", input.id_column, to_text,
+                 "The column of ids (default: id)");
+  command.option("--id-type", "TYPE", input.id_type, parse<IdType>, "uint64 or string");
+}
+
+void add_encoding(Command& command, InputOptions& input) {
+  command.option("--encoding", "NAME", input.encoding, to_text,
+                 "Such as windows-1252 or utf-16 (default: utf-8)");
+}
+
 void add_input_options(Command& command, InputOptions& input) {
   command.heading("Reading files");
   command.option("--input-format", "NAME", input.format, to_text, input_format_names());
   command.option("--ids", "FILE", input.ids_file, to_text, "An id for each row, one a line");
-  command.option("--id-column", "NAME", input.id_column, to_text,
-                 "The column of ids (default: id)");
-  command.option("--id-type", "TYPE", input.id_type, parse<IdType>, "uint64 or string");
+  add_id_options(command, input);
   auto* columns = command.option("--columns", "A,B,C..F", input.columns, to_names,
                                  "The columns that make up the vector");
   auto* texts = command.option("--text-column", "NAME", input.text_column, to_text,
@@ -117,8 +127,7 @@ void add_input_options(Command& command, InputOptions& input) {
                  "What separates cells, or 'tab'");
   command.flag("--no-quotes", input.no_quotes, "Quotes in a table are part of its cells");
   command.option("--decimal-mark", "CHAR", input.decimal_mark, to_decimal_mark, "'.' or ','");
-  command.option("--encoding", "NAME", input.encoding, to_text,
-                 "Such as windows-1252 or utf-16 (default: utf-8)");
+  add_encoding(command, input);
   command.option("--include", "*.A,*.B", input.include, to_names,
                  "Read only these files of a folder");
 }
@@ -134,17 +143,8 @@ void add_common_options(Command& command, Request& request) {
   command.flag("--stats", request.stats, "End with a line of JSON on standard error");
 }
 
-Command declare_build(CLI::App& app, Request& request) {
-  Command command(app, request, run_build, "build",
-                  "Build an index from vectors, bits, sets or text",
-                  "  nearstone build photos.ns embeddings.npy --metric cosine --memory 512MiB\n"
-                  "  nearstone build stars.ns stars.csv --id-column name --columns x,y,z\n"
-                  "  nearstone build cities.ns cities.csv --metric haversine\n"
-                  "  nearstone build notes.ns notes/ --shingle chars:5\n"
-                  "  nearstone build hashes.ns hashes.txt --metric hamming");
-  Settings& settings = request.settings;
-  command.list("FILE", request.files, "Files, or folders of texts; - is standard input")
-      ->required();
+void add_settings(Command& command, Settings& settings) {
+  command.heading("Settings");
   command.option("--metric", "NAME", settings.metric, parse<Metric>,
                  "euclidean (default for vectors), manhattan, chebyshev,\nminkowski, cosine, "
                  "angular, dot, haversine, hamming,\n"
@@ -161,16 +161,85 @@ Command declare_build(CLI::App& app, Request& request) {
                  "Store as float64, float32, float16, uint8, int8, bits,\nset, weights or text");
   command.option("--shingle", "UNIT:N", settings.shingle, parse_shingle,
                  "Compare texts by words:N (default: words:3) or chars:N");
-  command.option("--dimensions", "N", settings.dimensions, to_positive,
-                 "The length that every vector must have");
   command.option("--seed", "N", settings.seed, to_whole, "For the random choices (default: 1)");
-  command.flag("--force", request.force, "Replace an index that is already there");
   command.heading("Overrides for the families other than learned");
   command.option("--tables", "N", settings.tables, to_positive, "Hash tables");
   command.option("--hashes", "N", settings.hashes, to_positive, "Hashes in one table's key");
   command.option("--bin-width", "W", settings.bin_width, to_real,
                  "For pstable, in units of the distance");
+}
+
+void add_dimensions(Command& command, Settings& settings) {
+  command.option("--dimensions", "N", settings.dimensions, to_positive,
+                 "The length that every vector must have");
+}
+
+void add_force(Command& command, Request& request) {
+  command.flag("--force", request.force, "Replace an index that is already there");
+}
+
+void add_input_files(Command& command, Request& request) {
+  command.list("FILE", request.files, "Files, or folders of texts; - is standard input")
+      ->required();
+}
+
+void add_no_sync(Command& command, Request& request) {
+  command.flag("--no-sync", request.no_sync, "Do not wait for the disk when committing");
+}
+
+Command declare_build(CLI::App& app, Request& request) {
+  Command command(app, request, run_build, "build",
+                  "Build an index from vectors, bits, sets or text",
+                  "  nearstone build photos.ns embeddings.npy --metric cosine --memory 512MiB\n"
+                  "  nearstone build stars.ns stars.csv --id-column name --columns x,y,z\n"
+                  "  nearstone build cities.ns cities.csv --metric haversine\n"
+                  "  nearstone build notes.ns notes/ --shingle chars:5\n"
+                  "  nearstone build hashes.ns hashes.txt --metric hamming");
+  add_input_files(command, request);
+  add_dimensions(command, request.settings);
+  add_force(command, request);
+  add_settings(command, request.settings);
   add_input_options(command, request.input);
+  return command;
+}
+
+Command declare_create(CLI::App& app, Request& request) {
+  Command command(app, request, run_create, "create", "Create an empty index",
+                  "  nearstone create photos.ns --dimensions 384 --metric cosine\n"
+                  "  nearstone create notes.ns --type text --id-type string");
+  add_dimensions(command, request.settings);
+  command.option("--id-type", "TYPE", request.settings.id_type, parse<IdType>,
+                 "uint64 or string (default: as in the first rows)");
+  add_settings(command, request.settings);
+  return command;
+}
+
+Command declare_add(CLI::App& app, Request& request) {
+  Command command(app, request, run_add, "add", "Add or replace items: all of the input or none",
+                  "  nearstone add photos.ns new.npy --ids new-ids.txt\n"
+                  "  nearstone get old.ns 42 | nearstone add photos.ns - --input-format jsonl");
+  add_input_files(command, request);
+  add_no_sync(command, request);
+  add_input_options(command, request.input);
+  return command;
+}
+
+Command declare_delete(CLI::App& app, Request& request) {
+  Command command(
+      app, request, run_delete, "delete", "Delete items: all that are named or none",
+      "  nearstone delete photos.ns 42 43\n"
+      "  nearstone dedup notes.ns --similarity 0.8 | nearstone delete notes.ns --ids -");
+  InputOptions& input = request.input;
+  auto* ids = command.list("ID", request.ids, "Put -- before ids that start with a dash");
+  command
+      .option("--ids", "FILE", input.ids_file, to_text,
+              "An id a line, or JSON Lines or CSV with the field id;\n- is standard input")
+      ->excludes(ids);
+  add_no_sync(command, request);
+  command.heading("Reading ids");
+  command.option("--input-format", "NAME", input.format, to_text, "text, jsonl, csv or tsv");
+  add_id_options(command, input);
+  add_encoding(command, input);
   return command;
 }
 
@@ -295,6 +364,61 @@ Command declare_dump(CLI::App& app, Request& request) {
           "  nearstone dump photos.ns | less"};
 }
 
+Command declare_compact(CLI::App& app, Request& request) {
+  Command command(app, request, run_compact, "compact",
+                  "Rebuild an index from its items, and return unused space",
+                  "  nearstone compact photos.ns --memory 512MiB\n"
+                  "  nearstone compact stars.ns --kind lsh --type float16\n"
+                  "  nearstone compact photos.ns --salvage > dropped.jsonl\n"
+                  "A setting that is left out stays as the index has it.");
+  command.flag("--salvage", request.salvage, "Drop damaged items, and print their ids");
+  add_settings(command, request.settings);
+  return command;
+}
+
+Command declare_verify(CLI::App& app, Request& request) {
+  return {app,
+          request,
+          run_verify,
+          "verify",
+          "Check a whole index for damage",
+          "  nearstone verify photos.ns"};
+}
+
+Command declare_backup(CLI::App& app, Request& request) {
+  Command command(app, request, run_backup, "backup", "Copy an index, also while it is written",
+                  "  nearstone backup photos.ns /mnt/spare/photos.ns --force");
+  command.option("DEST", "", request.destination, to_text, "The copy's folder")->required();
+  add_force(command, request);
+  return command;
+}
+
+Command declare_export(CLI::App& app, Request& request) {
+  Command command(app, request, run_export, "export", "Write all items as JSON Lines",
+                  "  nearstone export photos.ns photos.jsonl.gz\n"
+                  "  nearstone export notes.ns - | jq .id");
+  command
+      .option("FILE", "", request.destination, to_text,
+              "A .jsonl or .jsonl.gz file; - is standard output")
+      ->required();
+  command.flag("--force", request.force, "Replace a file that is already there");
+  return command;
+}
+
+Command declare_merge(CLI::App& app, Request& request) {
+  Command command(app, request, run_merge, "merge", "Build one index of the items of several",
+                  "  nearstone merge all.ns 2023.ns 2024.ns\n"
+                  "  nearstone merge all.ns all.ns today.ns --on-clash last --force\n"
+                  "A setting that is left out is that of the first INDEX.",
+                  "DEST");
+  command.list("INDEX", request.files, "The indexes to read")->required();
+  command.option("--on-clash", "RULE", request.on_clash, parse<Clash>,
+                 "For an id in several: refuse (default), or keep the\nfirst or the last");
+  add_force(command, request);
+  add_settings(command, request.settings);
+  return command;
+}
+
 std::string describe_wrong_call(const CLI::App& app, const CLI::ParseError& error) {
   const auto chosen = app.get_subcommands();
   if (!chosen.empty()) {
@@ -306,7 +430,7 @@ std::string describe_wrong_call(const CLI::App& app, const CLI::ParseError& erro
   return fmt::format(
       "{}; the commands are {}; see nearstone --help",
       unknown.empty() ? "a command is needed" : in_quotes(unknown.front()) + " is no command",
-      listed(names));
+      fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -317,8 +441,9 @@ std::optional<Request> parse_request(std::vector<std::string> arguments) {
   app.set_version_flag("--version", fmt::format("nearstone {}", version()));
   app.require_subcommand(1);
   for (const auto declare :
-       {declare_build, declare_search, declare_box, declare_join, declare_dedup, declare_get,
-        declare_info, declare_recall, declare_dump}) {
+       {declare_build, declare_create, declare_add, declare_delete, declare_search, declare_box,
+        declare_join, declare_dedup, declare_get, declare_info, declare_recall, declare_dump,
+        declare_compact, declare_verify, declare_backup, declare_export, declare_merge}) {
     Command command = declare(app, request);
     add_common_options(command, request);
   }

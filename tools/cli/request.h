@@ -8,6 +8,7 @@
 
 #include "input/options.h"
 #include "input/typed_query.h"
+#include "nearstone/maintenance.h"
 #include "nearstone/options.h"
 #include "output/result_writer.h"
 
@@ -15,8 +16,8 @@ namespace nearstone::cli {
 
 struct Request {
   void (*command)(const Request& request) = nullptr;
-  std::string index;
-  std::vector<std::string> files;
+  std::string index;               // For merge, the new one.
+  std::vector<std::string> files;  // For merge, the indexes.
 
   OpenOptions open;
   std::optional<OutputFormat> format;
@@ -24,9 +25,17 @@ struct Request {
   bool stats = false;
   InputOptions input;
 
-  // build
+  // build, create, compact and merge
   Settings settings;
-  bool force = false;
+  bool force = false;  // For backup and export too.
+  bool salvage = false;
+  Clash on_clash = Clash::refuse;
+
+  // add and delete
+  bool no_sync = false;
+
+  // backup and export
+  std::string destination;
 
   // search, join and dedup; recall uses only k
   SearchOptions search;
@@ -41,7 +50,7 @@ struct Request {
   std::vector<double> min;
   std::vector<double> max;
 
-  // get
+  // get and delete
   std::vector<std::string> ids;
 
   // recall

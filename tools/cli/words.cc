@@ -69,6 +69,15 @@ std::string listed(std::span<const std::string> names) {
   return result;
 }
 
+std::string readable_size(std::uint64_t bytes) {
+  auto size = static_cast<double>(bytes) / 1024;
+  for (const std::string_view unit : {"KiB", "MiB", "GiB"}) {
+    if (size < 1024) return fmt::format("{:.1f} {}", size, unit);
+    size /= 1024;
+  }
+  return fmt::format("{:.1f} TiB", size);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

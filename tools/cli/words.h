@@ -37,6 +37,9 @@ std::string as_argument(std::string_view text);
 // "a, b, c", with the middle of a long list left out.
 std::string listed(std::span<const std::string> names);
 
+// "78.8 KiB", "1.5 GiB".
+std::string readable_size(std::uint64_t bytes);
+
 // "1 row", "2 rows".
 std::string counted(std::uint64_t count, std::string_view noun);
 

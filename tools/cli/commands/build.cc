@@ -1,87 +1,24 @@
-// nearstone build: streams files into a new index.
+// nearstone build and nearstone create: make a new index, of files or empty.
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "commands/commands.h"
 #include "commands/common.h"
+#include "commands/loading.h"
 #include "commands/memory_part.h"
 #include "input/value_types.h"
 #include "interrupt.h"
 #include "nearstone/builder.h"
-#include "output/progress_bar.h"
 #include "words.h"
 
 namespace nearstone::cli {
 namespace {
 
-std::string readable_size(std::uint64_t bytes) {
-  auto size = static_cast<double>(bytes) / 1024;
-  for (const std::string_view unit : {"KiB", "MiB", "GiB"}) {
-    if (size < 1024) return fmt::format("{:.1f} {}", size, unit);
-    size /= 1024;
-  }
-  return fmt::format("{:.1f} TiB", size);
-}
-
-std::string describe_ids(const Request& request, const Schema& schema, const Mapping& mapping) {
-  if (schema.has_path_ids) return "the files' paths";
-  if (!schema.id_type || (!mapping.id && !request.input.ids_file)) return "row numbers, from 0";
-  return fmt::format("{} ({})", mapping.id ? "column " + *mapping.id : *request.input.ids_file,
-                     name_of(*schema.id_type));
-}
-
-std::string describe_value(const Schema& schema, const Mapping& mapping, const Matrix& first) {
-  const std::string origin = mapping.values.empty() ? "" : " from " + listed(mapping.values);
-  if (schema.type == ValueType::text) {
-    if (origin.empty()) return schema.has_path_ids ? "Text: each file" : "Text: each line";
-    return "Text:" + origin;
-  }
-  if (is_document(first.type)) {
-    return (first.type == ValueType::set ? "Set: tokens" : "Weights: tokens") + origin;
-  }
-  if (schema.geographic()) {
-    const bool by_column = mapping.values.size() == 2;
-    return "Vector: " + (by_column ? describe_values(mapping, "") : "latitude, then longitude");
-  }
-  const std::string_view unit = first.type == ValueType::bits ? "bit" : "value";
-  return fmt::format("Vector: {}{}", counted(first.dimensions, unit), origin);
-}
-
-// Said as soon as the first rows are read, so that a long build can be stopped if it is wrong.
-void tell_roles(const Request& request, const Schema& schema, const Matrix& first) {
-  const Mapping mapping = schema.mapping.value_or(Mapping{});
-  tell(request, "Ids: " + describe_ids(request, schema, mapping));
-  tell(request, describe_value(schema, mapping, first));
-}
-
-std::string describe_structure(const Info& info) {
-  std::string text = fmt::format("Kind: {}", name_of(info.kind));
-  if (info.family) text += fmt::format(", family {}", name_of(*info.family));
-  if (info.tables) text += ", " + counted(*info.tables, "table");
-  if (info.split_rule) text += fmt::format(", split rule {}", name_of(*info.split_rule));
-  if (info.shingle) text += ", shingles of " + name_of(*info.shingle);
-  if (info.type == ValueType::bits) return text + ", storing " + counted(info.dimensions, "bit");
-  return fmt::format("{}, storing {}", text, name_of(info.type));
-}
-
-void tell_outcome(const Request& request, const Schema& schema, const BuildSummary& summary,
-                  std::uint64_t empty_documents, double seconds) {
-  for (const std::string& remark : schema.remarks) tell(request, remark);
-  if (!schema.unused_fields.empty()) tell(request, "Not stored: " + listed(schema.unused_fields));
-  if (empty_documents > 0) {
-    tell(request,
-         fmt::format("Empty: {}; all empty items are equal", counted(empty_documents, "row")));
-  }
+void tell_outcome(const Request& request, const BuildSummary& summary, double seconds) {
   if (summary.replaced > 0) {
     tell(request,
          fmt::format("Replaced: {} whose id came again", counted(summary.replaced, "row")));
   }
-  const Info info = read_info(request);  // Only the finished index knows what the defaults came to.
-  tell(request, describe_structure(info));
-  tell(request, fmt::format("Built {}: {}, {}, {}, in {:.1f} s", request.index,
-                            counted(summary.count, "item"), name_of(info.metric),
-                            readable_size(summary.bytes), seconds));
+  tell_new_index(request, "Built", seconds);
 }
 
 Schema schema_for(const Request& request) {
@@ -102,57 +39,49 @@ Settings settings_for(const Request& request, const Schema& schema) {
   return settings;
 }
 
-// An empty file is often the trace of a failure, so an empty index has to be asked for.
-void refuse_unknown_values(const Request& request, const Matrix& no_rows) {
-  const std::optional<ValueType> stated = implied_type(request.settings);
-  if (no_rows.dimensions > 0 || (stated && is_document(*stated))) return;
-  Place{listed(request.files)}.fail(
-      "there are no rows; to build an empty index, pass --dimensions, or --type text, set or "
-      "weights");
+constexpr std::string_view for_empty_index = "pass --dimensions, or --type text, set or weights";
+
+bool states_documents(const Settings& settings) {
+  return is_document(implied_type(settings).value_or(ValueType::float64));
 }
 
-std::uint64_t count_empty(const Batch& batch) {
-  const std::string_view blanks = batch.type == ValueType::text ? " \t\r\n" : "";
-  return std::ranges::count_if(batch.documents, [&](std::string_view document) {
-    return document.find_first_not_of(blanks) == std::string_view::npos;
-  });
+// An empty file is often the trace of a failure, so an empty index has to be asked for.
+void refuse_unknown_values(const Request& request, const Matrix& no_rows) {
+  if (no_rows.dimensions > 0 || states_documents(request.settings)) return;
+  Place{listed(request.files)}.fail(
+      fmt::format("there are no rows; to build an empty index, {}", for_empty_index));
 }
 
 // `batch` is the first of the inputs, if they have any.
 void build(const Request& request, Inputs& inputs, const Batch* batch, std::size_t memory,
            const Stopwatch& stopwatch) {
   const Matrix first = batch != nullptr ? batch->matrix() : inputs.no_rows();
-  ProgressBar bar(!request.quiet);
-  bool reading = true;  // Then only the files know how much is left.
-  const auto progress = [&](const Progress& library) {
-    bar.show(reading ? inputs.progress("reading") : library);
-    return !interrupted();
-  };
+  Loading loading(request, inputs);
   Builder builder(request.index, settings_for(request, inputs.schema()),
-                  {.memory = memory,
-                   .threads = request.open.threads,
-                   .direct_io = request.open.direct_io,
-                   .force = request.force,
-                   .progress = progress});
-  tell_roles(request, inputs.schema(), first);
+                  build_options(request, memory, loading.progress()));
+  loading.tell_roles(first, "row numbers, from 0");
   // An index without rows still gets the type of its empty array.
   if (batch == nullptr) builder.add(first);
-  std::uint64_t empty_documents = 0;
-  for (std::uint64_t rows = 0; batch != nullptr; batch = inputs.next()) {
-    progress({});
-    batch->with_places([&] { builder.add(batch->matrix(), batch->ids); }, rows);
-    rows += batch->rows();
-    empty_documents += count_empty(*batch);
-  }
-  reading = false;
-  stop_if_interrupted();
+  loading.feed(batch, [&](Matrix rows, std::span<const Id> ids) { builder.add(rows, ids); });
   const BuildSummary summary = builder.finish();
-  bar.erase();
-  if (request.quiet) return;
-  tell_outcome(request, inputs.schema(), summary, empty_documents, stopwatch.seconds());
+  loading.tell_remarks();
+  tell_outcome(request, summary, stopwatch.seconds());
 }
 
 }  // namespace
+
+void run_create(const Request& request) {
+  const Settings& settings = request.settings;
+  if (!settings.dimensions && settings.metric != Metric::haversine && !states_documents(settings)) {
+    throw Error(Errc::invalid_argument,
+                fmt::format("say what the index will hold: {}", for_empty_index));
+  }
+  defer_interrupts();
+  const Stopwatch stopwatch;
+  Index::create(request.index, request.settings, request.open);
+  tell_new_index(request, "Created", stopwatch.seconds());
+  report_stats(request, {});
+}
 
 void run_build(const Request& request) {
   defer_interrupts();

@@ -6,8 +6,22 @@
 
 #include "input/numbers.h"
 #include "output/streams.h"
+#include "words.h"
 
 namespace nearstone::cli {
+namespace {
+
+std::string describe_structure(const Info& info) {
+  std::string text = fmt::format("Kind: {}", name_of(info.kind));
+  if (info.family) text += fmt::format(", family {}", name_of(*info.family));
+  if (info.tables) text += ", " + counted(*info.tables, "table");
+  if (info.split_rule) text += fmt::format(", split rule {}", name_of(*info.split_rule));
+  if (info.shingle) text += ", shingles of " + name_of(*info.shingle);
+  if (info.type == ValueType::bits) return text + ", storing " + counted(info.dimensions, "bit");
+  return fmt::format("{}, storing {}", text, name_of(info.type));
+}
+
+}  // namespace
 
 OutputFormat output_format(const Request& request) {
   return request.format.value_or(isatty(STDOUT_FILENO) == 1 ? OutputFormat::table
@@ -18,9 +32,12 @@ void tell(const Request& request, std::string_view text) {
   if (!request.quiet) write_message(text);
 }
 
-Index open_index(const Request& request, const std::string& folder, std::size_t memory) {
+Index open_index(const Request& request, const std::string& folder, std::size_t memory,
+                 Access access) {
   OpenOptions options = request.open;
   options.memory = memory;
+  options.writable = access == Access::write;
+  options.sync = !request.no_sync;
   Index index = Index::open(folder, options);
   if (request.open.direct_io && !index.info().direct_io) {
     tell(request, "This file system refuses direct I/O, so reads go through its cache.");
@@ -32,15 +49,37 @@ Info read_info(const Request& request) {
   return Index::open(request.index, {.memory = request.open.memory}).info();
 }
 
+BuildOptions build_options(const Request& request, std::size_t memory, ProgressCallback progress) {
+  return {.memory = memory,
+          .threads = request.open.threads,
+          .direct_io = request.open.direct_io,
+          .force = request.force,
+          .progress = std::move(progress)};
+}
+
+// Only the finished index knows what the defaults came to.
+void tell_new_index(const Request& request, std::string_view verb, double seconds) {
+  if (request.quiet) return;
+  const Info info = read_info(request);
+  tell(request, describe_structure(info));
+  tell(request, fmt::format("{} {}: {}, {}, {}, in {:.1f} s", verb, request.index,
+                            counted(info.count, "item"), name_of(info.metric),
+                            readable_size(info.bytes), seconds));
+}
+
+Schema schema_of_index(const Request& request, const Info& info) {
+  return {.options = request.input,
+          .metric = info.metric,
+          .type = info.type,
+          .dimensions = is_document(info.type) ? std::nullopt : std::optional(info.dimensions),
+          .mapping = decode_mapping(info.mapping),
+          .room = ReadingRoom(request.open.memory)};
+}
+
 Inputs open_queries(const Request& request, const Info& info) {
-  return {request.files,
-          {.options = request.input,
-           .for_queries = true,
-           .metric = info.metric,
-           .type = info.type,
-           .dimensions = is_document(info.type) ? std::nullopt : std::optional(info.dimensions),
-           .mapping = decode_mapping(info.mapping),
-           .room = ReadingRoom(request.open.memory)}};
+  Schema schema = schema_of_index(request, info);
+  schema.for_queries = true;
+  return {request.files, std::move(schema)};
 }
 
 std::optional<Id> typed_id(std::string_view text, IdType type) {

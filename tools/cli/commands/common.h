@@ -18,14 +18,25 @@ OutputFormat output_format(const Request& request);
 // A line of the summary, unless --quiet.
 void tell(const Request& request, std::string_view text);
 
+enum class Access : std::uint8_t { read, write };
+
 // Says so if --direct-io was refused.
-Index open_index(const Request& request, const std::string& folder, std::size_t memory);
+Index open_index(const Request& request, const std::string& folder, std::size_t memory,
+                 Access access = Access::read);
 inline Index open_index(const Request& request) {
   return open_index(request, request.index, request.open.memory);
 }
 
 // Opens the index only for this.
 Info read_info(const Request& request);
+
+BuildOptions build_options(const Request& request, std::size_t memory, ProgressCallback progress);
+
+// The last lines of the summary of a command that made or remade the index. `verb` is like "Built".
+void tell_new_index(const Request& request, std::string_view verb, double seconds);
+
+// What an index settles about the values of the files that are read for it.
+Schema schema_of_index(const Request& request, const Info& info);
 
 // The query file, to be matched with the index's columns.
 Inputs open_queries(const Request& request, const Info& info);

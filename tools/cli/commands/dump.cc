@@ -4,7 +4,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
-#include "output/escape.h"
+#include "formats/escape.h"
 #include "output/streams.h"
 
 namespace nearstone::cli {
@@ -13,7 +13,7 @@ namespace {
 // Passes whole lines on to standard output, made printable, since they contain ids.
 class PrintableLines : public std::streambuf {
  public:
-  void finish() { write_output(ready_ + printable(line_)); }
+  void finish() { write_output(ready_ + formats::printable(line_)); }
 
  protected:
   int_type overflow(int_type character) override {
@@ -21,7 +21,7 @@ class PrintableLines : public std::streambuf {
       line_ += traits_type::to_char_type(character);
       return character;
     }
-    ready_.append(printable(line_)) += '\n';
+    ready_.append(formats::printable(line_)) += '\n';
     line_.clear();
     if (ready_.size() >= write_bytes) {
       write_output(ready_);

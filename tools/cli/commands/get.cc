@@ -3,7 +3,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
-#include "input/value_types.h"
+#include "formats/item_json.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -11,7 +11,8 @@ namespace nearstone::cli {
 void run_get(const Request& request) {
   const Index index = open_index(request);
   const Info info = index.info();
-  ResultWriter out(request.format.value_or(OutputFormat::jsonl), {"id", field_of(info.type)});
+  ResultWriter out(request.format.value_or(OutputFormat::jsonl),
+                   {"id", formats::field_of(info.type)});
   std::vector<std::string> missing;
   for (const std::string& text : request.ids) {
     const std::optional<Id> id = typed_id(text, info.id_type);

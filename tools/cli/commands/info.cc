@@ -3,7 +3,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
-#include "input/value_types.h"
+#include "formats/item_json.h"
 
 namespace nearstone::cli {
 namespace {
@@ -53,7 +53,7 @@ void run_info(const Request& request) {
   const OutputFormat format = output_format(request);
   Info info = index.info();
   if (const auto mapping = decode_mapping(info.mapping); mapping && format == OutputFormat::table) {
-    info.mapping = describe(*mapping, field_of(info.type));
+    info.mapping = describe(*mapping, formats::field_of(info.type));
   }
   const std::string shingle = info.shingle ? name_of(*info.shingle) : "";
   const std::vector<Fact> facts = facts_of(info, shingle);

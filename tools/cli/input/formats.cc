@@ -31,18 +31,22 @@ constexpr auto formats = std::to_array<InputFormat>({
     {"text", Syntax::lines, open_lines},
 });
 
+}  // namespace
+
 const InputFormat* find_format(std::string_view name) {
   const auto* format = std::ranges::find(formats, name, &InputFormat::name);
   return format == formats.end() ? nullptr : format;
 }
 
-}  // namespace
+const InputFormat* format_of_path(const std::string& path) {
+  std::string name = folded(path);
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  return find_format(name.substr(name.rfind('.') + 1));
+}
 
 InputFile identify_input(const std::string& path, const std::optional<std::string>& format_name) {
-  std::string name = folded(path);
-  const bool named_gzip = name.ends_with(".gz");
-  if (named_gzip) name.resize(name.size() - 3);
-  const InputFormat* by_extension = find_format(name.substr(name.rfind('.') + 1));
+  const bool named_gzip = folded(path).ends_with(".gz");
+  const InputFormat* by_extension = format_of_path(path);
   const InputFormat* format = format_name ? find_format(folded(*format_name)) : by_extension;
   if (format == nullptr) {
     const std::string cause =

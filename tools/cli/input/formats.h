@@ -25,6 +25,10 @@ struct InputFile {
   bool may_be_gzipped = false;
 };
 
+// Each is null if there is none such.
+const InputFormat* find_format(std::string_view name);
+const InputFormat* format_of_path(const std::string& path);
+
 // Takes the format from `format_name`, or else from the path.
 InputFile identify_input(const std::string& path, const std::optional<std::string>& format_name);
 

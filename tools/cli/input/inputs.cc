@@ -27,7 +27,7 @@ std::filesystem::file_status status_of_input(const std::string& path) {
 
 Inputs::Inputs(std::span<const std::string> paths, Schema schema) : schema_(std::move(schema)) {
   const InputOptions& options = schema_.options;
-  schema_.id_type = options.id_type;
+  if (options.id_type) schema_.id_type = options.id_type;
   if (std::ranges::count(paths, "-") + (options.ids_file == "-" ? 1 : 0) > 1) {
     refuse_call("standard input ('-') can be read only once");
   }

@@ -1,9 +1,9 @@
 // Writes and reads the stored form of a column mapping.
 #include "input/mapping.h"
 
+#include "formats/escape.h"
 #include "input/json_object.h"
 #include "input/line_reader.h"
-#include "output/escape.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -12,9 +12,9 @@ std::string encode(const Mapping& mapping) {
   std::string text = "{";
   const auto add = [&](std::string_view name, std::string_view role) {
     if (text.size() > 1) text += ',';
-    append_json_string(text, name);
+    formats::append_json_string(text, name);
     text += ':';
-    append_json_string(text, role);
+    formats::append_json_string(text, role);
   };
   if (mapping.id) add(*mapping.id, "id");
   if (mapping.longitude_first) {

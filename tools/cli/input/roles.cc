@@ -8,6 +8,7 @@
 #include <iterator>
 #include <numeric>
 
+#include "formats/item_json.h"
 #include "input/geographic.h"
 #include "input/name_finder.h"
 #include "input/value_types.h"
@@ -69,7 +70,8 @@ class RoleChooser {
         schema_.note_unused(column.name);
       }
     }
-    if (!schema_.mapping) schema_.mapping = mapping_of(roles);
+    if (!schema_.first_columns) schema_.first_columns = mapping_of(roles);
+    if (!schema_.mapping) schema_.mapping = schema_.first_columns;
     return roles;
   }
 
@@ -105,7 +107,7 @@ class RoleChooser {
     if (!schema_.type && !schema_.metric && finder_.has("vector")) return {};
     for (const ValueType type : {sets, ValueType::set, ValueType::weights, ValueType::text}) {
       if (schema_.type && sort_of(type) != sort_of(*schema_.type)) continue;
-      const auto column = finder_.find(field_of(type), file_);
+      const auto column = finder_.find(formats::field_of(type), file_);
       if (!column || column == id_) continue;
       if (type == ValueType::text) return Documents{*column, type};
       // A column of weights in kilograms is a coordinate.

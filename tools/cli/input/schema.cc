@@ -57,10 +57,14 @@ Id Schema::to_id(std::string_view text, IdType written_as, const Place& place) {
   const std::optional<std::uint64_t> number = parse_unsigned(digits);
   if (number && (options.id_type || !has_leading_zero(digits))) return *number;
   if (!id_type) return std::string(text);
+  const std::string_view remedy = !id_type_is_stored ? ", or pass --id-type string"
+                                  : number           ? ", or pass --id-type uint64 to drop them"
+                                                     : "";
   place.fail(fmt::format(
-      "the ids are read as numbers, but {} {}; correct it, or pass --id-type string",
-      in_quotes(text),
-      number ? "would lose its leading zeros" : "is not written as an integer from 0 to 2^64 - 1"));
+      "{} numbers, but {} {}; correct it{}",
+      id_type_is_stored ? "the index's ids are" : "the ids are read as", in_quotes(text),
+      number ? "would lose its leading zeros" : "is not written as an integer from 0 to 2^64 - 1",
+      remedy));
 }
 
 }  // namespace nearstone::cli

@@ -28,9 +28,11 @@ struct Schema {
   std::optional<std::size_t> row_length{};  // In the file being read.
   std::optional<Mapping> mapping{};
   std::optional<IdType> id_type{};
+  bool id_type_is_stored = false;  // An index has it, so no option can change it.
   ReadingRoom room{};
 
   // For the summary.
+  std::optional<Mapping> first_columns{};  // Those taken from the first file that has any.
   bool has_path_ids = false;
   std::vector<std::string> unused_fields{};
   std::vector<std::string> remarks{};

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/item_json.h"
 #include "input/bits.h"
 #include "input/line_reader.h"
 #include "input/numbers.h"
@@ -42,7 +43,9 @@ void read_tokens(const TypedQuery& query, Batch& batch, const Place& place) {
 
 }  // namespace
 
-std::string option_of(const TypedQuery& query) { return fmt::format("--{}", field_of(query.type)); }
+std::string option_of(const TypedQuery& query) {
+  return fmt::format("--{}", formats::field_of(query.type));
+}
 
 Batch read_typed_query(const TypedQuery& query, const Info& info) {
   const std::string option = option_of(query);
@@ -51,7 +54,7 @@ Batch read_typed_query(const TypedQuery& query, const Info& info) {
   try {
     if (sort_of(query.type) != sort_of(info.type)) {
       place.fail(fmt::format("the index holds {}; give the query with --{}", sort_of(info.type),
-                             field_of(info.type)));
+                             formats::field_of(info.type)));
     }
     if (info.type == ValueType::text) {
       batch.add_document(query.text, place);

@@ -16,8 +16,6 @@ std::optional<ValueType> implied_type(const Settings& settings) {
   return {};
 }
 
-std::string_view field_of(ValueType type) { return is_document(type) ? name_of(type) : "vector"; }
-
 std::string_view sort_of(ValueType type) {
   if (type == ValueType::text) return "text";
   return is_document(type) ? "sets" : "vectors";

@@ -11,9 +11,6 @@ namespace nearstone::cli {
 // Empty if the rows decide. Any dense type stands for all of them.
 std::optional<ValueType> implied_type(const Settings& settings);
 
-// The name of the field or column that holds such a value: vector, set, weights or text.
-std::string_view field_of(ValueType type);
-
 // "vectors", "sets" or "text". Types with the same word can meet in one index.
 std::string_view sort_of(ValueType type);
 

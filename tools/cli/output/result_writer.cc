@@ -1,76 +1,15 @@
 // Writes rows of results to standard output, with the same fields in every format.
 #include "output/result_writer.h"
 
-#include <fmt/compile.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <variant>
 
-#include "input/numbers.h"
-#include "output/escape.h"
+#include "formats/escape.h"
+#include "formats/item_json.h"
 #include "output/streams.h"
 
 namespace nearstone::cli {
 namespace {
-
-constexpr std::size_t longest_number = 32;
-
-// fmt's default is the shortest form that reads back as the same value of the same type.
-template <class Number>
-char* write_number(char* out, Number value) {
-  return fmt::format_to(out, FMT_COMPILE("{}"), value);
-}
-
-template <class Number>
-void append_number(std::string& out, Number value) {
-  std::array<char, longest_number> digits;
-  out.append(digits.data(), write_number(digits.data(), value));
-}
-
-// Readers take text to float64 and only then to float32. For ±7.038531e-26 that rounds to a
-// neighbour, so the result is checked.
-void append_float32(std::string& out, double value) {
-  const std::size_t start = out.size();
-  append_number(out, static_cast<float>(value));
-  const double read_back = parse_number(std::string_view(out).substr(start)).value_or(value);
-  if (static_cast<float>(read_back) == static_cast<float>(value)) return;
-  out.resize(start);
-  out += fmt::format("{:.8g}", value);
-}
-
-void append_token(std::string& out, const Token& token) {
-  if (const auto* number = std::get_if<std::int64_t>(&token)) append_number(out, *number);
-  if (const auto* word = std::get_if<std::string>(&token)) append_json_string(out, *word);
-}
-
-// The keys of an object are strings, and most of its readers keep only one of each.
-bool can_be_keys(std::span<const Token> tokens) {
-  std::vector<std::string_view> keys;
-  for (const Token& token : tokens) {
-    const auto* word = std::get_if<std::string>(&token);
-    if (word == nullptr) return false;
-    keys.emplace_back(*word);
-  }
-  std::ranges::sort(keys);
-  return std::ranges::adjacent_find(keys) == keys.end();
-}
-
-// ["a",7], {"a":2} or [["a",2],[7,0.5]].
-std::string json_of_tokens(const Item& item, bool is_weighted) {
-  const bool as_object = is_weighted && can_be_keys(item.set);
-  const bool as_pairs = is_weighted && !as_object;
-  std::string json = as_object ? "{" : "[";
-  for (std::size_t i = 0; i < item.set.size(); ++i) {
-    if (i > 0) json += ',';
-    if (as_pairs) json += '[';
-    append_token(json, item.set[i]);
-    if (is_weighted) append_number(json += as_object ? ':' : ',', item.weights[i]);
-    if (as_pairs) json += ']';
-  }
-  return json += as_object ? '}' : ']';
-}
 
 std::string_view take_cell(std::string_view& rows) {
   const std::string_view cell = rows.substr(0, rows.find_first_of("\t\n"));
@@ -87,7 +26,7 @@ ResultWriter::ResultWriter(OutputFormat format, const Fields& fields)
     std::string& prefix = prefixes_.emplace_back();
     if (format == OutputFormat::jsonl) {
       prefix += is_first ? '{' : ',';
-      append_json_string(prefix, field);
+      formats::append_json_string(prefix, field);
       prefix += ':';
     } else if (!is_first) {
       prefix += format == OutputFormat::csv ? ',' : '\t';
@@ -101,8 +40,9 @@ ResultWriter::ResultWriter(OutputFormat format, const Fields& fields)
 template <class Number>
 ResultWriter& ResultWriter::number(Number value) {
   const std::string& prefix = prefixes_[field_];
-  held_.reserve(held_.size() + prefix.size() + longest_number);
-  held_.resize(write_number(std::ranges::copy(prefix, held_.end()).out, value) - held_.data());
+  held_.reserve(held_.size() + prefix.size() + formats::longest_number);
+  char* start = std::ranges::copy(prefix, held_.end()).out;
+  held_.resize(formats::write_number(start, value) - held_.data());
   return end_field();
 }
 
@@ -120,9 +60,9 @@ ResultWriter& ResultWriter::boolean(bool value) { return literal(value ? "true" 
 ResultWriter& ResultWriter::text(std::string_view value) {
   cell_.clear();
   switch (format_) {
-    case OutputFormat::table: cell_ = printable(value); break;
-    case OutputFormat::csv: append_csv_cell(cell_, value); break;
-    case OutputFormat::jsonl: append_json_string(cell_, value); break;
+    case OutputFormat::table: cell_ = formats::printable(value); break;
+    case OutputFormat::csv: formats::append_csv_cell(cell_, value); break;
+    case OutputFormat::jsonl: formats::append_json_string(cell_, value); break;
   }
   return literal(cell_);
 }
@@ -136,24 +76,16 @@ ResultWriter& ResultWriter::id(const Results& results, std::size_t hit) {
 }
 
 ResultWriter& ResultWriter::vector(std::span<const double> values, ValueType stored_type) {
-  cell_ = format_ == OutputFormat::csv ? "\"[" : "[";
-  for (const double& value : values) {
-    if (&value != values.data()) cell_ += ',';
-    // The smaller types too, so that they read back the same whatever --type is given.
-    if (stored_type == ValueType::float64) {
-      append_number(cell_, value);
-    } else {
-      append_float32(cell_, value);
-    }
-  }
-  cell_ += format_ == OutputFormat::csv ? "]\"" : "]";
-  return literal(cell_);
+  const std::size_t quotes = format_ == OutputFormat::csv ? 1 : 0;
+  formats::append_vector(cell_.assign(quotes, '"'), values, stored_type);
+  return literal(cell_.append(quotes, '"'));
 }
 
 ResultWriter& ResultWriter::value(const Item& item, ValueType stored_type) {
   if (!is_document(stored_type)) return vector(item.vector, stored_type);
   if (stored_type == ValueType::text) return text(item.text);
-  const std::string json = json_of_tokens(item, stored_type == ValueType::weights);
+  std::string json;
+  formats::append_value(json, item, stored_type);
   return format_ == OutputFormat::csv ? text(json) : literal(json);
 }
 
@@ -184,13 +116,14 @@ ResultWriter& ResultWriter::end_field() {
 
 std::string ResultWriter::aligned(std::string_view rows) {
   for (std::string_view rest = rows; !rest.empty();) {
-    for (std::size_t& width : widths_) width = std::max(width, display_width(take_cell(rest)));
+    for (std::size_t& width : widths_)
+      width = std::max(width, formats::display_width(take_cell(rest)));
   }
   std::string table;
   for (std::string_view rest = rows; !rest.empty();) {
     for (const std::size_t width : std::span(widths_).first(widths_.size() - 1)) {
       const std::string_view cell = take_cell(rest);
-      table.append(cell).append(width - display_width(cell) + 2, ' ');
+      table.append(cell).append(width - formats::display_width(cell) + 2, ' ');
     }
     table.append(take_cell(rest)) += '\n';
   }

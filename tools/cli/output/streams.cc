@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "formats/escape.h"
 #include "nearstone/error.h"
-#include "output/escape.h"
 
 namespace nearstone::cli {
 
@@ -22,6 +22,6 @@ void write_diagnostic(std::string_view bytes) {
   (void)std::fwrite(bytes.data(), 1, bytes.size(), stderr);
 }
 
-void write_message(std::string_view text) { write_diagnostic(printable(text) + '\n'); }
+void write_message(std::string_view text) { write_diagnostic(formats::printable(text) + '\n'); }
 
 }  // namespace nearstone::cli

@@ -1,5 +1,5 @@
 // Keeps users' text from being taken for commands by whatever shows or reads our output.
-#include "output/escape.h"
+#include "formats/escape.h"
 
 #include <fmt/core.h>
 #include <unicode/uchar.h>
@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace nearstone::cli {
+namespace nearstone::formats {
 namespace {
 
 // Calls visit(code, bytes) for each character. The code is negative for bytes that are not UTF-8.
@@ -79,13 +79,15 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
+bool resembles_formula(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(' ');
+  return start != std::string_view::npos && text.find_first_of("=+-@\t\n") == start;
+}
+
 void append_csv_cell(std::string& out, std::string_view text) {
   const bool in_quotes = text.empty() || text.find_first_of(",;\" \t\n") != std::string_view::npos;
   if (in_quotes) out += '"';
-  if (text.find_first_of("=+-@\t\n") == text.find_first_not_of(' ') &&
-      text.find_first_not_of(' ') != std::string_view::npos) {
-    out += '\'';
-  }
+  if (resembles_formula(text)) out += '\'';
   append_escaped(out, text, [&](UChar32 code, std::string_view bytes) {
     if (code == '"') out += '"';
     if (code == '\n' || code == '\t') {
@@ -108,4 +110,4 @@ std::size_t display_width(std::string_view text) {
   return width;
 }
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::formats

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace nearstone::cli {
+namespace nearstone::formats {
 
 // Safe on a terminal: control characters and bytes that are not UTF-8 are spelled out, like \x1b.
 std::string printable(std::string_view text);
@@ -13,10 +13,13 @@ std::string printable(std::string_view text);
 // Reads back as the same text.
 void append_json_string(std::string& out, std::string_view text);
 
+// Whether a spreadsheet could take the text for a formula.
+bool resembles_formula(std::string_view text);
+
 // Printable apart from tabs and line breaks, with an apostrophe before what could be a formula.
 void append_csv_cell(std::string& out, std::string_view text);
 
 // The columns that printable text takes on a terminal.
 std::size_t display_width(std::string_view text);
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::formats

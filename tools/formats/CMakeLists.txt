@@ -1,0 +1,8 @@
+# What the command line and the Python module both write. It uses only the library's public headers.
+
+nearstone_require_files(zlib zlib1g-dev zlib.h z)
+
+add_library(nearstone_formats STATIC escape.cc export_file.cc item_json.cc)
+target_include_directories(nearstone_formats PUBLIC ..)
+target_link_libraries(nearstone_formats PUBLIC nearstone::nearstone fmt::fmt
+                      PRIVATE icu::icu zlib::zlib)
