@@ -83,3 +83,16 @@ def run_script(source, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def contents(index):
+    """A dict from id to value, with vectors as lists."""
+    return {
+        key: value
+        for ids, values in index.export()
+        for key, value in zip(ids.tolist(), plain(values), strict=True)
+    }
+
+
+def plain(values):
+    return values.tolist() if isinstance(values, np.ndarray) else values

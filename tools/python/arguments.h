@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -18,6 +19,10 @@ namespace nb = nanobind;
 
 // A string, or an integer from 0 to 2^64 - 1; never a float or a bool.
 Id to_id(nb::handle object);
+// An error names `row`.
+Id to_id(nb::handle object, std::uint64_t row);
+// Whether `object` stands for one id, valid or not, where several could be given.
+bool is_one_id(nb::handle object);
 // Errors count rows from `first_row`.
 std::vector<Id> to_ids(nb::handle iterable, std::uint64_t first_row);
 
@@ -28,7 +33,11 @@ std::optional<std::size_t> to_count(std::string_view name, std::optional<std::in
 // A number of bytes, or text such as "512MiB".
 std::size_t to_bytes(nb::handle memory);
 
+std::optional<std::chrono::milliseconds> to_interval(std::string_view name,
+                                                     std::optional<double> seconds);
+
 // `progress` is borrowed, so it must outlive the options.
+BuildOptions to_build_options(const OpenOptions& resources, bool force, nb::handle progress);
 SearchOptions to_search_options(std::optional<std::int64_t> k, std::optional<double> radius,
                                 std::optional<double> similarity, std::optional<double> recall,
                                 bool exact, std::optional<std::int64_t> probes,

@@ -53,6 +53,12 @@ void import_numpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
 }
 
+bool is_list_or_array(nb::handle object) {
+  PyObject* source = object.ptr();
+  return PyList_Check(source) || PyTuple_Check(source) || PyRange_Check(source) ||
+         PyArray_Check(source);
+}
+
 std::optional<ArrayView> view_in_place(nb::handle object) {
   PyArrayObject* array = plain_array(object);
   const auto type = array ? value_type_for(PyArray_TYPE(array)) : std::nullopt;

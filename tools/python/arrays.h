@@ -20,6 +20,9 @@ namespace nb = nanobind;
 
 void import_numpy();
 
+// A list, a tuple, a range or a NumPy array.
+bool is_list_or_array(nb::handle object);
+
 // Valid while the array lives.
 struct ArrayView {
   Matrix rows;
@@ -62,9 +65,11 @@ nb::object array_of(const Range& range, Projection projection = {}) {
   return std::move(made.array);
 }
 
-// The ids that `projection` finds in `range`: uint64, or Python strings.
+// The ids that `projection` finds in `range`: uint64, or Python strings. `type` is only for an
+// empty range, since the index's type may have changed after it was asked.
 template <class Range, class Projection>
 nb::object array_of_ids(const Range& range, IdType type, Projection projection) {
+  if (!range.empty()) type = std::invoke(projection, range.front()).type();
   const auto text = [&](const auto& row) {
     return new_string(std::invoke(projection, row).text());
   };

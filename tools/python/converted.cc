@@ -15,10 +15,6 @@ namespace {
 
 using namespace nb::literals;
 
-// A piece comes on top of the index's `memory`, so it has to stay small.
-constexpr std::size_t piece_rows = 1 << 13;
-constexpr std::size_t piece_bytes = 4 << 20;
-
 void pack_words(std::span<const std::uint64_t> words, std::byte* packed) {
   for (const std::uint64_t word : words) {
     for (int shift = 56; shift >= 0; shift -= 8) *packed++ = static_cast<std::byte>(word >> shift);

@@ -14,6 +14,10 @@
 
 namespace nearstone::python {
 
+// A piece comes on top of the index's `memory`, so it has to stay small.
+inline constexpr std::size_t piece_rows = 1 << 13;
+inline constexpr std::size_t piece_bytes = 4 << 20;
+
 // It holds on to all that it views, so the caller's list may change while the GIL is released.
 class Converted {
  public:

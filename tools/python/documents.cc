@@ -70,10 +70,8 @@ Bytes text_bytes(nb::handle text) {
 }
 
 Bytes set_bytes(nb::handle tokens) {
-  PyObject* source = tokens.ptr();
-  const bool is_string = PyUnicode_Check(source) || PyBytes_Check(source) ||
-                         PyByteArray_Check(source) || PyMemoryView_Check(source);
-  const nb::object each = is_string ? nb::object() : nb::steal(PyObject_GetIter(source));
+  const nb::object each =
+      is_string(tokens) ? nb::object() : nb::steal(PyObject_GetIter(tokens.ptr()));
   if (!each) refuse(tokens, " is not a set, and this index holds sets of tokens");
   Set set;
   for (const nb::handle token : each) add_token(set, token);

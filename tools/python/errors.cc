@@ -6,10 +6,10 @@
 
 #include <exception>
 
+#include "utf8.h"
+
 namespace nearstone::python {
 namespace {
-
-namespace nb = nanobind;
 
 const char* code_name(Errc code) {
   switch (code) {
@@ -27,6 +27,7 @@ const char* code_name(Errc code) {
     case Errc::memory_too_small: return "memory_too_small";
     case Errc::cancelled: return "cancelled";
     case Errc::forked: return "forked";
+    case Errc::read_only: return "read_only";
   }
   return "unknown";
 }
@@ -38,8 +39,7 @@ void translate_errors() {
     try {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
-      // A message may quote a path that is not UTF-8.
-      const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");
+      const nb::object message = decoded(error.what());
       const nb::object type = nb::module_::import_("nearstone._error").attr("Error");
       PyErr_SetObject(type.ptr(), type(code_name(error.code()), message, error.row()).ptr());
     }

@@ -14,4 +14,7 @@ inline Error at_row(const Error& error, std::uint64_t row) {
   return {error.code(), row, error.cause()};
 }
 
+// For a call with a single value.
+inline Error without_row(const Error& error) { return {error.code(), error.cause()}; }
+
 }  // namespace nearstone::python

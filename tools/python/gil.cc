@@ -45,8 +45,8 @@ ProgressCallback watch(nb::handle progress) {
   };
 }
 
-TextFile::TextFile(nb::handle file) : std::ostream(this), file_(file) {
-  exceptions(badbit);  // Else the stream would swallow Python's exceptions.
+TextFile::TextFile(nb::handle file) : file_(file) {
+  stream_.exceptions(std::ios::badbit);  // Else the stream would swallow Python's exceptions.
 }
 
 int TextFile::overflow(int character) {

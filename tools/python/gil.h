@@ -39,10 +39,12 @@ auto with_gil(const Work& work) {
 // `progress` is borrowed, so it must outlive the call.
 ProgressCallback watch(nb::handle progress);
 
-// A Python text file, for code that runs without the GIL. Flush it when done.
-class TextFile : private std::streambuf, public std::ostream {
+// A Python text file, for code that runs without the GIL. Flush its stream when done.
+class TextFile : private std::streambuf {
  public:
   explicit TextFile(nb::handle file);
+
+  std::ostream& stream() { return stream_; }
 
  private:
   int overflow(int character) override;
@@ -50,6 +52,7 @@ class TextFile : private std::streambuf, public std::ostream {
 
   nb::handle file_;
   std::string pending_;
+  std::ostream stream_{this};
 };
 
 }  // namespace nearstone::python

@@ -4,8 +4,8 @@
 #include <nanobind/stl/optional.h>
 
 #include <functional>
-#include <memory>
 #include <span>
+#include <utility>
 
 #include "arguments.h"
 #include "arrays.h"
@@ -41,15 +41,18 @@ Columns<Duplicate> columns_of(std::span<const Duplicate> rows, IdType our_type, 
 template <class Row, class Call>
 nb::object compare(const Handle& handle, const Handle* other, const SearchOptions& options,
                    nb::handle receive, const Call& call) {
-  const std::shared_ptr<const Index> second = other ? other->hold() : nullptr;
+  const IndexLease ours = handle.lease();
+  const IndexLease theirs = (other ? *other : handle).lease();
+  const IdType our_type = ours.layout().id_type;
+  const IdType their_type = theirs.layout().id_type;
   const auto run = [&](const auto&... callback) {
-    return handle.use([&](const Index& index) {
-      return second ? call(index, *second, options, callback...)
-                    : call(index, options, callback...);
+    return ours.use([&](const Index& index) {
+      return other ? call(index, std::as_const(*theirs.shared()), options, callback...)
+                   : call(index, options, callback...);
     });
   };
   const auto to_python = [&](std::span<const Row> rows) {
-    return nb::cast(columns_of(rows, handle.id_type(), (other ? *other : handle).id_type()));
+    return nb::cast(columns_of(rows, our_type, their_type));
   };
   if (receive.is_none()) return to_python(run());
   run(std::function(

@@ -4,6 +4,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
+#include "additions.h"
 #include "arguments.h"
 #include "arrays.h"
 #include "converted.h"
@@ -59,8 +60,15 @@ const char* form_of_rows(const Settings& settings) {
   return dense ? "vector" : "any";
 }
 
-OpenOptions make_options(nb::handle memory, std::int64_t threads, bool direct_io, bool preload) {
-  return {to_bytes(memory), to_count("threads", threads), direct_io, preload};
+OpenOptions make_options(nb::handle memory, std::int64_t threads, bool direct_io, bool preload,
+                         bool writable, bool sync, std::optional<double> refresh_interval) {
+  return {.memory = to_bytes(memory),
+          .threads = to_count("threads", threads),
+          .direct_io = direct_io,
+          .preload = preload,
+          .writable = writable,
+          .sync = sync,
+          .refresh_interval = to_interval("refresh_interval", refresh_interval)};
 }
 
 // The builder never becomes a Python object, so a failure removes its files at once, even while
@@ -68,26 +76,12 @@ OpenOptions make_options(nb::handle memory, std::int64_t threads, bool direct_io
 std::uint64_t build(const std::filesystem::path& folder, nb::handle pieces,
                     const Settings& settings, const OpenOptions& resources, bool force,
                     nb::handle progress) {
-  const BuildOptions options{resources.memory, resources.threads, resources.direct_io, force,
-                             watch(progress)};
+  const BuildOptions options = to_build_options(resources, force, progress);
   Builder builder = without_gil([&] { return Builder(folder, settings, options); });
-  std::uint64_t first_row = 0;
-  for (const nb::handle piece : pieces) {
-    const nb::object given_ids = piece[0];
-    const Matrix rows = rows_of(piece[1]);
-    const auto ids = given_ids.is_none() ? std::vector<Id>() : to_ids(given_ids, first_row);
+  for_each_piece(pieces, [&](Matrix rows, std::span<const Id> ids) {
     without_gil([&] { builder.add(rows, ids); });
-    first_row += rows.rows;
-  }
+  });
   return without_gil([&] { return builder.finish(); }).replaced;
-}
-
-void calibrate_folder(const std::filesystem::path& folder, nb::handle queries,
-                      const OpenOptions& options, nb::handle progress) {
-  const Layout layout = queries.is_none() ? Layout() : Handle(folder, options).layout();
-  const OptionalQueries whole(queries, layout);
-  const ProgressCallback watcher = watch(progress);
-  without_gil([&] { calibrate(folder, whole.rows(), options, watcher); });
 }
 
 void bind(nb::module_& module) {
@@ -98,15 +92,17 @@ void bind(nb::module_& module) {
   module.attr("version") = version();
   module.attr("default_memory") = default_memory;
   nb::class_<Settings>(module, "Settings")
-      .def(nb::new_(&make_settings), nb::kw_only(), "dimensions"_a.none(), "metric"_a.none(),
-           "p"_a.none(), "type"_a.none(), "id_type"_a.none(), "kind"_a.none(), "family"_a.none(),
-           "split_rule"_a.none(), "shingle"_a.none(), "tables"_a.none(), "hashes"_a.none(),
-           "bin_width"_a.none(), "seed"_a)
+      .def(nb::new_(&make_settings), nb::kw_only(), "dimensions"_a = nb::none(),
+           "metric"_a = nb::none(), "p"_a = nb::none(), "type"_a = nb::none(),
+           "id_type"_a = nb::none(), "kind"_a = nb::none(), "family"_a = nb::none(),
+           "split_rule"_a = nb::none(), "shingle"_a = nb::none(), "tables"_a = nb::none(),
+           "hashes"_a = nb::none(), "bin_width"_a = nb::none(), "seed"_a = Settings().seed)
       .def_prop_ro("rows", &form_of_rows);
-  nb::class_<OpenOptions>(module, "OpenOptions").def(nb::new_(&make_options));
+  nb::class_<OpenOptions>(module, "OpenOptions")
+      .def(nb::new_(&make_options), "memory"_a, "threads"_a, "direct_io"_a, nb::kw_only(),
+           "preload"_a = false, "writable"_a = false, "sync"_a = true,
+           "refresh_interval"_a = nb::none());
   module.def("build", &build, "folder"_a, "pieces"_a, "settings"_a, "options"_a, "force"_a,
-             "progress"_a.none());
-  module.def("calibrate", &calibrate_folder, "folder"_a, "queries"_a.none(), "options"_a,
              "progress"_a.none());
   bind_converted(module);
   bind_results(module);

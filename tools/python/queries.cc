@@ -31,12 +31,22 @@ const char* form_of(ValueType type) {
   return type == ValueType::text ? "text" : "set";
 }
 
-Queries::Queries(nb::handle source, Layout layout, const char* converter) {
+std::optional<Queries> Queries::direct(nb::handle source, Layout layout) {
+  Queries queries;
+  if (!queries.read_directly(source, layout)) return std::nullopt;
+  return queries;
+}
+
+bool Queries::read_directly(nb::handle source, Layout layout) {
   if (!is_document(layout.type)) {
-    if (view(source)) return;
-    if (const nb::object vector = plain_vector(source); vector && view(vector)) return;
+    if (view(source)) return true;
+    if (const nb::object vector = plain_vector(source); vector && view(vector)) return true;
   }
-  if (convert_one(source, layout)) return;
+  return convert_one(source, layout);
+}
+
+Queries::Queries(nb::handle source, Layout layout, const char* converter) {
+  if (read_directly(source, layout)) return;
   const nb::object prepare = nb::module_::import_("nearstone._input").attr(converter);
   prepared_ = prepare(source, form_of(layout.type), layout.dimensions);
   if (view(prepared_) || !nb::isinstance<Converted>(prepared_)) return;

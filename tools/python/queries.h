@@ -10,15 +10,9 @@
 #include "arrays.h"
 #include "converted.h"
 #include "errors.h"
-#include "nearstone/values.h"
+#include "nearstone/index.h"
 
 namespace nearstone::python {
-
-// What an index holds, which says how to read its queries.
-struct Layout {
-  ValueType type = ValueType::float64;
-  std::size_t dimensions = 0;
-};
 
 // The name by which _forms.py knows rows of this type.
 const char* form_of(ValueType type);
@@ -31,6 +25,9 @@ class Queries {
   static Queries whole(nb::handle source, Layout layout) {
     return {source, layout, "whole_queries"};
   }
+
+  // Empty unless `source` has one of the usual forms, which are read without running Python code.
+  static std::optional<Queries> direct(nb::handle source, Layout layout);
 
   [[nodiscard]] bool single() const { return single_; }
   // Only for a single value, or for whole queries.
@@ -46,8 +43,7 @@ class Queries {
         take(piece, first_row);
       } catch (const Error& error) {
         if (!error.row()) throw;
-        throw single_ ? Error(error.code(), error.cause())
-                      : at_row(error, first_row + *error.row());
+        throw single_ ? without_row(error) : at_row(error, first_row + *error.row());
       }
       first_row += piece.rows;
     };
@@ -59,6 +55,9 @@ class Queries {
   // `converter` names a function of _input.py.
   Queries(nb::handle source, Layout layout, const char* converter);
 
+  Queries() = default;
+
+  bool read_directly(nb::handle source, Layout layout);
   bool view(nb::handle array);
   bool convert_one(nb::handle source, Layout layout);
 

@@ -38,6 +38,10 @@ Results joined(std::span<const Results> pieces) {
                                                      concatenated(pieces, &Results::numbers),
                                                      concatenated(pieces, &Results::texts),
                                                      concatenated(pieces, &Results::distances)});
+  if (!all->numbers.empty() && !all->texts.empty()) {
+    throw Error(Errc::invalid_argument,
+                "the index was replaced by one with other ids during the search; search again");
+  }
   for (const Results& piece : pieces) {
     const std::uint64_t earlier_hits = all->offsets.back();
     for (std::size_t query = 0; query < piece.size(); ++query) {
@@ -45,6 +49,12 @@ Results joined(std::span<const Results> pieces) {
     }
   }
   return {all->offsets, all->numbers, all->texts, all->distances, {}, all};
+}
+
+Answers::Answers(IdType id_type, Results columns)
+    : id_type_(id_type), columns_(std::move(columns)) {
+  if (!columns_.numbers.empty()) id_type_ = IdType::uint64;
+  if (!columns_.texts.empty()) id_type_ = IdType::string;
 }
 
 template <class Element>

@@ -27,7 +27,8 @@ class Answers {
   nb::object offsets();
 
  protected:
-  Answers(IdType id_type, Results columns) : id_type_(id_type), columns_(std::move(columns)) {}
+  // `id_type` is only for columns without any ids.
+  Answers(IdType id_type, Results columns);
 
   template <class Element>
   nb::object view(std::span<Element> column, std::optional<std::size_t> width = {});

@@ -17,6 +17,14 @@ namespace {
 
 using namespace nb::literals;
 
+// Keeps the index open, so that close() lets all the pieces of a batch finish.
+struct Searched {
+  explicit Searched(const Handle& handle) : index(handle.lease()), layout(index.layout()) {}
+
+  IndexLease index;
+  Layout layout;
+};
+
 // How the caller wants the answer.
 struct Reply {
   Reply(bool count_only, nb::handle receiver) : count(count_only), receive(receiver) {
@@ -27,67 +35,78 @@ struct Reply {
 
   // Hands each part to `receive` as a `Kind` of result, made with `more`.
   template <class Kind, class... More>
-  [[nodiscard]] ResultsCallback stream(const Handle& handle, std::uint64_t first_row,
+  [[nodiscard]] ResultsCallback stream(const Searched& searched, std::uint64_t first_row,
                                        More... more) const {
-    return [=, this, id_type = handle.id_type()](std::size_t first_query, const Results& part) {
-      with_gil([&] { receive(first_row + first_query, Kind(id_type, part, more...)); });
-    };
+    return
+        [=, this, id_type = searched.layout.id_type](std::size_t first_query, const Results& part) {
+          with_gil([&] { receive(first_row + first_query, Kind(id_type, part, more...)); });
+        };
   }
 
   bool count;
   nb::handle receive;
 };
 
-nb::object search_like(const Handle& handle, const Id& id, const SearchOptions& options,
+nb::object search_like(const Searched& searched, const Id& id, const SearchOptions& options,
                        const Reply& reply) {
   if (reply.count) {
-    return nb::int_(handle.use([&](const Index& index) { return index.count_like(id, options); }));
+    return nb::int_(
+        searched.index.use([&](const Index& index) { return index.count_like(id, options); }));
   }
   if (reply.streamed()) {
-    const ResultsCallback receive = reply.stream<Result>(handle, 0);
-    handle.use([&](const Index& index) { index.search_like(id, options, receive); });
+    const ResultsCallback receive = reply.stream<Result>(searched, 0);
+    searched.index.use([&](const Index& index) { index.search_like(id, options, receive); });
     return nb::none();
   }
   const auto find = [&](const Index& index) { return index.search_like(id, options); };
-  return nb::cast(Result(handle.id_type(), handle.use(find)));
+  return nb::cast(Result(searched.layout.id_type, searched.index.use(find)));
 }
 
-nb::object search_one(const Handle& handle, Vector query, const SearchOptions& options,
+nb::object search_one(const Searched& searched, Vector query, const SearchOptions& options,
                       bool count) {
   if (count) {
-    return nb::int_(handle.use([&](const Index& index) { return index.count(query, options); }));
+    return nb::int_(
+        searched.index.use([&](const Index& index) { return index.count(query, options); }));
   }
   const auto find = [&](const Index& index) { return index.search(query, options); };
-  return nb::cast(Result(handle.id_type(), handle.use(find)));
+  return nb::cast(Result(searched.layout.id_type, searched.index.use(find)));
 }
 
-nb::object search_batch(const Handle& handle, const Queries& queries,
+nb::object search_batch(const Searched& searched, const Queries& queries,
                         const SearchOptions& options) {
   std::vector<Results> pieces;
   queries.for_each_piece([&](Matrix rows, std::uint64_t /*first_row*/) {
-    pieces.push_back(handle.use([&](const Index& index) { return index.search(rows, options); }));
+    pieces.push_back(
+        searched.index.use([&](const Index& index) { return index.search(rows, options); }));
   });
+  Results all = joined(pieces);
   std::optional<std::size_t> width;
   if (!options.radius && !options.similarity) {
-    width = std::min(options.k.value_or(default_k), handle.use(std::mem_fn(&Index::size)));
+    width = std::min(options.k.value_or(default_k), searched.index.use(std::mem_fn(&Index::size)));
+    // Items may have been deleted since they were found.
+    for (std::size_t query = 0; query < all.size(); ++query) {
+      width = std::max(*width, all.offsets[query + 1] - all.offsets[query]);
+    }
   }
-  return nb::cast(Result(handle.id_type(), joined(pieces), width));
+  return nb::cast(Result(searched.layout.id_type, std::move(all), width));
 }
 
-nb::object count_batch(const Handle& handle, const Queries& queries, const SearchOptions& options) {
+nb::object count_batch(const Searched& searched, const Queries& queries,
+                       const SearchOptions& options) {
   std::vector<std::uint64_t> all;
   queries.for_each_piece([&](Matrix rows, std::uint64_t /*first_row*/) {
-    const auto counts = handle.use([&](const Index& index) { return index.count(rows, options); });
+    const auto counts =
+        searched.index.use([&](const Index& index) { return index.count(rows, options); });
     all.insert(all.end(), counts.begin(), counts.end());
   });
   return array_of<std::int64_t>(all);
 }
 
-nb::object stream_batch(const Handle& handle, const Queries& queries, const SearchOptions& options,
-                        const Reply& reply) {
+nb::object stream_batch(const Searched& searched, const Queries& queries,
+                        const SearchOptions& options, const Reply& reply) {
   queries.for_each_piece([&](Matrix rows, std::uint64_t first_row) {
-    const ResultsCallback parts = reply.stream<Result>(handle, first_row);
-    handle.use([&](const Index& index) { index.search(rows, options, parts); });
+    const ResultsCallback parts = reply.stream<Result>(searched, first_row);
+    searched.index.use([&](const Index& index) { index.search(rows, options, parts); });
   });
   return nb::none();
 }
@@ -102,33 +121,32 @@ nb::object search(const Handle& handle, nb::handle source, std::optional<std::in
   const SearchOptions options =
       to_search_options(k, radius, similarity, recall, exact, probes, progress);
   const Reply reply(count, receive);
-  if (!like.is_none()) return search_like(handle, to_id(like), options, reply);
+  const Searched searched(handle);
+  if (!like.is_none()) return search_like(searched, to_id(like), options, reply);
 
-  const Queries queries = Queries::in_pieces(source, handle.layout());
+  const Queries queries = Queries::in_pieces(source, searched.layout);
   if (queries.single() && !reply.streamed()) {
-    return search_one(handle, queries.rows().row(0), options, count);
+    return search_one(searched, queries.rows().row(0), options, count);
   }
-  // The copy keeps the index open, so that close() lets all the pieces finish.
-  const Handle kept = handle;  // NOLINT(performance-unnecessary-copy-initialization)
-  if (reply.streamed()) return stream_batch(kept, queries, options, reply);
-  return count ? count_batch(kept, queries, options) : search_batch(kept, queries, options);
+  if (reply.streamed()) return stream_batch(searched, queries, options, reply);
+  return count ? count_batch(searched, queries, options) : search_batch(searched, queries, options);
 }
 
-nb::object search_boxes(const Handle& handle, Matrix min, Matrix max, bool single,
+nb::object search_boxes(const Searched& searched, Matrix min, Matrix max, bool single,
                         const Reply& reply, const ProgressCallback& progress) {
   if (reply.count) {
     const auto counts =
-        handle.use([&](const Index& index) { return index.count_box(min, max, progress); });
+        searched.index.use([&](const Index& index) { return index.count_box(min, max, progress); });
     return single ? nb::cast(counts.front()) : array_of<std::int64_t>(counts);
   }
   if (reply.streamed()) {
-    const ResultsCallback parts = reply.stream<BoxResult>(handle, 0, min.dimensions);
-    handle.use([&](const Index& index) { index.box(min, max, parts, progress); });
+    const ResultsCallback parts = reply.stream<BoxResult>(searched, 0, min.dimensions);
+    searched.index.use([&](const Index& index) { index.box(min, max, parts, progress); });
     return nb::none();
   }
   // Columns even for one box, since the library's items each allocate their vector.
   const auto find = [&](const Index& index) { return index.box(min, max, progress); };
-  return nb::cast(BoxResult(handle.id_type(), handle.use(find), min.dimensions));
+  return nb::cast(BoxResult(searched.layout.id_type, searched.index.use(find), min.dimensions));
 }
 
 nb::object box(const Handle& handle, nb::handle min_source, nb::handle max_source, bool count,
@@ -140,10 +158,11 @@ nb::object box(const Handle& handle, nb::handle min_source, nb::handle max_sourc
     throw Error(Errc::invalid_argument,
                 "min and max must both be one vector, or both have a row for each box");
   }
+  const Searched searched(handle);
   nb::object answer;
   min.for_each_piece([&](Matrix rows, std::uint64_t /*first_row*/) {
     answer =
-        search_boxes(handle, rows, max.rows(), min.single(), {count, receive}, watch(progress));
+        search_boxes(searched, rows, max.rows(), min.single(), {count, receive}, watch(progress));
   });
   return answer;
 }

@@ -19,6 +19,10 @@ std::optional<Bytes> utf8_of(nb::handle string) {
   return std::nullopt;
 }
 
+nb::object decoded(std::string_view text) {
+  return nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+}
+
 std::string shown(nb::handle object) {
   return nb::cast<nb::str>(nb::module_::import_("nearstone._error").attr("shown")(object)).c_str();
 }

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
-from typing import Any, Literal, NotRequired, TypedDict, Unpack, overload, type_check_only
+from typing import Any, Literal, NotRequired, Self, TypedDict, Unpack, overload, type_check_only
 
 import numpy as np
 from _typeshed import SupportsWrite
 from numpy.typing import ArrayLike, NDArray
 
-from . import Progress
+from . import _settings
 from ._forms import Form
 from ._index import Id
 from ._input import Piece, Values
+from ._reports import CompactSummary, Verdict
+from ._settings import Progress
 
 version: str
 default_memory: int
@@ -66,29 +68,21 @@ class SearchOptions(NearOptions, total=False):
     like: Id | None
 
 class Settings:
-    def __init__(
-        self,
-        *,
-        dimensions: int | None,
-        metric: str | None,
-        p: float | None,
-        type: str | None,
-        id_type: str | None,
-        kind: str | None,
-        family: str | None,
-        split_rule: str | None,
-        shingle: str | None,
-        tables: int | None,
-        hashes: int | None,
-        bin_width: float | None,
-        seed: int,
-    ) -> None: ...
+    def __init__(self, **settings: Unpack[_settings.Settings]) -> None: ...
     @property
     def rows(self) -> Form: ...
 
 class OpenOptions:
     def __init__(
-        self, memory: int | str, threads: int, direct_io: bool, preload: bool, /
+        self,
+        memory: int | str,
+        threads: int,
+        direct_io: bool,
+        *,
+        preload: bool = False,
+        writable: bool = False,
+        sync: bool = True,
+        refresh_interval: float | None = None,
     ) -> None: ...
 
 class Converted:
@@ -135,8 +129,54 @@ class Duplicates:
     def distances(self) -> NDArray[np.float64]: ...
     def __len__(self) -> int: ...
 
+class WriteSummary:
+    @property
+    def added(self) -> int: ...
+    @property
+    def replaced(self) -> int: ...
+    @property
+    def removed(self) -> int: ...
+    @property
+    def count(self) -> int: ...
+    @property
+    def first_new_id(self) -> int | None: ...
+
+class Batch:
+    def add(self, values: Values, ids: Id | Iterable[Id] | None = None) -> None: ...
+    def delete(self, ids: Id | Iterable[Id]) -> None: ...
+    def commit(self) -> WriteSummary: ...
+    def discard(self) -> None: ...
+    @property
+    def summary(self) -> WriteSummary | None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, error_type: type[BaseException] | None, *rest: object) -> None: ...
+
+class Export:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> tuple[NDArray[Any], Any]: ...
+
 class Handle:
-    def __init__(self, folder: str | PathLike[str], options: OpenOptions, /) -> None: ...
+    @overload
+    def __init__(
+        self, folder: str | PathLike[str], options: OpenOptions, lock_later: bool
+    ) -> None: ...
+    @overload
+    def __init__(
+        self, folder: str | PathLike[str], settings: Settings, options: OpenOptions, /
+    ) -> None: ...
+    def add(
+        self,
+        values: Values,
+        ids: Id | Iterable[Id] | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> WriteSummary: ...
+    def delete(
+        self, ids: Id | Iterable[Id], *, progress: Progress | None = None
+    ) -> WriteSummary: ...
+    def batch(self, *, progress: Progress | None = None) -> Batch: ...
+    def sync(self) -> None: ...
+    def refresh(self) -> bool: ...
     @overload
     def search(
         self,
@@ -234,7 +274,28 @@ class Handle:
         progress: Progress | None = None,
     ) -> list[RecallMeasurement]: ...
     def dump(self, file: SupportsWrite[str] | None = None) -> bool: ...
+    def calibrate(
+        self, queries: Values | None = None, *, progress: Progress | None = None
+    ) -> None: ...
+    def verify(self, *, progress: Progress | None = None) -> Verdict: ...
+    def backup(
+        self, folder: str | PathLike[str], *, force: bool = False, progress: Progress | None = None
+    ) -> int: ...
+    @overload
+    def export(self, path: None = None) -> Export: ...
+    @overload
+    def export(
+        self, path: str | PathLike[str], *, force: bool = False, progress: Progress | None = None
+    ) -> int: ...
     def close(self) -> None: ...
+    def _compact(
+        self,
+        settings: Settings,
+        salvage: bool,
+        on_dropped: Callable[[Any], object] | None,
+        progress: Progress | None,
+    ) -> CompactSummary: ...
+    def _no_values(self) -> Any: ...
     def _value(self, id: object) -> Any: ...
     def __contains__(self, id: object) -> bool: ...
     def __len__(self) -> int: ...
@@ -247,9 +308,23 @@ def build(
     force: bool,
     progress: Progress | None,
 ) -> int: ...
-def calibrate(
+def compact(
     folder: str | PathLike[str],
-    queries: Values | None,
     options: OpenOptions,
+    settings: Settings,
+    salvage: bool,
+    on_dropped: Callable[[Any], object] | None,
     progress: Progress | None,
-) -> None: ...
+) -> CompactSummary: ...
+def verify(
+    folder: str | PathLike[str], options: OpenOptions, progress: Progress | None
+) -> Verdict: ...
+def merge(
+    folder: str | PathLike[str],
+    sources: Sequence[str | PathLike[str]],
+    on_clash: str,
+    settings: Settings,
+    options: OpenOptions,
+    force: bool,
+    progress: Progress | None,
+) -> int: ...

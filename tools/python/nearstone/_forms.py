@@ -84,6 +84,18 @@ class Expectation:
             return True
         return self.form != "text" and self._rank(value) == 1
 
+    def is_lone_value(self, value: Any, has_one_id: bool) -> bool:
+        """Whether `value` is one row to add, where it could also be many."""
+        if not is_container(value):
+            fitting = SETS if self.form == "set" else () if self.form == "vector" else str
+            return has_one_id or isinstance(value, fitting)
+        if not self.is_row(value):
+            return False
+        # Without an id, an empty list holds no rows, and strings may be texts sent astray.
+        if has_one_id or is_blank(value) or self.form == "set":
+            return has_one_id
+        return not is_container(next(iter(value), 0))
+
     def is_id_and_row(self, value: Any) -> bool:
         if not _starts_with_id(value):
             return False

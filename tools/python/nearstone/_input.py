@@ -38,6 +38,14 @@ def pieces(source: Any, expected: Expectation, ids: Iterable[Any] | None = None)
         raise Error("invalid_value", f"row {row} (counting from 0): {error.cause}", row) from None
 
 
+def additions(source: Any, ids: Any, one_id: bool, form: Form, dimensions: int) -> Iterator[Piece]:
+    """As `pieces`, but `source` may be one value, and `ids` one id."""
+    expected = Expectation(form, dimensions)
+    if expected.is_lone_value(source, one_id):
+        source = [source]
+    return pieces(source, expected, [ids] if one_id else ids)
+
+
 def queries(source: Any, form: Form, dimensions: int) -> Rows | Iterator[Rows]:
     """One value, or the pieces of a batch."""
     expected = Expectation(form, dimensions)
