@@ -57,7 +57,7 @@ Listing::Listing(const fs::path& generation) {
 Database::Database(const fs::path& path, const DatabaseOptions& options) {
   for (int attempt = 1; attempt <= most_attempts; ++attempt) {
     state_ = std::make_shared<State>(path, options);
-    if (state_->may_write) {
+    if (state_->files.may_write) {
       state_->open();
       return;
     }
@@ -76,9 +76,10 @@ Database::Database(const fs::path& path, const DatabaseOptions& options) {
 }
 
 void Database::repair(const fs::path& path) {
-  const State state(path, {.access = Access::create, .cache_bytes = mib});
+  State state(path, {.access = Access::create, .cache_bytes = mib});
   state.check(rocksdb::RepairDB(path, state.options, state.describe_columns(), state.options),
               "repair");
+  state.open();  // Creates the columns that had no file.
 }
 
 const fs::path& Database::path() const { return state_->path; }
@@ -222,9 +223,9 @@ void Database::wait_for_merges() const {
 }
 
 void Database::stop_writing() noexcept {
-  if (!state_->may_write) return;
+  if (!state_->files.may_write) return;
   rocksdb::CancelAllBackgroundWork(state_->db.get(), /*wait=*/true);
-  state_->may_write = false;
+  state_->files.may_write = false;
 }
 
 }  // namespace nearstone::storage

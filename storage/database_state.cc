@@ -2,16 +2,21 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pthread.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/merge_operator.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/version.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "storage/budget.h"
 #include "storage/damage.h"
-#include "storage/environment.h"
+
 #include "storage/patch.h"
 #include "storage/write_guard.h"
 
@@ -60,6 +65,22 @@ class ApplyPatches : public rocksdb::MergeOperator {
     return in.operand_list.empty() || is_result_of(in.operand_list.back().ToStringView(), page);
   }
 };
+
+std::atomic<int> timer_users{0};
+
+// While a database is open to write, RocksDB runs a timer thread, and no option prevents that. A
+// child forked then would wait for it forever, when exit() destroys the timer. So its exit() ends
+// just before that: the first opening has made the timer, and handlers run in reverse.
+bool spare_forked_children_the_timer() {
+  static bool is_orphaned = false;
+  const auto end_early = [](int status, void* /*argument*/) {
+    if (!is_orphaned) return;
+    std::fflush(nullptr);
+    _exit(status);
+  };
+  return pthread_atfork(nullptr, nullptr, [] { is_orphaned |= timer_users > 0; }) == 0 &&
+         on_exit(end_early, nullptr) == 0;
+}
 
 bool allows_direct_io(const fs::path& folder) {
   const int descriptor = open((folder / "CURRENT").c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC);
@@ -119,6 +140,8 @@ rocksdb::Options make_options(const DatabaseOptions& wanted) {
   options.write_buffer_size = options.max_total_wal_size = 1024 * mib;
   options.arena_block_size = 64 * kib;
   options.allow_concurrent_memtable_write = false;
+  // A commit's keys ascend, so each is looked for from where the last went.
+  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(0));
   options.wal_bytes_per_sync = options.bytes_per_sync = mib;
   options.writable_file_max_buffer_size = 512 * kib;
   options.max_manifest_file_size = mib;
@@ -135,8 +158,8 @@ Database::State::State(const fs::path& generation, const DatabaseOptions& wanted
     : path(generation),
       wanted(wanted_options),
       listing(generation),
-      may_write(wanted.access >= Access::create),
-      env(make_environment(wanted.io_uring, may_write)),
+      files{wanted.access >= Access::create},
+      env(make_environment(wanted.io_uring, files)),
       options(make_options(wanted)) {
   options.env = env.get();
   options.use_direct_reads = wanted.direct_io && allows_direct_io(path);
@@ -145,6 +168,7 @@ Database::State::State(const fs::path& generation, const DatabaseOptions& wanted
 }
 
 Database::State::~State() {
+  if (db && wanted.access >= Access::create) --timer_users;
   for (auto* handle : handles) db->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
 }
 
@@ -155,6 +179,11 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Database::State::describe_columns()
     auto& own = columns.emplace_back(std::string(name_of(column)), options).options;
     // Only a new id is looked for in vain, so the oldest files of the others need no filter.
     own.optimize_filters_for_hits = column != Column::new_ids;
+    if (column == Column::new_ids) {
+      own.memtable_whole_key_filtering = true;
+      own.memtable_prefix_bloom_size_ratio =
+          static_cast<double>(wanted.log_bytes / 64) / static_cast<double>(own.write_buffer_size);
+    }
     if (column != Column::nodes) continue;
     // Every query begins in the nodes, whose index is small, so that is read when opening.
     change_tables(own, [](auto& table) {
@@ -168,11 +197,13 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Database::State::describe_columns()
 void Database::State::open() {
   if (!is_manifest_whole(path)) throw_damaged("its MANIFEST is cut short or altered");
   OpenedDb opened{};
-  check(may_write
+  check(files.may_write
             ? rocksdb::DB::Open(options, path, describe_columns(), &handles, &opened)
             : rocksdb::DB::OpenForReadOnly(options, path, describe_columns(), &handles, &opened),
         "open");
   db = std::unique_ptr<rocksdb::DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
+  [[maybe_unused]] static const bool is_prepared = spare_forked_children_the_timer();
+  if (files.may_write) ++timer_users;
   for (std::size_t i = 0; i < wanted.columns.size(); ++i)
     by_column.at(index_of(wanted.columns[i])) = handles[i];
 }
@@ -183,6 +214,9 @@ void Database::State::throw_damaged(std::string_view what) const {
 
 void Database::State::check(const rocksdb::Status& status, std::string_view action) const {
   if (status.ok()) return;
+  // RocksDB blames the options when it cannot open CURRENT.
+  if (status.IsInvalidArgument() && files.has_failed_to_read)
+    check(rocksdb::Status::IOError("one of its files cannot be opened or read"), action);
   if (status.IsCorruption() || status.IsPathNotFound() || status.IsNotFound() ||
       status.IsInvalidArgument() || status.IsNotSupported()) {
     throw_damaged(status.ToString());

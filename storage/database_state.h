@@ -5,9 +5,9 @@
 #include <rocksdb/table.h>
 
 #include <array>
-#include <atomic>
 
 #include "storage/database.h"
+#include "storage/environment.h"
 
 namespace nearstone::storage {
 
@@ -41,7 +41,7 @@ struct Database::State {
   std::filesystem::path path;
   DatabaseOptions wanted;
   Listing listing;
-  std::atomic<bool> may_write;
+  FileState files;
   std::unique_ptr<rocksdb::Env> env;
   rocksdb::Options options;
   std::unique_ptr<rocksdb::DB> db;

@@ -35,10 +35,9 @@ class Environment : public rocksdb::EnvWrapper {
 
 }  // namespace
 
-std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring,
-                                               const std::atomic<bool>& may_write) {
-  return std::make_unique<Environment>(
-      rocksdb::NewCompositeEnv(guard_writes(make_parallel_file_system(use_io_uring), may_write)));
+std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring, FileState& state) {
+  return std::make_unique<Environment>(rocksdb::NewCompositeEnv(guard_writes(
+      make_parallel_file_system(use_io_uring, state.has_failed_to_read), state.may_write)));
 }
 
 }  // namespace nearstone::storage

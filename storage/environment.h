@@ -10,10 +10,14 @@ class Env;
 
 namespace nearstone::storage {
 
+// Shared between a database and its files.
+struct FileState {
+  std::atomic<bool> may_write;
+  std::atomic<bool> has_failed_to_read{false};
+};
+
 // Reads in parallel, and runs background work on threads that end with it. RocksDB's own pools last
 // as long as the process, so a forked child would wait for them forever, in a flush or on exit.
-// `may_write` is as for guard_writes().
-std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring,
-                                               const std::atomic<bool>& may_write);
+std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring, FileState& state);
 
 }  // namespace nearstone::storage

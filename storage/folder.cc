@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -88,6 +89,13 @@ bool holds_nothing_of_others(const fs::path& folder) {
   });
 }
 
+bool is_same_disk(const fs::path& one, const fs::path& other) {
+  struct stat first {};
+  struct stat second {};
+  return stat(one.c_str(), &first) != 0 || stat(other.c_str(), &second) != 0 ||
+         first.st_dev == second.st_dev;
+}
+
 void sync_folder(const fs::path& folder) { File(folder, O_RDONLY | O_DIRECTORY).sync(); }
 
 }  // namespace
@@ -107,6 +115,10 @@ fs::path current_generation(const fs::path& folder) {
     }
     return generation_path(folder, read_pointer(folder));
   });
+}
+
+fs::path likely_generation(const fs::path& folder) {
+  return on_disk([&] { return generation_path(folder, find_generation(folder)); });
 }
 
 Database open_current(const fs::path& folder, const DatabaseOptions& options) {
@@ -179,14 +191,8 @@ void WriterLock::start(Mode mode) {
 }
 
 fs::path WriterLock::current() {
-  if (is_in_doubt_) {
-    sync_folder(folder_);
-    for (fs::path path = folder_; !topmost_created_.empty(); path = path.parent_path()) {
-      sync_folder(path.parent_path());
-      if (path == topmost_created_) topmost_created_.clear();
-    }
-    is_in_doubt_ = false;
-  }
+  if (is_in_doubt_) sync_folder(folder_);
+  is_in_doubt_ = false;
   return generation_path(folder_, current_);
 }
 
@@ -275,6 +281,12 @@ void NewGeneration::publish() {
   pointer.append(fmt::format("nearstone format {} generation {}\n", format_version, number_));
   pointer.sync();
   sync_folder(folder);
+  // The way to a new index too, part of which a killed build may have made.
+  for (fs::path path = folder; replaced_ == 0 && path.has_relative_path();) {
+    path = path.parent_path();
+    if (access(path.c_str(), R_OK | W_OK) != 0 || !is_same_disk(path, folder)) break;
+    sync_folder(path);
+  }
   on_disk([&] { fs::rename(pointer.path(), folder / pointer_name); });
   lock_->current_ = number_;
   lock_->is_in_doubt_ = true;

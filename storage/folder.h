@@ -22,7 +22,10 @@ inline constexpr std::uint32_t format_version = 1;
 // The generation that the pointer names. Throws unless `folder` is an index that we can read.
 std::filesystem::path current_generation(const std::filesystem::path& folder);
 
-// Opens it to read, also while a writer replaces it.
+// The same, or the only one there is if the pointer is damaged.
+std::filesystem::path likely_generation(const std::filesystem::path& folder);
+
+// Opens the current one to read, also while a writer replaces it.
 Database open_current(const std::filesystem::path& folder, const DatabaseOptions& options);
 
 // Throws Errc::disk_full unless the folder's disk has so many bytes free.

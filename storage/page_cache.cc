@@ -16,7 +16,8 @@ constexpr std::size_t slot_bytes = sizeof(std::uint64_t);
 constexpr std::size_t evictions_per_turn = 16;
 constexpr std::size_t rooms_per_doubling = 8;
 // Of the patched pages that outgrow their room in one update, any more are forgotten.
-constexpr std::size_t most_moved_bytes = 2 * mib;
+constexpr std::size_t most_moved_bytes = 4 * mib;
+constexpr std::size_t most_left_rooms = 1024;
 
 }  // namespace
 
@@ -77,12 +78,17 @@ void PageCache::evict(std::size_t first, std::size_t end) {
     const std::size_t start = offset_in(value) + round_up(size, 8) - room_for(size);
     if (value != 0 && start >= first && start < end) slot.store(0);
   }
+  std::erase_if(left_rooms_, [&](const auto& room) {
+    return room.second - room.first >= first && room.second - room.first < end;
+  });
   wait_for_readers_();
 }
 
 void PageCache::append(std::uint32_t number, Bytes page) {
   const std::size_t room = room_for(page.size());
   if (room > ring_.size() || page.size() > size_mask || is_closed_) return;
+  if (const auto left = left_rooms_.find(room); left != left_rooms_.end())
+    return put_before(left_rooms_.extract(left).mapped(), number, page);
   if (used_ + room > free_until_) {
     if (pins_ > 0) return;
     if (used_ + room > ring_.size()) used_ = 0;
@@ -114,13 +120,18 @@ void PageCache::update(std::span<const PageChange> changes, std::uint64_t admitt
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const Bytes old = old_pages[i].bytes();
     const auto [column, number, bytes, is_patch] = changes[i];
-    if (old.empty() || bytes.empty() || (is_patch && !apply_patch(old, bytes, patched))) continue;
+    if (old.empty()) continue;
+    const bool is_known = !bytes.empty() && (!is_patch || apply_patch(old, bytes, patched));
     const Bytes page = is_patch ? patched : bytes;
-    if (pins_ == 0 && room_for(page.size()) == room_for(old.size()) && page.size() <= size_mask) {
-      put_before(old.data() - ring_.data() + round_up(old.size(), 8), number, page);
-    } else if (is_patch && (moved_bytes += page.size()) <= most_moved_bytes) {
-      moved.emplace_back(number, page);
+    const std::size_t end = old.data() - ring_.data() + round_up(old.size(), 8);
+    const std::size_t room = room_for(old.size());
+    if (is_known && pins_ == 0 && room_for(page.size()) == room && page.size() <= size_mask) {
+      put_before(end, number, page);
+      continue;
     }
+    if (is_known && is_patch && (moved_bytes += page.size()) <= most_moved_bytes)
+      moved.emplace_back(number, page);
+    if (pins_ == 0 && left_rooms_.size() < most_left_rooms) left_rooms_.emplace(room, end);
   }
   for (const auto& [number, page] : moved) append(number, page);
   for (const auto& [column, number, bytes, is_patch] : changes) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <span>
 
@@ -131,6 +132,9 @@ class PageCache {
   // No page in the table has its room in the ring between these two offsets.
   std::size_t used_ = 0;
   std::size_t free_until_;
+  // Rooms that pages have moved out of, by size, since fresh memory is slow. Each is given by its
+  // end.
+  std::multimap<std::size_t, std::size_t> left_rooms_;
   std::atomic<std::size_t> pins_{0};
   bool is_closed_ = false;
 };

@@ -140,19 +140,25 @@ class ReadPool {
 class ParallelFile : public rocksdb::FSRandomAccessFile {
  public:
   ParallelFile(const std::string& path, const rocksdb::FSRandomAccessFile& plain, ReadPool& pool,
-               bool use_io_uring)
+               bool use_io_uring, std::atomic<bool>& has_failed)
       : file_(path, O_RDONLY | (plain.use_direct_io() ? O_DIRECT : 0)),
         direct_(plain.use_direct_io()),
         alignment_(plain.GetRequiredBufferAlignment()),
         pool_(&pool),
-        use_io_uring_(use_io_uring) {
+        use_io_uring_(use_io_uring),
+        has_failed_(&has_failed) {
     // Scans read ahead for themselves.
     posix_fadvise(file_.descriptor(), 0, 0, POSIX_FADV_RANDOM);
   }
 
   IOStatus Read(std::uint64_t offset, std::size_t size, const IOOptions& /*options*/,
                 rocksdb::Slice* result, char* scratch, IODebugContext* /*debug*/) const override {
-    return read_now(file_, offset, size, scratch, *result);
+    IOStatus status = read_now(file_, offset, size, scratch, *result);
+    // Where RocksDB ingests a file, it takes a failure here for a fault of its own.
+    for (int tries = 0; tries < 2 && !status.ok(); ++tries)
+      status = read_now(file_, offset, size, scratch, *result);
+    if (!status.ok()) *has_failed_ = true;
+    return status;
   }
 
   IOStatus MultiRead(FSReadRequest* requests, std::size_t count, const IOOptions& /*options*/,
@@ -180,12 +186,15 @@ class ParallelFile : public rocksdb::FSRandomAccessFile {
   std::size_t alignment_;
   ReadPool* pool_;
   bool use_io_uring_;
+  std::atomic<bool>* has_failed_;
 };
 
 class ParallelFileSystem : public rocksdb::FileSystemWrapper {
  public:
-  explicit ParallelFileSystem(bool use_io_uring)
-      : FileSystemWrapper(FileSystem::Default()), use_io_uring_(use_io_uring) {}
+  ParallelFileSystem(bool use_io_uring, std::atomic<bool>& has_failed)
+      : FileSystemWrapper(FileSystem::Default()),
+        use_io_uring_(use_io_uring),
+        has_failed_(&has_failed) {}
 
   [[nodiscard]] const char* Name() const override { return "nearstone.ParallelFileSystem"; }
 
@@ -196,22 +205,27 @@ class ParallelFileSystem : public rocksdb::FileSystemWrapper {
     std::unique_ptr<rocksdb::FSRandomAccessFile> plain;
     IOStatus status = target()->NewRandomAccessFile(path, options, &plain, debug);
     try {
-      if (status.ok()) *result = std::make_unique<ParallelFile>(path, *plain, pool_, use_io_uring_);
+      if (status.ok())
+        *result = std::make_unique<ParallelFile>(path, *plain, pool_, use_io_uring_, *has_failed_);
     } catch (const Error& error) {
-      status = IOStatus::IOError(error.what());
+      status = error.code() == Errc::not_found ? IOStatus::PathNotFound(error.what())
+                                               : IOStatus::IOError(error.what());
     }
+    if (!status.ok() && !status.IsPathNotFound()) *has_failed_ = true;
     return status;
   }
 
  private:
   ReadPool pool_;
   bool use_io_uring_;
+  std::atomic<bool>* has_failed_;
 };
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> make_parallel_file_system(bool use_io_uring) {
-  return std::make_shared<ParallelFileSystem>(use_io_uring);
+std::shared_ptr<rocksdb::FileSystem> make_parallel_file_system(bool use_io_uring,
+                                                               std::atomic<bool>& has_failed) {
+  return std::make_shared<ParallelFileSystem>(use_io_uring, has_failed);
 }
 
 }  // namespace nearstone::storage

@@ -1,6 +1,7 @@
 #include "storage/patch.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "storage/hash.h"
@@ -30,12 +31,20 @@ std::size_t take_number(Bytes& bytes) {
   return SIZE_MAX / 4;
 }
 
+// Most runs are short, and a few are most of the page.
 std::size_t common_start(Bytes a, Bytes b) {
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  constexpr std::size_t block = 256;
   const std::size_t most = std::min(a.size(), b.size());
   std::size_t size = 0;
-  for (const std::size_t step : {512, 32, 1}) {
-    while (size + step <= most && std::memcmp(&a[size], &b[size], step) == 0) size += step;
+  for (; size + word <= most; size += word) {
+    while (size % block == block / 2 && size + block + word <= most &&
+           std::memcmp(&a[size], &b[size], block) == 0)
+      size += block;
+    const auto difference = load<std::uint64_t>(&a[size]) ^ load<std::uint64_t>(&b[size]);
+    if (difference != 0) return size + std::countr_zero(difference) / 8;
   }
+  while (size < most && a[size] == b[size]) ++size;
   return size;
 }
 
@@ -48,15 +57,20 @@ struct Edit {
 // which keeps the search for where they agree again short.
 Edit find_edit(Bytes from, Bytes to, std::ptrdiff_t most) {
   const std::ptrdiff_t growth = std::ssize(to) - std::ssize(from);
+  const auto agree = [&](std::ptrdiff_t dropped, std::ptrdiff_t put) {
+    return dropped >= 0 && dropped + anchor <= std::ssize(from) &&
+           std::memcmp(&from[dropped], &to[put], anchor) == 0;
+  };
   for (std::ptrdiff_t put = 0; put <= most && put + anchor <= std::ssize(to);
        put += put < 8 ? std::max<std::ptrdiff_t>(put, 1) : 8 + put / 8) {
-    const Bytes wanted = to.substr(put, anchor);
-    std::ptrdiff_t dropped = put;
-    if (put > std::ssize(from) || !from.substr(put).starts_with(wanted)) {
+    std::ptrdiff_t dropped = agree(put, put) ? put : put - growth;
+    if (!agree(dropped, put)) {
+      // A short edit is found sooner than a move is ruled out.
+      if (put < 8) continue;
       const auto first = std::max<std::ptrdiff_t>(put - std::max(growth, 0L) - slack, 0);
       const auto end = std::min(put - std::min(growth, 0L) + slack + anchor, std::ssize(from));
-      if (first >= end) continue;
-      const void* found = memmem(&from[first], end - first, wanted.data(), anchor);
+      const void* found =
+          first < end ? memmem(&from[first], end - first, &to[put], anchor) : nullptr;
       if (found == nullptr) continue;
       dropped = static_cast<const char*>(found) - from.data();
     }

@@ -11,7 +11,7 @@ namespace nearstone::storage {
 namespace {
 
 // About one edit in so many writes its page whole, which bounds the patches that a read applies.
-constexpr std::uint64_t patches_per_page = 32;
+constexpr std::uint64_t patches_per_page = 64;
 constexpr std::size_t change_overhead = 128;
 
 List vacancies_of(Column column) {
@@ -37,32 +37,37 @@ void Transaction::count(std::size_t bytes) {
   if ((bytes_ += bytes + change_overhead) > most_bytes_) throw TooManyChanges();
 }
 
-void Transaction::note(PageName name, Change change, std::size_t size, std::size_t old_size) {
-  count(change.bytes.size());
-  ColumnSize& column = meta_.columns.at(index_of(name.first));
-  for (; column.pages <= name.second; ++column.pages, column.bytes += vacant_page.size()) {
-    pages_[{name.first, column.pages}] = {std::string(vacant_page), false};
-    old_size = vacant_page.size();
+void Transaction::put(Column column, std::uint32_t number, Revision revision) {
+  count(revision.bytes.size());
+  ColumnSize& size = meta_.columns.at(index_of(column));
+  for (; size.pages <= number; ++size.pages, size.bytes += vacant_page.size()) {
+    pages_[{column, size.pages}] = {std::string(vacant_page), false, vacant_page.size(), 0};
+    revision.old_size = vacant_page.size();
   }
-  column.bytes += size - old_size;
-  column.largest = std::max<std::uint64_t>(column.largest, size);
-  pages_[name] = std::move(change);
+  size.bytes += revision.size - revision.old_size;
+  size.largest = std::max<std::uint64_t>(size.largest, revision.size);
+  pages_[{column, number}] = std::move(revision);
 }
 
 void Transaction::put(Column column, std::uint32_t number, std::string page, std::size_t old_size) {
   const std::size_t size = page.size();
-  note({column, number}, {std::move(page), false}, size, old_size);
+  put(column, number, {std::move(page), false, size, old_size});
 }
 
-void Transaction::edit(Column column, std::uint32_t number, Bytes old_page, std::string page) {
-  if (page == old_page) return;
+Transaction::Revision Transaction::revise(Column column, std::uint32_t number, Bytes old_page,
+                                          std::string page) const {
+  const std::size_t size = page.size();
   const std::array draw{meta_.version, std::uint64_t{number}};
   if (!pages_.contains({column, number}) &&
       hash_of(bytes_of(draw.data(), draw.size())) % patches_per_page != 0) {
     if (auto patch = make_patch(old_page, page))
-      return note({column, number}, {std::move(*patch), true}, page.size(), old_page.size());
+      return {std::move(*patch), true, size, old_page.size()};
   }
-  put(column, number, std::move(page), old_page.size());
+  return {std::move(page), false, size, old_page.size()};
+}
+
+void Transaction::edit(Column column, std::uint32_t number, Bytes old_page, std::string page) {
+  if (page != old_page) put(column, number, revise(column, number, old_page, std::move(page)));
 }
 
 void Transaction::write(Write one) {

@@ -22,6 +22,14 @@ class Transaction {
  public:
   using ReadPage = std::function<std::string(Column, std::uint32_t number)>;
 
+  // A page, or its patch.
+  struct Revision {
+    std::string bytes;
+    bool is_patch;
+    std::size_t size;
+    std::size_t old_size;
+  };
+
   // `read` gives the pages of the version that `meta` describes.
   Transaction(Meta meta, ReadPage read, std::size_t most_bytes);
 
@@ -35,6 +43,10 @@ class Transaction {
            std::size_t old_size = vacant_page.size());
   // The same, but writes only the difference where that is small.
   void edit(Column column, std::uint32_t number, Bytes old_page, std::string page);
+  // Its two steps. Several threads may read and revise at once, while none changes anything.
+  [[nodiscard]] Revision revise(Column column, std::uint32_t number, Bytes old_page,
+                                std::string page) const;
+  void put(Column column, std::uint32_t number, Revision revision);
   // For the columns that are not paged.
   void write(Write one);
 
@@ -52,16 +64,11 @@ class Transaction {
 
  private:
   using PageName = std::pair<Column, std::uint32_t>;
-  struct Change {
-    std::string bytes;
-    bool is_patch;
-  };
   struct ListPage {
     std::string old_page;
     std::array<std::uint32_t, list_page_entries> entries;
   };
 
-  void note(PageName name, Change change, std::size_t size, std::size_t old_size);
   void count(std::size_t bytes);
   std::uint32_t& entry(List list, std::uint32_t index);
   std::optional<std::uint32_t> pop(List list);
@@ -71,7 +78,7 @@ class Transaction {
   ReadPage read_;
   std::size_t most_bytes_;
   std::size_t bytes_ = 0;
-  std::map<PageName, Change> pages_;
+  std::map<PageName, Revision> pages_;
   std::map<PageName, ListPage> lists_;
   std::vector<Write> writes_;
 };

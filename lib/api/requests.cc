@@ -65,8 +65,8 @@ void check_recall(double recall) {
 void check_comparable(const storage::Meta& one, const storage::Meta& other, std::string_view name,
                       std::string_view other_name) {
   if (describe(one) == describe(other)) return;
-  refuse(fmt::format("{} has {}, and {} {}; build both with the same settings", name, describe(one),
-                     other_name, describe(other)));
+  refuse(fmt::format("{} has {}, and {} has {}; build both with the same settings", name,
+                     describe(one), other_name, describe(other)));
 }
 
 void check_count(const SearchOptions& options) {

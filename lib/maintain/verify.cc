@@ -347,7 +347,7 @@ Verdict verify(const std::filesystem::path& folder, const OpenOptions& options,
   if (!fault) return verify(*database, options.memory, progress);
   Verdict verdict{.damage = {*fault}, .items_are_intact = false};
   storage::damage_in([&] {
-    const std::filesystem::path generation = storage::current_generation(folder);
+    const std::filesystem::path generation = storage::likely_generation(folder);
     verdict.bytes = storage::Listing(generation).bytes;
     count_legible(generation, options.memory, verdict);
   });

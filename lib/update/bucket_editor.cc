@@ -14,35 +14,71 @@ using storage::nowhere;
 using storage::Record;
 
 constexpr std::size_t items_per_task = 64;
+constexpr std::size_t buckets_per_task = 8;
+
+// A bucket that keeps its centre. Without a page, it is to be clustered anew.
+struct Draft {
+  std::optional<storage::Transaction::Revision> page{};
+  std::optional<storage::Transaction::Revision> refinements{};
+  bool has_thinned = false;
+};
 
 class BucketEditor {
  public:
   explicit BucketEditor(Edit& edit)
       : edit_(&edit), space_(edit.meta), usual_(lsh::PageSizes(edit.meta).bucket), router_(edit) {}
 
-  void change(std::uint32_t number, BucketChange& change) {
-    if (number == nowhere) return regroup({}, change.added);
-    storage::Transaction& transaction = edit_->transaction;
+  // Changes nothing yet, so threads may share the work.
+  [[nodiscard]] Draft draft(std::uint32_t number, BucketChange& change) const {
+    if (number == nowhere) return {};
+    const storage::Transaction& transaction = edit_->transaction;
     std::ranges::sort(change.removed);
     const std::string page = transaction.read(Column::buckets, number);
-    const std::string refinements =
-        is_refined() ? transaction.read(Column::refinements, number) : std::string();
     storage::BucketPage bucket = storage::view_bucket(page.data());
     const std::size_t count = bucket.count + change.added.size() - change.removed.size();
     bucket.changes += change.added.size() + change.removed.size();
-    if (count > 0 && count <= usual_ * 3 / 2 + (bucket.count > count ? usual_ : 0) &&
-        !is_stale(bucket.changes, count)) {
-      bucket.all_equal = bucket.all_equal && equal_those_of(bucket, change.added);
-      lsh::EncodedPage edited = lsh::edit_bucket(space_, bucket, entries_of(refinements, bucket),
-                                                 change.removed, change.added);
-      transaction.edit(Column::buckets, number, page, std::move(edited.page));
-      if (is_refined())
-        transaction.edit(Column::refinements, number, refinements, std::move(edited.refinements));
-      for (const lsh::Arrival& one : change.added) transaction.set(List::places, one.row, number);
-      if (count < bucket.count && is_thin(edit_->meta, count)) edit_->chores.thin.push_back(number);
-      return;
-    }
+    // A bulk load leaves some buckets larger, which need not split while they shrink.
+    const bool overflows = count > usual_ * 3 / 2 && count > bucket.count;
+    if (count == 0 || overflows || is_stale(bucket.changes, count)) return {};
 
+    const std::string refinements = read_refinements(number);
+    bucket.all_equal = bucket.all_equal && equal_those_of(bucket, change.added);
+    lsh::EncodedPage edited = lsh::edit_bucket(space_, bucket, entries_of(refinements, bucket),
+                                               change.removed, change.added);
+    Draft draft{.page = transaction.revise(Column::buckets, number, page, std::move(edited.page)),
+                .has_thinned = count < bucket.count && is_thin(edit_->meta, count)};
+    if (is_refined())
+      draft.refinements = transaction.revise(Column::refinements, number, refinements,
+                                             std::move(edited.refinements));
+    return draft;
+  }
+
+  void apply(std::uint32_t number, const BucketChange& change, Draft draft) {
+    storage::Transaction& transaction = edit_->transaction;
+    if (!draft.page)
+      return regroup(number == nowhere ? std::vector<std::uint32_t>() : dissolve(number, change),
+                     change.added);
+    transaction.put(Column::buckets, number, std::move(*draft.page));
+    if (draft.refinements)
+      transaction.put(Column::refinements, number, std::move(*draft.refinements));
+    for (const lsh::Arrival& one : change.added) transaction.set(List::places, one.row, number);
+    if (draft.has_thinned) edit_->chores.thin.push_back(number);
+  }
+
+  void finish() { router_.finish(); }
+
+ private:
+  [[nodiscard]] bool is_refined() const { return lsh::has_refinements(edit_->meta); }
+
+  [[nodiscard]] std::string read_refinements(std::uint32_t number) const {
+    return is_refined() ? edit_->transaction.read(Column::refinements, number) : std::string();
+  }
+
+  // Vacates a bucket, and returns the rows that it was to keep.
+  std::vector<std::uint32_t> dissolve(std::uint32_t number, const BucketChange& change) {
+    storage::Transaction& transaction = edit_->transaction;
+    const std::string page = transaction.read(Column::buckets, number);
+    const storage::BucketPage bucket = storage::view_bucket(page.data());
     std::vector<std::uint32_t> kept;
     for (std::size_t entry = 0; entry < bucket.count; ++entry) {
       if (!std::ranges::binary_search(change.removed, bucket.rows[entry]))
@@ -52,14 +88,9 @@ class BucketEditor {
     transaction.vacate(Column::buckets, number, page.size());
     if (is_refined())
       transaction.put(Column::refinements, number, std::string(storage::vacant_page),
-                      refinements.size());
-    regroup(kept, change.added);
+                      read_refinements(number).size());
+    return kept;
   }
-
-  void finish() { router_.finish(); }
-
- private:
-  [[nodiscard]] bool is_refined() const { return lsh::has_refinements(edit_->meta); }
 
   [[nodiscard]] const std::uint8_t* entries_of(Bytes refinements,
                                                const storage::BucketPage& bucket) const {
@@ -146,7 +177,21 @@ void read_items(const Edit& edit, std::span<const std::uint32_t> rows,
 
 void edit_buckets(Edit& edit, BucketChanges& changes) {
   BucketEditor editor(edit);
-  for (auto& [number, change] : changes) editor.change(number, change);
+  // A draft may hold whole pages.
+  const std::size_t at_once = std::clamp<std::size_t>(32768 / edit.meta.padded_dimensions, 16, 256);
+  for (auto next = changes.begin(); next != changes.end();) {
+    std::vector<BucketChanges::iterator> some;
+    while (next != changes.end() && some.size() < at_once) some.push_back(next++);
+    std::vector<Draft> drafts(some.size());
+    edit.engine.workers().run_ranges(
+        some.size(), buckets_per_task,
+        [&](std::size_t first, std::size_t end, std::size_t /*worker*/) {
+          for (std::size_t i = first; i < end; ++i)
+            drafts[i] = editor.draft(some[i]->first, some[i]->second);
+        });
+    for (std::size_t i = 0; i < some.size(); ++i)
+      editor.apply(some[i]->first, some[i]->second, std::move(drafts[i]));
+  }
   editor.finish();
 }
 

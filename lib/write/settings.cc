@@ -167,7 +167,11 @@ Settings complete(Settings settings, std::optional<Matrix> rows) {
     if (is_document(given)) {
       settings.dimensions = 0;
     } else if (!rows) {
-      refuse("there are no rows to tell the dimensions from; add some, or give the dimensions");
+      if (settings.metric != Metric::haversine)
+        refuse(
+            "there are no rows to tell the dimensions from; give the dimensions, or the type text "
+            "or set");
+      settings.dimensions = 2;
     } else if (is_document(rows->type)) {
       refuse(
           fmt::format("the type {} is for vectors, and the rows are of the type {}; leave it out",
