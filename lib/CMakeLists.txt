@@ -13,7 +13,8 @@ add_library(nearstone STATIC
   kdtree/regroup.cc kdtree/search.cc kdtree/space.cc kdtree/tracer.cc
   lsh/bucket_walk.cc lsh/clustering.cc lsh/encoding.cc lsh/filer.cc lsh/kmeans.cc lsh/query_point.cc
   lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc lsh/tracer.cc
-  maintain/backup.cc maintain/rebuild.cc maintain/stored_items.cc maintain/verify.cc
+  maintain/backup.cc maintain/derived.cc maintain/rebuild.cc maintain/stored_items.cc
+  maintain/verify.cc
   metric/bits.cc metric/box.cc metric/exact.cc metric/sphere.cc metric/values.cc
   query/answers.cc query/calibration.cc query/collector.cc query/delivery.cc query/dump.cc
   query/effort.cc query/engine.cc query/exact_scan.cc query/overflow.cc query/recall.cc

@@ -148,6 +148,9 @@ rocksdb::Options make_options(const DatabaseOptions& wanted) {
   options.avoid_flush_during_shutdown = true;
   options.max_bgerror_resume_count = 0;
   options.listeners.push_back(std::make_shared<NoRecovery>());
+#if ROCKSDB_MAJOR < 10
+  options.fail_if_options_file_error = false;
+#endif
   options.allow_fallocate = false;
   options.info_log = std::make_shared<NoLog>();
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;

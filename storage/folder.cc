@@ -134,8 +134,12 @@ Database open_current(const fs::path& folder, const DatabaseOptions& options) {
   }
 }
 
+std::uint64_t free_disk_space(const fs::path& folder) {
+  return on_disk([&] { return fs::space(folder).available; });
+}
+
 void require_disk_space(const fs::path& folder, std::uint64_t bytes) {
-  const std::uint64_t available = on_disk([&] { return fs::space(folder).available; });
+  const std::uint64_t available = free_disk_space(folder);
   if (available >= bytes) return;
   throw Error(Errc::disk_full,
               fmt::format("writing {} anew takes about {} MiB of disk space, and {} MiB are free; "

@@ -28,6 +28,7 @@ std::filesystem::path likely_generation(const std::filesystem::path& folder);
 // Opens the current one to read, also while a writer replaces it.
 Database open_current(const std::filesystem::path& folder, const DatabaseOptions& options);
 
+std::uint64_t free_disk_space(const std::filesystem::path& folder);
 // Throws Errc::disk_full unless the folder's disk has so many bytes free.
 void require_disk_space(const std::filesystem::path& folder, std::uint64_t bytes);
 

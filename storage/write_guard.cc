@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <rocksdb/file_system.h>
+#include <rocksdb/version.h>
 
 #include <array>
 #include <optional>
@@ -71,9 +72,11 @@ class WriteGuard : public rocksdb::FileSystemWrapper {
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* result,
                            IODebugContext* debug) override {
-    if (!*may_write_) return refusal();
+    const std::string name = fs::path(path).filename();
+    // Writing its options, which nothing reads, takes half of an opening. Later releases insist.
+    if (!*may_write_ || (ROCKSDB_MAJOR < 10 && name.starts_with("OPTIONS-"))) return refusal();
     IOStatus status = target()->NewWritableFile(path, options, result, debug);
-    if (status.ok() && fs::path(path).filename().native().starts_with("MANIFEST-"))
+    if (status.ok() && name.starts_with("MANIFEST-"))
       *result = std::make_unique<Manifest>(std::move(*result), path);
     return status;
   }

@@ -116,12 +116,14 @@ ValueType wider(ValueType a, ValueType b) {
 
 }  // namespace
 
+std::uint64_t disk_to_rebuild(const storage::Database& database, const Meta& meta,
+                              std::size_t memory) {
+  return disk_for(meta, database.bytes(), meta, memory);
+}
+
 WriteSummary rebuild(const storage::Database& database, const Meta& meta, write::Input& input,
                      const fs::path& generation, const BuildOptions& resources) {
   const Meta to = input.meta();
-  storage::require_disk_space(
-      generation.parent_path(),
-      disk_for(meta, storage::Listing(database.path()).bytes, to, resources.memory));
   input.set_buffer(write::room_to_build(generation, resources).buffer);
   Feeder(input, meta, false, resources.progress).add_all(database);
   return write::build(generation, input, carry_queries(meta, storage::read_queries(database), to),
@@ -152,7 +154,7 @@ CompactSummary compact(storage::WriterLock& lock, const storage::NewGeneration& 
     was_read[number_of(item.row)] = true;
   });
   summary.before.count = remains->count().value_or(feeder.count());
-  if (faults.empty() && feeder.count() != remains->count())
+  if (faults.empty() && feeder.count() < remains->count().value_or(UINT64_MAX))
     faults.push_back(remains->count() ? fmt::format("it has {} items in place of {}",
                                                     feeder.count(), summary.before.count)
                                       : "nothing says how many items it should have");

@@ -7,6 +7,10 @@
 
 namespace nearstone::maintain {
 
+// About the most that the next takes.
+std::uint64_t disk_to_rebuild(const storage::Database& database, const storage::Meta& meta,
+                              std::size_t memory);
+
 // Writes a generation of these items with the changes of `input` made.
 WriteSummary rebuild(const storage::Database& database, const storage::Meta& meta,
                      write::Input& input, const std::filesystem::path& generation,

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "lib/kdtree/branch.h"
-#include "lib/kdtree/space.h"
+
 #include "lib/lsh/encoding.h"
+#include "lib/maintain/derived.h"
 #include "lib/maintain/ledger.h"
 #include "lib/maintain/stored_items.h"
 #include "storage/budget.h"
@@ -66,6 +67,7 @@ class Auditor {
           std::vector<std::string>& damage)
       : database_(&database),
         meta_(storage::read_meta(database)),
+        deriver_(database, meta_),
         progress_(&progress),
         damage_(&damage) {
     for (const storage::ColumnSize& size : meta_.columns) total_ += size.bytes;
@@ -107,6 +109,15 @@ class Auditor {
     const auto fault = storage::damage_in(read);
     if (fault) note(fmt::format("\"{}\": {}", column, *fault));
     return !fault;
+  }
+
+  // Damage to what it reads for that is reported with the column that has it.
+  void compare(Column column, std::uint32_t number, const std::function<bool()>& agrees) {
+    storage::damage_in([&] {
+      if (agrees()) return;
+      note(fmt::format("entry {} of \"{}\", or what goes with it, does not describe its items",
+                       number, name_of(column)));
+    });
   }
 
   void tick(std::size_t bytes) {
@@ -216,6 +227,7 @@ class Auditor {
 
   bool read_bucket(std::uint32_t number, const storage::BucketPage& bucket) {
     ledgers_[children].confirm({number_of(List::cell_parents), number, 0});
+    compare(Column::buckets, number, [&] { return deriver_.agrees(bucket, number); });
     if (lsh::has_refinements(meta_)) ledgers_[refinements].claim({number, bucket.count});
     for (std::size_t i = 0; i < bucket.count; ++i) {
       ledgers_[filed].confirm({bucket.rows[i]});
@@ -254,12 +266,10 @@ class Auditor {
       is_sound &= read_item(leaf.rows[i], leaf.items[i]);
       ledgers_[places].claim({leaf.rows[i], number});
       metric::widen(meta_.value_in(leaf.items[i]), value);
-      for (std::size_t d = 0; d < value.size(); ++d) {
-        const double* block = &leaf.extents[d * storage::box_stride + i / storage::node_width];
-        is_sound &= block[0] <= value[d] && value[d] <= block[storage::node_width];
+      for (std::size_t d = 0; d < value.size(); ++d)
         branch.extent[d] = hull(branch.extent[d], {value[d], value[d]});
-      }
     }
+    compare(Column::leaves, number, [&] { return deriver_.agrees(leaf); });
     ledgers_[children].confirm({number_of(List::cell_parents), number, digest_of(branch)});
     return is_sound;
   }
@@ -273,6 +283,8 @@ class Auditor {
       if (!page.keys.empty()) ledgers_[chains].confirm({number, page.keys[0]});
       return !page.keys.empty();
     }
+    if (number < meta_.tables.heads)
+      compare(column, number, [&] { return deriver_.agrees(page, number); });
     for (std::size_t i = 0; i < page.fences.size(); ++i)
       ledgers_[chains].claim({page.chain[i], page.fences[i]});
     const auto is_at_home = [&](std::uint64_t key) {
@@ -298,6 +310,7 @@ class Auditor {
 
   const storage::Database* database_;
   storage::Meta meta_;
+  Deriver deriver_;
   const ProgressCallback* progress_;
   std::vector<std::string>* damage_;
   std::array<Ledger, disagreements.size()> ledgers_{};
@@ -317,7 +330,7 @@ void count_legible(const std::filesystem::path& generation, std::size_t memory, 
     const Remains remains(generation, storage::Access::read, memory);
     verdict.items_are_intact =
         remains.for_each_item([&](const StoredItem& /*item*/) { ++verdict.count; }).empty() &&
-        verdict.count == remains.count();
+        remains.count() && verdict.count >= remains.count();
   });
 }
 

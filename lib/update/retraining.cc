@@ -15,15 +15,19 @@ constexpr double most_drift = 1024;
 
 }  // namespace
 
-bool is_worth_loading(const storage::Meta& meta, std::uint64_t rows) {
-  return rows > 0 && (meta.trained_count == 0 || rows > std::max(meta.count / 4, least_changes));
+bool is_worth_loading(const storage::Meta& meta, std::uint64_t changes) {
+  // A kdtree loads ten times as fast as the others.
+  if (meta.kind == Kind::kdtree && changes > std::max(meta.count / 32, 8 * least_changes))
+    return true;
+  return changes > std::max(meta.count / 4, least_changes);
 }
 
 bool needs_training(const storage::Meta& meta) {
   if (meta.rows > least_changes && meta.count < meta.rows / 4) return true;
   // The tables' size and the keys' length follow from the count, and removed items stay in them.
   if (meta.has_tables())
-    return meta.changes_since_training >= std::max(meta.trained_count * 2 / 3, least_changes);
+    return meta.count > least_changes &&
+           meta.changes_since_training >= std::max(meta.trained_count * 2 / 3, least_changes / 2);
   return meta.trained_count < grown_count &&
          meta.changes_since_training >= std::max(meta.trained_count, least_changes);
 }

@@ -5,8 +5,8 @@
 
 namespace nearstone::update {
 
-// Whether a bulk load would take less time than filing so many more items.
-bool is_worth_loading(const storage::Meta& meta, std::uint64_t rows);
+// Whether a bulk load would take less time than making so many changes in place.
+bool is_worth_loading(const storage::Meta& meta, std::uint64_t changes);
 
 // By its counts alone. Each load is paid for by a like number of changes.
 bool needs_training(const storage::Meta& meta);

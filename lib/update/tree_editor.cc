@@ -1,6 +1,7 @@
 // Changes a kdtree as a B-tree is changed: it opens the pages on the way to each leaf that gains or
-// loses an item, splits what overflows, and packs the nodes into pages again. The tree only deepens
-// at its root, so no order of arrival makes it deep.
+// loses an item, splits what overflows, and packs the nodes into pages again. A node whose leaves
+// have become too many or too thin has its items cut anew. The tree only deepens at its root, so no
+// order of arrival makes it deep.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -61,7 +62,7 @@ class TreeEditor {
     if (is_empty) {
       Pile pile;
       add_arrivals(arrivals, pile);
-      top = write_leaves(pile);
+      top = write_leaves(pile, parts_for(pile.items.size()));
     } else {
       top = change({.stored = {Child::subtree, meta_->root}}, arrivals, in_id_order);
       in_id_order = in_id_order && !top.empty() && top[0].all_equal;
@@ -104,7 +105,7 @@ class TreeEditor {
     bool is_ordered = shares.back().size() == arrivals.size();
 
     std::vector<Branch> children;
-    std::vector<std::uint32_t> thin;
+    bool has_thinned = false;
     for (std::size_t i = 0; i < shares.size(); ++i) {
       Branch& child = branch.children[i];
       if (stays(child, shares[i])) {
@@ -113,8 +114,7 @@ class TreeEditor {
       }
       const std::uint64_t before = child.count;
       for (Branch& part : change(std::move(child), shares[i], is_ordered)) {
-        if (is_leaf(part) && part.count < std::min<std::uint64_t>(before, leaf_size_ / 4))
-          thin.push_back(part.stored.number());
+        has_thinned |= is_leaf(part) && part.count < leaf_size_ / 4 && before >= leaf_size_ / 4;
         // A thin node gives its children to this one, if that has room.
         const std::size_t width = part.children.size();
         if (width > 0 && width < node_width / 4 &&
@@ -126,12 +126,14 @@ class TreeEditor {
       }
     }
     in_id_order = in_id_order && is_ordered;
-    if (!branch.all_equal) {
-      for (const std::uint32_t leaf : thin) merge_with_nearest(leaf, children);
+    is_ordered = is_ordered && branch.all_equal;
+    // What one large arrival has made is well cut already.
+    if (has_thinned || (children.size() > node_width && children.size() <= 2 * node_width)) {
+      is_ordered = std::ranges::all_of(children, is_leaf);
+      cut_anew(children);
     }
     if (children.size() <= 1) return children;
-    std::vector<Branch> nodes =
-        kdtree::regroup(std::move(children), branch.all_equal && is_ordered);
+    std::vector<Branch> nodes = kdtree::regroup(std::move(children), is_ordered);
     inherit(branch, nodes[0]);
     return nodes;
   }
@@ -158,30 +160,26 @@ class TreeEditor {
                     meta_->key_in(newcomers_->records[i].bytes()) > last_key;
     }
     add_arrivals(arrivals, pile);
-    return write_leaves(pile);
+    return write_leaves(pile, parts_for(pile.items.size()));
   }
 
-  void merge_with_nearest(std::uint32_t number, std::vector<Branch>& siblings) {
-    const auto take = [&](auto place) {
-      Branch taken = std::move(*place);
-      siblings.erase(place);
-      return taken;
-    };
-    const auto leaves_end = std::stable_partition(siblings.begin(), siblings.end(), is_leaf);
-    const auto own = std::find_if(siblings.begin(), leaves_end,
-                                  [&](const Branch& one) { return one.stored.number() == number; });
-    const std::size_t leaves = leaves_end - siblings.begin();
-    if (own == leaves_end || leaves == 1 || own->count >= leaf_size_ / 4) return;
-    const Branch thin = take(own);
-    std::vector<double> middle;
-    for (const kdtree::Interval side : thin.box)
-      middle.push_back(std::midpoint(side.low, side.high));
-    const std::size_t nearest =
-        kdtree::choose_child(std::span(siblings).first(leaves - 1), middle.data());
+  // Of the leaves among these. Unless they come out few enough to take more items for a while, they
+  // are made too many for one node.
+  void cut_anew(std::vector<Branch>& siblings) {
+    if (std::ranges::count_if(siblings, is_leaf) < 2) return;
     Pile pile;
-    add_leaf(number, pile);
-    add_leaf(take(siblings.begin() + static_cast<std::ptrdiff_t>(nearest)).stored.number(), pile);
-    std::ranges::move(write_leaves(pile), std::back_inserter(siblings));
+    for (const Branch& one : siblings) {
+      if (is_leaf(one)) add_leaf(one.stored.number(), pile);
+    }
+    std::erase_if(siblings, is_leaf);
+    std::size_t parts = pile.items.size() / (leaf_size_ * 7 / 8) + 1;
+    if (parts + siblings.size() >= node_width) parts = parts_for(pile.items.size());
+    std::ranges::move(write_leaves(pile, parts), std::back_inserter(siblings));
+  }
+
+  // One leaf if that can hold them, and else several that have room to grow.
+  [[nodiscard]] std::size_t parts_for(std::size_t items) const {
+    return items <= leaf_size_ ? 1 : items / (leaf_size_ * 3 / 4) + 1;
   }
 
   void add_leaf(std::uint32_t number, Pile& pile) const {
@@ -204,8 +202,7 @@ class TreeEditor {
     pile.leaves.resize(pile.rows.size(), storage::nowhere);
   }
 
-  // One leaf if that can hold them, and else several that have room to grow.
-  std::vector<Branch> write_leaves(Pile& pile) {
+  std::vector<Branch> write_leaves(Pile& pile, std::size_t parts) {
     std::vector<Branch> leaves;
     const std::size_t count = pile.items.size();
     if (count > 0) {
@@ -214,7 +211,7 @@ class TreeEditor {
       storage::Spool spool({}, bytes);
       for (const Bytes item : pile.items) spool.append(item);
       const std::vector<Record> records = spool.load();
-      const std::size_t parts = count <= leaf_size_ ? 1 : count / (leaf_size_ * 3 / 4) + 1;
+
       const std::array units{node_width,
                              storage::round_up((count + parts - 1) / parts, node_width)};
       const kdtree::Cutter cutter = kdtree::make_cutter(space_, records, alone_);
@@ -253,7 +250,7 @@ class TreeEditor {
       if (pile.leaves[i] != number) transaction_->set(List::places, pile.rows[i], number);
     }
     encoded.branch.stored = {Child::leaf, number};
-    encoded.branch.origin.clear();
+
     return std::move(encoded.branch);
   }
 

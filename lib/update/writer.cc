@@ -114,7 +114,10 @@ void Writer::sync() {
 
 WriteSummary Writer::commit(write::Input& input, const ProgressCallback& progress) {
   const WriteSummary summary = guarded([&] {
-    if (is_worth_loading(updater().engine().meta(), input.rows())) return load(&input, progress);
+    const storage::Meta& meta = updater().engine().meta();
+    const bool is_first = meta.trained_count == 0 && input.rows() > 0;
+    if (is_first || (is_worth_loading(meta, input.rows() + input.removals()) && has_room_to_load()))
+      return load(&input, progress);
     const std::optional<WriteSummary> at_once = commit_at_once(input);
     return at_once ? *at_once : commit_in_pieces(input, progress);
   });
@@ -164,6 +167,12 @@ void Writer::replace_generation(
   }
   changes_for_retry_ = 0;
   updater();
+}
+
+bool Writer::has_room_to_load() {
+  return storage::free_disk_space(lock_.folder()) >=
+         maintain::disk_to_rebuild(updater_->database(), updater_->engine().meta(),
+                                   options_.memory / 2);
 }
 
 WriteSummary Writer::load(write::Input* input, const ProgressCallback& progress) {
@@ -217,7 +226,8 @@ void Writer::keep_up(const ProgressCallback& progress) {
   const storage::Meta& meta = updater_->engine().meta();
   if (meta.changes_since_training < changes_for_retry_) return;
   const bool needs_calibration = updater_->needs_calibration();
-  if (needs_training(meta) || (needs_calibration && has_left_its_space(updater_->engine()))) {
+  if ((needs_training(meta) || (needs_calibration && has_left_its_space(updater_->engine()))) &&
+      has_room_to_load()) {
     load(nullptr, progress);
   } else if (needs_calibration) {
     updater_->calibrate(storage::read_queries(updater_->database()), progress, true);

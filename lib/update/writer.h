@@ -53,6 +53,8 @@ class Writer {
   void replace_generation(
       const std::function<void(const storage::NewGeneration&, const OpenOptions&)>& fill);
 
+  bool has_room_to_load();
+  // With or without changes.
   WriteSummary load(write::Input* input, const ProgressCallback& progress);
   std::optional<WriteSummary> commit_at_once(write::Input& input);
   WriteSummary commit_in_pieces(write::Input& input, const ProgressCallback& progress);
