@@ -230,6 +230,8 @@ def test_ids_are_read_as_people_save_them(nearstone, write, name, content, optio
         ("ids.txt", "a\n".encode("utf-16-le"), "pass --encoding utf-16le"),
         ("ids.txt", "id  kept  distance\na   b     0\n", "print it with --format jsonl"),
         ("ids.txt", json.dumps({"id": "a"}) + '\n{"left": "b"}', "line 2: the field 'id' is"),
+        ("ids.txt", '["a", "b"]', "is not a whole JSON object"),
+        ("ids.txt", '// To go\n{"id": "a"}', "is not a whole JSON object"),
         ("ids.csv", "tree,x\na,1\n", "pass --id-column"),
         ("ids.csv", "id,x\na,1\n,2\n", "line 3: the id is empty"),
         ("ids.csv", "id\na\nb,c\n", "line 3: the row has 2 cells"),

@@ -221,4 +221,4 @@ def test_recall_measures_several_targets(nearstone, write, clustered, options):
 def test_calibration_needs_enough_queries(nearstone, write, clustered):
     nearstone.build(write("a.npy", clustered(500, 8)), "--kind", "lsh")
     file = write("q.npy", clustered(5, 8))
-    assert "100" in nearstone.error("recall", "index", file, "--calibrate", status=2)
+    assert "100" in nearstone.refusal("recall", "index", file, "--calibrate", status=2)

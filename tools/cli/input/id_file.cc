@@ -24,10 +24,12 @@ Form form_of(const InputFormat* format) {
   return format->open == open_table ? Form::table : Form::json;
 }
 
-// Of the extensions only a table's is trusted, since output is sent to any name.
+// The extension .txt says nothing, since any output is sent to such a file.
 Form stated_form(const std::string& path, const InputOptions& options) {
-  if (!options.format)
-    return form_of(format_of_path(path)) == Form::table ? Form::table : Form::unknown;
+  if (!options.format) {
+    const Form form = form_of(format_of_path(path));
+    return form == Form::lines ? Form::unknown : form;
+  }
   const Form form = form_of(find_format(folded(*options.format)));
   if (form == Form::unknown) {
     throw Error(Errc::invalid_argument,
@@ -41,6 +43,12 @@ bool resembles_object(std::string_view line) {
   return line.starts_with('{') && trimmed(line.substr(1)).starts_with('"');
 }
 
+// JSON in any shape, which is to be refused and not taken for ids that are absent. [CLS] is an id.
+bool resembles_json(std::string_view line) {
+  if (line == "{" || line == "[" || resembles_object(line)) return true;
+  return line.starts_with('[') && trimmed(line.substr(1)).find_first_of("{\"") == 0;
+}
+
 }  // namespace
 
 IdFile::IdFile(const std::string& path, Schema& schema, Use use)
@@ -50,7 +58,10 @@ IdFile::IdFile(const std::string& path, Schema& schema, Use use)
   std::optional<std::string_view> line = lines_.next_filled();
   is_json_ = form == Form::json || (form != Form::lines && line && resembles_object(*line));
   Column sample;
-  for (; line && !is_json_; line = lines_.next_filled()) sample.see(*line);
+  for (; line && !is_json_; line = lines_.next_filled()) {
+    sample.see(*line);
+    is_json_ = use == Use::alone && form == Form::unknown && resembles_json(*line);
+  }
   written_as_ = sample.id_type();
 
   std::optional<Table> table;
@@ -121,7 +132,7 @@ IdFile::Table IdFile::one_bare_column() {
     rows.place().fail(
         fmt::format("no column is named {}; pass --id-column with the name of the one that holds "
                     "the ids, or {}",
-                    in_quotes(names_.front()), for_lines));
+                    in_quotes(names_.back()), for_lines));
   }
   return {};
 }

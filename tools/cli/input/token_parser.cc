@@ -60,7 +60,7 @@ class TokenParser::Parts {
   }
 
   template <class Word>
-  void add(Word token, double weight = 1) {
+  void add(const Word& token, double weight = 1) {
     if (weighted_) {
       weights_.add(token, weight);
     } else {
