@@ -56,7 +56,9 @@ void trace_with(Engine& engine, const Batch& batch, std::vector<Needs>& all,
   std::vector<std::vector<TrueNeighbour>> truths(batch.queries.rows);
   std::vector<std::vector<storage::Row>> left_out(truths.size());
   engine.search(
-      {{batch.queries, batch.left_out, radii}, {.k = truth_depth}},
+      {{batch.queries, batch.left_out,
+        radii},  // A query with so many copies is of no use, whichever they are.
+       {.k = truth_depth, .takes_any_tie = meta.metric != Metric::dot}},
       [&](std::size_t query, std::size_t /*worker*/, Collector& collector) {
         // A stored item must not find itself or its copies, which a new query would not have.
         const auto own_row = batch.left_out_of(query);

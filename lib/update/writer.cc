@@ -19,8 +19,12 @@ bool is_of_the_disk(const Error& error) {
          error.code() == Errc::corrupt;
 }
 
-BuildOptions to_build(const OpenOptions& options, const ProgressCallback& progress) {
-  return {options.memory, options.threads, options.direct_io, false, progress};
+// A load needs its least, which the allowance beyond the budget pays for if need be.
+BuildOptions to_build(const storage::Meta& meta, const OpenOptions& options,
+                      const ProgressCallback& progress) {
+  return {std::max({options.memory, write::Plan::least_memory(meta.padded_dimensions),
+                    16 * storage::mib}),
+          options.threads, options.direct_io, false, progress};
 }
 
 }  // namespace
@@ -54,8 +58,9 @@ Writer::Writer(const std::filesystem::path& folder, const Settings* settings,
       lock_(folder, settings != nullptr ? WriterLock::Mode::create : WriterLock::Mode::amend) {
   if (settings != nullptr) {
     NewGeneration first(lock_);
-    write::Input none(*settings, write::room_to_build(first.path(), to_build(options, {})));
-    write::build(first.path(), none, {}, to_build(options, {}));
+    const BuildOptions resources{options.memory, options.threads, options.direct_io};
+    write::Input none(*settings, write::room_to_build(first.path(), resources));
+    write::build(first.path(), none, {}, resources);
     first.publish();
   }
   const storage::Meta& meta = updater().engine().meta();
@@ -153,9 +158,7 @@ void Writer::replace_generation(
   if (spare() < memory / 2)
     updater_->set_engine_memory(std::max(memory / 5, query::Shares::least_memory(meta)));
   OpenOptions spared = options_;
-  spared.memory =
-      std::max({spare(), write::Plan::least_memory(updater_->engine().meta().padded_dimensions),
-                16 * storage::mib});
+  spared.memory = std::max(spare(), memory / 2);
   try {
     NewGeneration next(lock_);
     fill(next, spared);
@@ -179,11 +182,12 @@ WriteSummary Writer::load(write::Input* input, const ProgressCallback& progress)
   WriteSummary summary;
   replace_generation([&](const NewGeneration& next, const OpenOptions& spared) {
     const query::Engine& engine = updater_->engine();
-    write::Input::Room room = write::room_to_build(next.path(), to_build(spared, progress));
+    const BuildOptions resources = to_build(engine.meta(), spared, progress);
+    write::Input::Room room = write::room_to_build(next.path(), resources);
     room.memory = options_.memory;
     write::Input none(write::settings_of(engine.meta()), room, engine.meta().highest_id);
     summary = maintain::rebuild(engine.database(), engine.meta(), input != nullptr ? *input : none,
-                                next.path(), to_build(spared, progress));
+                                next.path(), resources);
   });
   return summary;
 }
@@ -239,8 +243,9 @@ CompactSummary Writer::compact(const CompactOptions& options) {
   guarded([&] {
     updater().database().flush();
     replace_generation([&](const NewGeneration& next, const OpenOptions& spared) {
+      const BuildOptions resources = to_build(updater_->engine().meta(), spared, options.progress);
       updater_.reset();
-      summary = maintain::compact(lock_, next, options, to_build(spared, options.progress));
+      summary = maintain::compact(lock_, next, options, resources);
     });
   });
   return summary;
