@@ -131,8 +131,9 @@ void Search::keep_candidates(const storage::PageReader& reader) {
       {&candidates_.entries[first], &candidates_.lowest[first], &candidates_.highest[first]});
   if (count == 0) return;
   const storage::BucketPage& bucket = walk_.bucket();
-  for (std::size_t i = first; i < first + count; ++i)
-    candidates_.rows[i] = bucket.rows[candidates_.entries[i]];
+  std::transform(&candidates_.entries[first], &candidates_.entries[first + count],
+                 &candidates_.rows[first],
+                 [rows = bucket.rows](std::uint16_t entry) { return rows[entry]; });
   count = drop_needless(first, count);
   std::fill_n(&candidates_.visits[first], count, visits_.size());
   candidates_.count += count;
