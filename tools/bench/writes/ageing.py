@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -67,26 +68,37 @@ class Comparison:
         self.states: list[State] = []
         self.remarks: list[str] = []
 
-    def recalls(self, twin: str) -> dict[Asked, float]:
-        recalls = {}
-        for asked in self.asked:
-            answers = self.twins.call("answers", twin, asked)
-            recalls[asked] = self.truth.recall([ids for ids, _ in answers], K, self.radius)
-            self.false_hits += self.truth.false_hits(answers, self.radius)
-        return recalls
+    def recall(self, twin: str, asked: Asked) -> float:
+        answers = self.twins.call("answers", twin, asked)
+        self.false_hits += self.truth.false_hits(answers, self.radius)
+        return self.truth.recall([ids for ids, _ in answers], K, self.radius)
 
-    def measure(self, name: str, seconds: float, size: int | None = None) -> None:
+    def recalls(self, twin: str) -> dict[Asked, float]:
+        return {asked: self.recall(twin, asked) for asked in self.asked}
+
+    def matching(self, asked: Asked) -> Asked:
+        """What to ask of the aged index, for it to find as much as the fresh build does."""
+        if asked is None or self.structure != "learned":  # Only that one is calibrated.
+            return asked
+        choices: list[float] = (1 - (1 - asked) * np.geomspace(2, 0.5, 64)).tolist()
+        due = self.fresh.recalls[asked]
+        return choices[bisect_left(choices[:-1], due, key=partial(self.recall, "aged"))]
+
+    def measure(
+        self, name: str, seconds: float, size: int | None = None, matched: bool = False
+    ) -> None:
         note(f"  {name}")
         recalls = self.recalls("aged")
+        asks = {a: {"aged": self.matching(a) if matched else a, "fresh": a} for a in self.asked}
         timed = self.field.take_turns(
             [(OURS, asked) for asked in self.asked],
-            lambda _, asked: self.twins.call("race", asked, seconds / len(self.asked)),
+            lambda _, asked: self.twins.call("race", asks[asked], seconds / len(self.asked)),
         )
         self.states.append(State(name, recalls, {a: timed[OURS, a] for a in self.asked}, size))
 
-    def measure_reopened(self, name: str, seconds: float) -> None:
+    def measure_reopened(self, name: str, seconds: float, matched: bool = False) -> None:
         self.twins.call("reopen", "aged")
-        self.measure(name, seconds, self.twins.call("size", "aged"))
+        self.measure(name, seconds, self.twins.call("size", "aged"), matched)
 
     def follow(self, history: str, writes: Figures) -> None:
         """Measures through the handle that has just written, and then through a new one."""
@@ -171,9 +183,11 @@ def compacted(field: WritesField) -> Finding:
             comparison.twins.call("replace", field.stages.before())
         seconds = comparison.twins.call("compact")
         # Its target is close to the noise, so it gets longer passes.
-        comparison.measure_reopened("compacted", 2 * field.pass_seconds)
+        comparison.measure_reopened("compacted", 2 * field.pass_seconds, matched=True)
         ratio = comparison.twins.call("size", "aged") / comparison.twins.call("size", "fresh")
-    comparison.remarks.append(f"Compacting took {seconds:.1f} s.")
+    comparison.remarks.append(
+        f"Compacting took {seconds:.1f} s. Speeds are compared at equal measured recall."
+    )
     finding = comparison.finding("Replaced, then compacted", "compacted", 1 - COMPACTED_SLACK)
     most = 1 + COMPACTED_SLACK
     finding.verdicts.append(

@@ -46,6 +46,10 @@ class Writer(Contender):
     def catch_up(self) -> None:
         """Indexes the rows that the writes left unindexed."""
 
+    def reclaim(self) -> None:
+        """The library's own step for taking out the rows that deletes only marked."""
+        self.catch_up()
+
     def close(self) -> None:
         """Nothing, for a library that has no such call."""
 
@@ -174,6 +178,9 @@ class LanceWriter(LanceIvfRq, Writer):
 
     def catch_up(self) -> None:
         self.table.optimize(compaction_options=self.no_compaction)
+
+    def reclaim(self) -> None:
+        self.table.optimize(compaction_options={"materialize_deletions_threshold": 0.0})
 
     def holdings(self, ids: Ids) -> Holdings:
         self.open(None)

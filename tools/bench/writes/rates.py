@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
@@ -23,6 +24,11 @@ JOBS = [
     Job(operation, batch, sync)
     for sync, operation, batch in product((False, True), OPERATIONS, (1, BATCH))
 ]
+THOROUGH = {
+    "insert": "inserts, indexed after every call",
+    "replace": "replacements, indexed after every call",
+    "delete": "deletes, then one `optimize`",
+}
 
 
 def title(job: Job) -> str:
@@ -35,6 +41,17 @@ def cell(name: str, job: Job, figures: Figures | None) -> str:
         return ""
     indexes_later = name != OURS and job.operation != "delete"
     return f"{figures['indexed']:,.0f}" + f" ({figures['bare']:,.0f})" * indexes_later
+
+
+def thorough_rows(field: WritesField, workers: dict[str, Worker]) -> Iterator[list[str]]:
+    for operation, what in THOROUGH.items():
+        job, cells = Job(operation, BATCH, sync=False, thorough=True), {}
+        for name in workers:
+            if name not in field.failures:
+                with field.attempt(name):
+                    figures = workers[name].call("time_writes", job, field.pass_seconds)
+                    cells[name] = f"{figures['indexed']:,.0f}"
+        yield [what, *(cells.get(name, "") for name in workers)]
 
 
 def rates(field: WritesField) -> Finding | None:
@@ -54,6 +71,7 @@ def rates(field: WritesField) -> Finding | None:
         timed = field.take_turns(
             turns, lambda name, job: workers[name].call("time_writes", job, field.pass_seconds)
         )
+        thorough = table(["writes", *workers], thorough_rows(field, workers))
 
     verdicts = [
         judge_lead(
@@ -70,4 +88,9 @@ def rates(field: WritesField) -> Finding | None:
         f" rows or {field.pass_seconds:g} s of writes. LanceDB has no call that syncs."
     )
     rows = ([title(job), *(cell(n, job, timed.get((n, job))) for n in names)] for job in JOBS)
-    return Finding("Writes", [about, table(["writes", *names], rows)], verdicts)
+    aside = (
+        f"{OURS} indexes rows, and takes them out of their buckets, in every call. Here the peers "
+        f"do more of that, by `optimize`, in unsynced batches of {BATCH:,}. These are timed once, "
+        "and no target is judged by them."
+    )
+    return Finding("Writes", [about, table(["writes", *names], rows), aside, thorough], verdicts)

@@ -7,6 +7,7 @@ import shutil
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Job:
     operation: str  # A method of Writer.
     batch: int
     sync: bool
+    # Rows are indexed after every call, and deleted ones reclaimed after the last.
+    thorough: bool = False
 
 
 def check(held: Holdings, count: int, due: dict[int, Vectors | None]) -> None:
@@ -72,13 +75,21 @@ class Scribe(Host):
         deleting, operation = job.operation == "delete", getattr(writer, job.operation)
         spans = [slice(start, start + job.batch) for start in range(0, len(ids), job.batch)]
         calls = [(writer.keys(ids[span]), self.newcomers[span]) for span in spans]
+
+        def add(call: tuple[Any, Vectors]) -> None:
+            operation(*call)
+            if job.thorough:
+                writer.catch_up()
+
         writer.open_to_write(job.sync)
         if deleting:
             times = clock_calls(operation, [keys for keys, _ in calls], seconds)
         else:
-            times = clock_calls(lambda call: operation(*call), calls, seconds)
+            times = clock_calls(add, calls, seconds)
         start = time.perf_counter()
-        if not deleting:
+        if deleting and job.thorough:
+            writer.reclaim()
+        elif not deleting and not job.thorough:
             writer.catch_up()
         indexing = time.perf_counter() - start
         writer.close()

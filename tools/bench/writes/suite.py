@@ -18,8 +18,9 @@ from .rates import rates
 from .stages import Stages
 
 PASS_SECONDS, QUICK_PASS_SECONDS = 0.75, 0.03
-# The classic families keep each item in many tables, and take longer to write.
-MOST_ITEMS, MOST_CLASSIC_ITEMS, QUICK_ITEMS = 200_000, 100_000, 30_000
+# The classic families take longer to write. Growing, they rebuild at 57,000 and 95,000 items, and a
+# size just past one of those would flatter them.
+MOST_ITEMS, MOST_CLASSIC_ITEMS, QUICK_ITEMS = 200_000, 90_000, 25_000
 RECIPES = (
     Recipe("sift", recipes.sift),
     Recipe("sentences", recipes.sentences, "cosine"),
@@ -43,9 +44,9 @@ Written by `tools/dev bench writes`. Every contender is called through Python, i
 own, on {CORES} cores, with the same float32 rows and ids. Contenders take turns, and a timing is
 the median of {PASSES} passes, each on a new copy of the index, whose items are checked afterwards.
 Unsynced writes survive the end of the process, and synced ones are followed by an fsync. An index
-with a history is compared with a fresh build of the same items, at the same recall asked for;
-recall is measured against brute force, with ties counted as hits. A hit is false if it is repeated
-or not at the distance of the item's latest value."""
+with a history is compared with a fresh build of the same items. Recall is measured against brute
+force, with ties counted as hits. A hit is false if it is repeated, or not at the distance of the
+item's latest value."""
 
 
 class Writes(Suite[WritesField]):

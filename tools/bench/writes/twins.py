@@ -121,7 +121,7 @@ class Twins:
         found = (self.search(twin, recall, batch) for batch in self.batches)
         return [answer for result in found for answer in answers_in(result)]
 
-    def race(self, recall: float | None, seconds: float) -> Figures:
+    def race(self, recalls: dict[str, float | None], seconds: float) -> Figures:
         """The twins answer each batch in turn, so that the machine's noise meets both alike."""
         shares: list[float] = []
         fresh_rates, end = [], time.perf_counter() + seconds
@@ -129,7 +129,7 @@ class Twins:
             taken = {}
             for twin in ("aged", "fresh") if len(shares) % 2 else ("fresh", "aged"):
                 start = time.perf_counter()
-                self.search(twin, recall, batch)
+                self.search(twin, recalls[twin], batch)
                 taken[twin] = time.perf_counter() - start
             shares.append(taken["fresh"] / taken["aged"])
             fresh_rates.append(len(batch) / taken["fresh"])
