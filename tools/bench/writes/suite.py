@@ -17,7 +17,7 @@ from .field import WritesField
 from .rates import rates
 from .stages import Stages
 
-PASS_SECONDS, QUICK_PASS_SECONDS = 0.75, 0.03
+PASS_SECONDS, QUICK_PASS_SECONDS = 0.75, 0.1
 # The classic families take longer to write. Growing, they rebuild at 57,000 and 95,000 items, and a
 # size just past one of those would flatter them.
 MOST_ITEMS, MOST_CLASSIC_ITEMS, QUICK_ITEMS = 200_000, 90_000, 25_000
