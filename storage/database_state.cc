@@ -17,6 +17,7 @@
 #include "storage/budget.h"
 #include "storage/damage.h"
 
+#include "storage/log_check.h"
 #include "storage/patch.h"
 #include "storage/write_guard.h"
 
@@ -199,6 +200,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Database::State::describe_columns()
 
 void Database::State::open() {
   if (!is_manifest_whole(path)) throw_damaged("its MANIFEST is cut short or altered");
+  if (wanted.access != Access::salvage && has_damaged_log_length(path))
+    throw_damaged("the length of a record in its log is altered");
   OpenedDb opened{};
   check(files.may_write
             ? rocksdb::DB::Open(options, path, describe_columns(), &handles, &opened)
@@ -215,21 +218,26 @@ void Database::State::throw_damaged(std::string_view what) const {
   throw Damage(path.parent_path(), what);
 }
 
+void Database::State::check_reads(std::string_view action) const {
+  if (const auto cause = files.failed_read.cause()) throw_failure(*cause, false, action);
+}
+
 void Database::State::check(const rocksdb::Status& status, std::string_view action) const {
   if (status.ok()) return;
   // RocksDB blames the options when it cannot open CURRENT.
-  if (status.IsInvalidArgument() && files.has_failed_to_read)
-    check(rocksdb::Status::IOError("one of its files cannot be opened or read"), action);
+  if (status.IsInvalidArgument()) check_reads(action);
   if (status.IsCorruption() || status.IsPathNotFound() || status.IsNotFound() ||
       status.IsInvalidArgument() || status.IsNotSupported()) {
     throw_damaged(status.ToString());
   }
-  const std::string message =
-      fmt::format("cannot {} {}: {}", action, path.parent_path().string(), status.ToString());
-  if (status.IsNoSpace()) {
-    throw Error(Errc::disk_full, message + "; free some disk space and try again");
-  }
-  throw Error(Errc::io, message);
+  throw_failure(status.ToString(), status.IsNoSpace(), action);
+}
+
+void Database::State::throw_failure(std::string_view cause, bool is_full,
+                                    std::string_view action) const {
+  throw Error(is_full ? Errc::disk_full : Errc::io,
+              fmt::format("cannot {} {}: {}{}", action, path.parent_path().string(), cause,
+                          is_full ? "; free some disk space and try again" : ""));
 }
 
 }  // namespace nearstone::storage

@@ -36,6 +36,10 @@ struct Database::State {
     return by_column.at(index_of(column));
   }
   [[noreturn]] void throw_damaged(std::string_view what) const;
+  [[noreturn]] void throw_failure(std::string_view cause, bool is_full,
+                                  std::string_view action) const;
+  // Throws if a file could not be read, which RocksDB does not always say.
+  void check_reads(std::string_view action) const;
   void check(const rocksdb::Status& status, std::string_view action) const;
 
   std::filesystem::path path;

@@ -6,7 +6,6 @@
 #include <list>
 #include <mutex>
 
-#include "storage/parallel_reads.h"
 #include "storage/write_guard.h"
 
 namespace nearstone::storage {
@@ -36,8 +35,8 @@ class Environment : public rocksdb::EnvWrapper {
 }  // namespace
 
 std::unique_ptr<rocksdb::Env> make_environment(bool use_io_uring, FileState& state) {
-  return std::make_unique<Environment>(rocksdb::NewCompositeEnv(guard_writes(
-      make_parallel_file_system(use_io_uring, state.has_failed_to_read), state.may_write)));
+  return std::make_unique<Environment>(rocksdb::NewCompositeEnv(
+      guard_writes(make_parallel_file_system(use_io_uring, state.failed_read), state.may_write)));
 }
 
 }  // namespace nearstone::storage

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <memory>
 
+#include "storage/parallel_reads.h"
+
 namespace rocksdb {
 class Env;
 }
@@ -13,7 +15,7 @@ namespace nearstone::storage {
 // Shared between a database and its files.
 struct FileState {
   std::atomic<bool> may_write;
-  std::atomic<bool> has_failed_to_read{false};
+  FailedRead failed_read{};
 };
 
 // Reads in parallel, and runs background work on threads that end with it. RocksDB's own pools last

@@ -35,11 +35,11 @@ std::filesystem::path temporary_folder() {
   return folder;
 }
 
-std::optional<std::string> read_if_there(const std::filesystem::path& path) {
+std::optional<std::string> read_if_there(const std::filesystem::path& path, std::int64_t offset) {
   try {
     const File file(path, O_RDONLY);
-    std::string content(std::max<off_t>(lseek(file.descriptor(), 0, SEEK_END), 0), 0);
-    content.resize(file.read(0, content.data(), content.size()));
+    std::string content(std::max<off_t>(lseek(file.descriptor(), 0, SEEK_END) - offset, 0), 0);
+    content.resize(file.read(offset, content.data(), content.size()));
     return content;
   } catch (const Error& error) {
     if (error.code() != Errc::not_found) throw;

@@ -19,8 +19,9 @@ namespace nearstone::storage {
 // The system's, for work beside an index, whose own folder may be read-only.
 std::filesystem::path temporary_folder();
 
-// All of a small file; empty if there is none.
-std::optional<std::string> read_if_there(const std::filesystem::path& path);
+// The rest of a file from `offset` on; empty if there is no file.
+std::optional<std::string> read_if_there(const std::filesystem::path& path,
+                                         std::int64_t offset = 0);
 
 class File {
  public:

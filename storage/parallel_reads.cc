@@ -140,13 +140,13 @@ class ReadPool {
 class ParallelFile : public rocksdb::FSRandomAccessFile {
  public:
   ParallelFile(const std::string& path, const rocksdb::FSRandomAccessFile& plain, ReadPool& pool,
-               bool use_io_uring, std::atomic<bool>& has_failed)
+               bool use_io_uring, FailedRead& failed)
       : file_(path, O_RDONLY | (plain.use_direct_io() ? O_DIRECT : 0)),
         direct_(plain.use_direct_io()),
         alignment_(plain.GetRequiredBufferAlignment()),
         pool_(&pool),
         use_io_uring_(use_io_uring),
-        has_failed_(&has_failed) {
+        failed_(&failed) {
     // Scans read ahead for themselves.
     posix_fadvise(file_.descriptor(), 0, 0, POSIX_FADV_RANDOM);
   }
@@ -157,7 +157,7 @@ class ParallelFile : public rocksdb::FSRandomAccessFile {
     // Where RocksDB ingests a file, it takes a failure here for a fault of its own.
     for (int tries = 0; tries < 2 && !status.ok(); ++tries)
       status = read_now(file_, offset, size, scratch, *result);
-    if (!status.ok()) *has_failed_ = true;
+    if (!status.ok()) failed_->note(status.ToString());
     return status;
   }
 
@@ -186,15 +186,13 @@ class ParallelFile : public rocksdb::FSRandomAccessFile {
   std::size_t alignment_;
   ReadPool* pool_;
   bool use_io_uring_;
-  std::atomic<bool>* has_failed_;
+  FailedRead* failed_;
 };
 
 class ParallelFileSystem : public rocksdb::FileSystemWrapper {
  public:
-  ParallelFileSystem(bool use_io_uring, std::atomic<bool>& has_failed)
-      : FileSystemWrapper(FileSystem::Default()),
-        use_io_uring_(use_io_uring),
-        has_failed_(&has_failed) {}
+  ParallelFileSystem(bool use_io_uring, FailedRead& failed)
+      : FileSystemWrapper(FileSystem::Default()), use_io_uring_(use_io_uring), failed_(&failed) {}
 
   [[nodiscard]] const char* Name() const override { return "nearstone.ParallelFileSystem"; }
 
@@ -206,26 +204,26 @@ class ParallelFileSystem : public rocksdb::FileSystemWrapper {
     IOStatus status = target()->NewRandomAccessFile(path, options, &plain, debug);
     try {
       if (status.ok())
-        *result = std::make_unique<ParallelFile>(path, *plain, pool_, use_io_uring_, *has_failed_);
+        *result = std::make_unique<ParallelFile>(path, *plain, pool_, use_io_uring_, *failed_);
     } catch (const Error& error) {
       status = error.code() == Errc::not_found ? IOStatus::PathNotFound(error.what())
                                                : IOStatus::IOError(error.what());
     }
-    if (!status.ok() && !status.IsPathNotFound()) *has_failed_ = true;
+    if (!status.ok() && !status.IsPathNotFound()) failed_->note(status.ToString());
     return status;
   }
 
  private:
   ReadPool pool_;
   bool use_io_uring_;
-  std::atomic<bool>* has_failed_;
+  FailedRead* failed_;
 };
 
 }  // namespace
 
 std::shared_ptr<rocksdb::FileSystem> make_parallel_file_system(bool use_io_uring,
-                                                               std::atomic<bool>& has_failed) {
-  return std::make_shared<ParallelFileSystem>(use_io_uring, has_failed);
+                                                               FailedRead& failed) {
+  return std::make_shared<ParallelFileSystem>(use_io_uring, failed);
 }
 
 }  // namespace nearstone::storage

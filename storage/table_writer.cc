@@ -67,8 +67,7 @@ ColumnSize TableWriter::finish() {
     options.write_global_seqno = false;
     state.check(state.db->IngestExternalFile(state.handle(column_), files_, options), "write");
     // RocksDB overlooks a failure to read a file's first or last key, and then hides its entries.
-    if (state.files.has_failed_to_read)
-      state.check(rocksdb::Status::IOError("a new table file cannot be read back"), "write");
+    state.check_reads("write");
   }
   return size_;
 }

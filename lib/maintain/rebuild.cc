@@ -10,6 +10,7 @@
 #include "lib/write/build.h"
 #include "lib/write/settings.h"
 #include "storage/damage.h"
+#include "storage/id_table.h"
 
 namespace nearstone::maintain {
 namespace {
@@ -108,6 +109,22 @@ Remains open_remains(storage::WriterLock& lock, std::optional<storage::NewGenera
   return {copy->path(), storage::Access::salvage, memory};
 }
 
+void report_dropped(const Remains& remains, const std::vector<bool>& was_read,
+                    const fs::path& compacted, const CompactOptions& options,
+                    CompactSummary& summary) {
+  const storage::Database kept(compacted, {.cache_bytes = storage::mib});
+  const bool are_legible = remains.for_each_id([&](Bytes key, storage::Row row) {
+    // Where newer ids are lost, an item may have been read in another row.
+    if ((number_of(row) < was_read.size() && was_read[number_of(row)]) || find_row(kept, key))
+      return;
+    ++summary.dropped;
+    if (options.on_dropped) options.on_dropped(query::id_of(key, remains.meta().id_type));
+  });
+  if (!are_legible) summary.damage.emplace_back("the ids of some dropped items may be unknown");
+  if (summary.before.count > summary.after.count)
+    summary.dropped = std::max(summary.dropped, summary.before.count - summary.after.count);
+}
+
 // A type that holds the values of both.
 ValueType wider(ValueType a, ValueType b) {
   if (a == b || !is_dense(a) || !is_dense(b)) return std::max(a, b);
@@ -165,20 +182,11 @@ CompactSummary compact(storage::WriterLock& lock, const storage::NewGeneration& 
                             lock.folder().string(), faults[0]));
   }
   std::ranges::move(faults, std::back_inserter(summary.damage));
-  if (!summary.damage.empty()) {
-    const bool are_legible = remains->for_each_id([&](Bytes key, storage::Row row) {
-      if (number_of(row) < was_read.size() && was_read[number_of(row)]) return;
-      ++summary.dropped;
-      if (options.on_dropped) options.on_dropped(query::id_of(key, meta.id_type));
-    });
-    if (!are_legible) summary.damage.emplace_back("the ids of some dropped items may be unknown");
-    summary.dropped = std::max(
-        summary.dropped, summary.before.count - std::min(summary.before.count, feeder.count()));
-  }
   const std::string queries = carry_queries(meta, remains->queries(), to);
-  remains.reset();
+  if (summary.damage.empty()) remains.reset();
   summary.after =
       footprint_of(write::build(next.path(), input, queries, resources).meta, next.path());
+  if (remains) report_dropped(*remains, was_read, next.path(), options, summary);
   return summary;
 }
 
