@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "storage/table_writer.h"
 #include "tests/support/support.h"
 
 namespace nearstone::test {
@@ -11,11 +12,11 @@ namespace {
 using storage::Column;
 
 std::string page_of(std::uint32_t number) {
-  return std::to_string(number) + std::string(number * 37 % 900, static_cast<char>(number));
+  return std::to_string(number) + std::string(1 + number * 37 % 900, static_cast<char>(number));
 }
 
 storage::Meta write_items(const std::filesystem::path& path, std::uint32_t count) {
-  storage::Database database(path, {.writable = true});
+  storage::Database database(path, {.access = storage::Access::create});
   storage::TableWriter table(database, Column::items, 4096);  // Several files.
   for (std::uint32_t number = 0; number < count; ++number) table.append(page_of(number));
   storage::Meta meta;
@@ -30,10 +31,13 @@ TEST_CASE("readers get the right pages while they push each other's out of the c
   const storage::Database database(
       folder.index(), {.direct_io = GENERATE(false, true), .io_uring = GENERATE(false, true)});
   storage::Budget budget(GENERATE(0, 200'000, 1U << 24));
-  storage::PageStore store(database, meta, budget, 3);
+  storage::PageCaches caches(meta, false, budget, 3);
+  storage::Counters counters;
+  storage::PageStore store(database, meta, caches, counters);
   std::atomic<int> wrong{0};
   const auto read = [&](std::size_t slot) {
-    storage::PageReader reader(store, slot);
+    storage::PageReader reader(caches, meta, slot);
+    reader.attach(store);
     Random random(slot);
     for (int wave = 0; wave < 30; ++wave) {
       std::vector<std::uint32_t> missing(50);
@@ -51,7 +55,7 @@ TEST_CASE("readers get the right pages while they push each other's out of the c
   };
   { const std::array threads{std::jthread(read, 0), std::jthread(read, 1), std::jthread(read, 2)}; }
   CHECK(wrong == 0);
-  CHECK(store.pages_read() > 1000);
+  CHECK(counters.pages_read > 1000);
 }
 
 TEST_CASE("a page that passes its checksum but is malformed or missing counts as damage") {
@@ -61,7 +65,9 @@ TEST_CASE("a page that passes its checksum but is malformed or missing counts as
   meta.columns.at(index_of(Column::items)).pages = 11;
   const storage::Database database(folder.index(), {});
   storage::Budget budget(1U << 20);
-  storage::PageStore store(database, meta, budget, 1);
+  storage::PageCaches caches(meta, false, budget, 1);
+  storage::Counters counters;
+  storage::PageStore store(database, meta, caches, counters);
   check_error([&] { store.read(Column::items, 0); }, Errc::corrupt,
               "entry 0 of \"items\" is malformed");
   check_error([&] { store.read(Column::items, 10); }, Errc::corrupt, "missing");
@@ -73,17 +79,18 @@ TEST_CASE("a node whose child does not exist is not sound") {
   const Floats factors(1);
   const std::vector<std::uint8_t> codes(storage::code_bytes(1, 64));
   const std::array<std::uint32_t, 1> children{5};
-  const std::string page = encode(storage::NodePage{0, centre, children, factors, factors, codes});
+  const std::string page =
+      encode(storage::NodePage{0, centre, children, factors, factors, codes, factors.data(), 1, 0});
   storage::Meta meta;
   meta.padded_dimensions = 64;
   meta.columns.at(index_of(Column::buckets)).pages = 6;
-  CHECK(is_sound(Column::nodes, 0, page, meta));
-  CHECK_FALSE(is_sound(Column::nodes, 0, storage::Bytes(page).substr(0, page.size() - 8), meta));
+  CHECK(is_sound(Column::nodes, page, meta));
+  CHECK_FALSE(is_sound(Column::nodes, storage::Bytes(page).substr(0, page.size() - 8), meta));
   meta.padded_dimensions = 96;
-  CHECK_FALSE(is_sound(Column::nodes, 0, page, meta));
+  CHECK_FALSE(is_sound(Column::nodes, page, meta));
   meta.padded_dimensions = 64;
   meta.columns.at(index_of(Column::buckets)).pages = 5;
-  CHECK_FALSE(is_sound(Column::nodes, 0, page, meta));
+  CHECK_FALSE(is_sound(Column::nodes, page, meta));
 }
 
 }  // namespace

@@ -152,6 +152,13 @@ const Spaces& some_spaces() {
   return spaces;
 }
 
+const Spaces& family_spaces() {
+  static const Spaces spaces =
+      both(some_spaces(), {dense(Family::pstable, {Metric::manhattan}),
+                           {.metric = Metric::weighted_jaccard, .type = ValueType::weights}});
+  return spaces;
+}
+
 std::ostream& operator<<(std::ostream& out, Spread spread) {
   constexpr std::array names{"clustered",    "skewed",     "sparse",
                              "badly scaled", "duplicates", "unrelated"};

@@ -13,6 +13,8 @@ const std::vector<Settings>& lsh_spaces();
 const std::vector<Settings>& all_spaces();
 // One of each structure and of each sort of value, for tests that do not depend on the metric.
 const std::vector<Settings>& some_spaces();
+// Those, and enough others to have every family.
+const std::vector<Settings>& family_spaces();
 
 // Items are copies of a few originals, each changed a little or much.
 enum class Spread : std::uint8_t {

@@ -189,6 +189,7 @@ double true_distance(Metric metric, const float* a, const float* b, std::size_t 
 
 Hits brute_force(Metric metric, Matrix items, Vector query, std::size_t k) {
   std::vector<std::pair<double, std::size_t>> all;
+  all.reserve(items.rows);
   for (std::size_t row = 0; row < items.rows; ++row) {
     all.emplace_back(true_distance(metric, static_cast<const float*>(items.row(row).data),
                                    static_cast<const float*>(query.data), items.dimensions),
