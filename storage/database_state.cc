@@ -63,7 +63,7 @@ class ApplyPatches : public rocksdb::MergeOperator {
       out->new_value.swap(next);
       page = out->new_value;
     }
-    return in.operand_list.empty() || is_result_of(in.operand_list.back().ToStringView(), page);
+    return true;
   }
 };
 

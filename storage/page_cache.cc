@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "storage/budget.h"
 #include "storage/patch.h"
@@ -64,23 +65,34 @@ std::size_t PageCache::room_for(std::size_t bytes) const {
   return (bytes + unit - 1) & -unit;
 }
 
-void PageCache::put_before(std::size_t end, std::uint32_t number, Bytes page) {
-  const std::size_t offset = end - round_up(page.size(), 8);
-  copy_bytes(page, ring_.data() + offset);
-  slot_of(number).store(offset / 8 << offset_shift_ | tag_of(number) | page.size());
+void PageCache::enter(std::size_t room, std::uint32_t number, std::size_t bytes) {
+  slot_of(number).store((room + lead_of(bytes)) / 8 << offset_shift_ | tag_of(number) | bytes);
+}
+
+void PageCache::put(std::size_t room, std::uint32_t number, Bytes page) {
+  copy_bytes(page, ring_.data() + room + lead_of(page.size()));
+  enter(room, number, page.size());
+}
+
+bool PageCache::patch_in_place(std::size_t room, std::uint32_t number, std::size_t bytes,
+                               Bytes patch) {
+  const auto stays = [this, old = bytes](std::size_t size) {
+    return room_for(size) == room_for(old) && lead_of(size) == lead_of(old) && size <= size_mask;
+  };
+  if (!apply_in_place(ring_.data() + room + lead_of(bytes), bytes, patch, stays)) return false;
+  enter(room, number, bytes);
+  return true;
 }
 
 void PageCache::evict(std::size_t first, std::size_t end) {
   for (std::size_t index = 0; index <= slot_mask_; ++index) {
     auto& slot = slot_of(index);
     const std::uint64_t value = slot.load(std::memory_order_relaxed);
-    const std::size_t size = value & size_mask;
-    const std::size_t start = offset_in(value) + round_up(size, 8) - room_for(size);
+    const std::size_t start = offset_in(value) - lead_of(value & size_mask);
     if (value != 0 && start >= first && start < end) slot.store(0);
   }
-  std::erase_if(left_rooms_, [&](const auto& room) {
-    return room.second - room.first >= first && room.second - room.first < end;
-  });
+  std::erase_if(left_rooms_,
+                [&](const auto& room) { return room.second >= first && room.second < end; });
   wait_for_readers_();
 }
 
@@ -88,14 +100,14 @@ void PageCache::append(std::uint32_t number, Bytes page) {
   const std::size_t room = room_for(page.size());
   if (room > ring_.size() || page.size() > size_mask || is_closed_) return;
   if (const auto left = left_rooms_.find(room); left != left_rooms_.end())
-    return put_before(left_rooms_.extract(left).mapped(), number, page);
+    return put(left_rooms_.extract(left).mapped(), number, page);
   if (used_ + room > free_until_) {
     if (pins_ > 0) return;
     if (used_ + room > ring_.size()) used_ = 0;
     free_until_ = std::min(used_ + room + ring_.size() / evictions_per_turn, ring_.size());
     evict(used_, free_until_);
   }
-  put_before(used_ += room, number, page);
+  put(std::exchange(used_, used_ + room), number, page);
 }
 
 void PageCache::insert(std::uint32_t number, Bytes page, const std::function<bool()>& is_current) {
@@ -121,17 +133,19 @@ void PageCache::update(std::span<const PageChange> changes, std::uint64_t admitt
     const Bytes old = old_pages[i].bytes();
     const auto [column, number, bytes, is_patch] = changes[i];
     if (old.empty()) continue;
+    const std::size_t start = old.data() - ring_.data() - lead_of(old.size());
+    if (is_patch && pins_ == 0 && patch_in_place(start, number, old.size(), bytes)) continue;
     const bool is_known = !bytes.empty() && (!is_patch || apply_patch(old, bytes, patched));
     const Bytes page = is_patch ? patched : bytes;
-    const std::size_t end = old.data() - ring_.data() + round_up(old.size(), 8);
+
     const std::size_t room = room_for(old.size());
     if (is_known && pins_ == 0 && room_for(page.size()) == room && page.size() <= size_mask) {
-      put_before(end, number, page);
+      put(start, number, page);
       continue;
     }
     if (is_known && is_patch && (moved_bytes += page.size()) <= most_moved_bytes)
       moved.emplace_back(number, page);
-    if (pins_ == 0 && left_rooms_.size() < most_left_rooms) left_rooms_.emplace(room, end);
+    if (pins_ == 0 && left_rooms_.size() < most_left_rooms) left_rooms_.emplace(room, start);
   }
   for (const auto& [number, page] : moved) append(number, page);
   for (const auto& [column, number, bytes, is_patch] : changes) {

@@ -51,7 +51,8 @@ class PageCache {
 
   struct Layout {
     std::size_t alignment;
-    bool leaves_room = false;  // For each page to grow a little where it lies.
+    bool leaves_room = false;   // For each page to grow a little where it lies,
+    bool grows_at_end = false;  // and whether that room follows it. Else its end stays aligned.
   };
 
   // The memory with which no page of such a column gives way before some have moved.
@@ -111,9 +112,14 @@ class PageCache {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(table_.data())[number & slot_mask_];
   }
 
-  // A page lies at the end of its room.
   [[nodiscard]] std::size_t room_for(std::size_t bytes) const;
-  void put_before(std::size_t end, std::uint32_t number, Bytes page);
+  // Where in its room a page of this size begins.
+  [[nodiscard]] std::size_t lead_of(std::size_t bytes) const {
+    return layout_.grows_at_end ? 0 : room_for(bytes) - round_up(bytes, 8);
+  }
+  void enter(std::size_t room, std::uint32_t number, std::size_t bytes);
+  void put(std::size_t room, std::uint32_t number, Bytes page);
+  bool patch_in_place(std::size_t room, std::uint32_t number, std::size_t bytes, Bytes patch);
   void append(std::uint32_t number, Bytes page);
   void evict(std::size_t first, std::size_t end);
 
@@ -132,8 +138,7 @@ class PageCache {
   // No page in the table has its room in the ring between these two offsets.
   std::size_t used_ = 0;
   std::size_t free_until_;
-  // Rooms that pages have moved out of, by size, since fresh memory is slow. Each is given by its
-  // end.
+  // Rooms that pages have moved out of, by size, since fresh memory is slow.
   std::multimap<std::size_t, std::size_t> left_rooms_;
   std::atomic<std::size_t> pins_{0};
   bool is_closed_ = false;

@@ -7,7 +7,8 @@ namespace nearstone::storage {
 namespace {
 
 PageCache::Layout layout_of(Column column, bool is_live) {
-  return {alignment_of(column), is_live && column != Column::items};
+  return {alignment_of(column), is_live && column != Column::items,
+          is_live && column == Column::refinements};
 }
 
 }  // namespace

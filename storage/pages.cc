@@ -17,6 +17,13 @@ auto put_at_end(FlatBufferBuilder& builder, std::span<const std::uint8_t> bytes)
   return put(builder, bytes);
 }
 
+// What comes before the entries of a refinement page, which ends with their length. Since that is a
+// multiple of 8, no padding depends on it.
+std::size_t refinement_header() {
+  static const std::size_t bytes = encode(RefinementPage{}).size();
+  return bytes;
+}
+
 bool entries_end(Bytes page) {
   const auto entries = view(flatbuffers::GetRoot<stored::RefinementPage>(page.data())->entries());
   return entries.size() > refinement_bytes(0, 0) &&
@@ -99,6 +106,24 @@ bool is_sound(Column column, Bytes page, const Meta& meta) {
       return page.size() >= sizeof(DocumentSize) &&
              page.size() - sizeof(DocumentSize) >= load<DocumentSize>(page.data());
   }
+}
+
+std::size_t refinement_page_bytes(std::size_t count, std::size_t padded_dimensions) {
+  return refinement_header() + refinement_bytes(count, padded_dimensions);
+}
+
+std::vector<Splice> splice_refinements(std::size_t count, std::size_t kept,
+                                       std::span<const Splice> replaced, Bytes added,
+                                       std::size_t padded_dimensions) {
+  const std::size_t header = refinement_header();
+  const std::size_t stride = refinement_stride(padded_dimensions);
+  const flatbuffers::uoffset_t length = refinement_bytes(kept, padded_dimensions) + added.size();
+  std::vector<Splice> splices{
+      {header - sizeof length, sizeof length, std::string(bytes_of(&length, 1))}};
+  for (const auto& [offset, dropped, bytes] : replaced)
+    splices.push_back({header + offset, dropped, bytes});
+  splices.push_back({header + kept * stride, (count - kept) * stride, std::string(added)});
+  return splices;
 }
 
 NodePage view_node(const char* page) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "storage/meta.h"
+#include "storage/patch.h"
 
 namespace nearstone::storage {
 
@@ -96,6 +97,13 @@ inline const std::uint8_t* view_refinements(Bytes page, std::size_t count,
   const bool agrees = header < refinement_stride(padded_dimensions);
   return agrees ? reinterpret_cast<const std::uint8_t*>(page.data() + header) : nullptr;
 }
+std::size_t refinement_page_bytes(std::size_t count, std::size_t padded_dimensions);
+// Turns a page of `count` entries into one of its first `kept` and then `added`. The offsets of
+// `replaced` count from the first entry, and lie within those that are kept.
+std::vector<Splice> splice_refinements(std::size_t count, std::size_t kept,
+                                       std::span<const Splice> replaced, Bytes added,
+                                       std::size_t padded_dimensions);
+
 NodePage view_node(const char* page);
 BucketPage view_bucket(const char* page);
 

@@ -4,8 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "storage/hash.h"
-
 namespace nearstone::storage {
 namespace {
 
@@ -29,6 +27,21 @@ std::size_t take_number(Bytes& bytes) {
     if (byte < 128) return number;
   }
   return SIZE_MAX / 4;
+}
+
+// False if the patch is malformed, or not for a page of this size.
+template <class Visitor>
+bool for_each_splice(Bytes patch, std::size_t size, Visitor visit) {
+  if (take_number(patch) != size) return false;
+  for (std::size_t done = 0; !patch.empty();) {
+    const std::size_t offset = done + take_number(patch);
+    const std::size_t dropped = take_number(patch);
+    const std::size_t put = take_number(patch);
+    if ((done = offset + dropped) > size || put > patch.size()) return false;
+    visit(offset, dropped, patch.substr(0, put));
+    patch.remove_prefix(put);
+  }
+  return true;
 }
 
 // Most runs are short, and a few are most of the page.
@@ -86,7 +99,7 @@ std::optional<std::string> make_patch(Bytes old_page, Bytes new_page) {
   const std::ptrdiff_t most = std::ssize(new_page) / 3;
   std::string patch;
   put_number(old_page.size(), patch);
-  put_number(hash_of(new_page) & UINT32_MAX, patch);
+
   while (true) {
     const std::size_t kept = common_start(old_page, new_page);
     old_page.remove_prefix(kept);
@@ -101,27 +114,49 @@ std::optional<std::string> make_patch(Bytes old_page, Bytes new_page) {
   }
 }
 
-bool apply_patch(Bytes old_page, Bytes patch, std::string& new_page) {
-  if (take_number(patch) != old_page.size() || take_number(patch) > UINT32_MAX) return false;
-  new_page.clear();
-  new_page.reserve(old_page.size() + patch.size());
-  while (!patch.empty()) {
-    const std::size_t kept = take_number(patch);
-    const std::size_t dropped = take_number(patch);
-    const std::size_t put = take_number(patch);
-    if (kept + dropped > old_page.size() || put > patch.size()) return false;
-    new_page += old_page.substr(0, kept);
-    new_page += patch.substr(0, put);
-    old_page.remove_prefix(kept + dropped);
-    patch.remove_prefix(put);
+std::string make_patch(std::size_t old_size, std::span<const Splice> splices) {
+  std::string patch;
+  put_number(old_size, patch);
+  std::size_t done = 0;
+  for (const auto& [offset, dropped, put] : splices) {
+    for (const std::size_t number : {offset - done, dropped, put.size()}) put_number(number, patch);
+    patch += put;
+    done = offset + dropped;
   }
-  new_page += old_page;
-  return true;
+  return patch;
 }
 
-bool is_result_of(Bytes patch, Bytes page) {
-  take_number(patch);
-  return take_number(patch) == (hash_of(page) & UINT32_MAX);
+bool apply_patch(Bytes old_page, Bytes patch, std::string& new_page) {
+  new_page.clear();
+  new_page.reserve(old_page.size() + patch.size());
+  std::size_t done = 0;
+  const bool is_sound = for_each_splice(patch, old_page.size(),
+                                        [&](std::size_t offset, std::size_t dropped, Bytes put) {
+                                          new_page += old_page.substr(done, offset - done);
+                                          new_page += put;
+                                          done = offset + dropped;
+                                        });
+  new_page += old_page.substr(done);
+  return is_sound;
+}
+
+bool apply_in_place(char* page, std::size_t& size, Bytes patch,
+                    const std::function<bool(std::size_t)>& fits) {
+  std::size_t new_size = size;
+  bool moves_more = false;
+  const bool is_sound =
+      for_each_splice(patch, size, [&](std::size_t /*offset*/, std::size_t dropped, Bytes put) {
+        moves_more |= new_size != size;
+        new_size += put.size() - dropped;
+      });
+  if (!is_sound || moves_more || !fits(new_size)) return false;
+  const std::size_t old_size = std::exchange(size, new_size);
+  return for_each_splice(patch, old_size, [&](std::size_t offset, std::size_t dropped, Bytes put) {
+    if (dropped != put.size())
+      std::memmove(page + offset + put.size(), page + offset + dropped,
+                   old_size - offset - dropped);
+    copy_bytes(put, page + offset);
+  });
 }
 
 }  // namespace nearstone::storage

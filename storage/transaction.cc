@@ -1,11 +1,9 @@
 #include "storage/transaction.h"
 
-#include <cassert>
 #include <utility>
 
 #include "storage/hash.h"
 #include "storage/journal.h"
-#include "storage/patch.h"
 
 namespace nearstone::storage {
 namespace {
@@ -13,6 +11,14 @@ namespace {
 // About one edit in so many writes its page whole, which bounds the patches that a read applies.
 constexpr std::uint64_t patches_per_page = 64;
 constexpr std::size_t change_overhead = 128;
+
+std::string patched(Bytes page, Bytes patch) {
+  std::string result;
+  if (!apply_patch(page, patch, result))
+    throw Error(Errc::corrupt,
+                "a page of the index has not the size that others give it; compact the index");
+  return result;
+}
 
 List vacancies_of(Column column) {
   return column == Column::nodes ? List::vacant_nodes : List::vacant_cells;
@@ -27,10 +33,7 @@ std::string Transaction::read(Column column, std::uint32_t number) const {
   const auto found = pages_.find({column, number});
   if (found == pages_.end()) return read_(column, number);
   if (!found->second.is_patch) return found->second.bytes;
-  std::string page;
-  [[maybe_unused]] const bool fits = apply_patch(read_(column, number), found->second.bytes, page);
-  assert(fits);
-  return page;
+  return patched(read_(column, number), found->second.bytes);
 }
 
 void Transaction::count(std::size_t bytes) {
@@ -54,16 +57,25 @@ void Transaction::put(Column column, std::uint32_t number, std::string page, std
   put(column, number, {std::move(page), false, size, old_size});
 }
 
+bool Transaction::may_patch(Column column, std::uint32_t number) const {
+  const std::array draw{meta_.version, std::uint64_t{number}};
+  return !pages_.contains({column, number}) &&
+         hash_of(bytes_of(draw.data(), draw.size())) % patches_per_page != 0;
+}
+
 Transaction::Revision Transaction::revise(Column column, std::uint32_t number, Bytes old_page,
                                           std::string page) const {
   const std::size_t size = page.size();
-  const std::array draw{meta_.version, std::uint64_t{number}};
-  if (!pages_.contains({column, number}) &&
-      hash_of(bytes_of(draw.data(), draw.size())) % patches_per_page != 0) {
-    if (auto patch = make_patch(old_page, page))
-      return {std::move(*patch), true, size, old_page.size()};
-  }
-  return {std::move(page), false, size, old_page.size()};
+  auto patch = may_patch(column, number) ? make_patch(old_page, page) : std::nullopt;
+  return {std::move(patch ? *patch : page), patch.has_value(), size, old_page.size()};
+}
+
+Transaction::Revision Transaction::revise(Column column, std::uint32_t number, std::size_t old_size,
+                                          std::span<const Splice> splices) const {
+  Revision revision{make_patch(old_size, splices), may_patch(column, number), old_size, old_size};
+  for (const Splice& splice : splices) revision.size += splice.put.size() - splice.dropped;
+  if (!revision.is_patch) revision.bytes = patched(read(column, number), revision.bytes);
+  return revision;
 }
 
 void Transaction::edit(Column column, std::uint32_t number, Bytes old_page, std::string page) {

@@ -12,6 +12,7 @@
 #include "storage/lists.h"
 #include "storage/meta.h"
 #include "storage/page_cache.h"
+#include "storage/patch.h"
 
 namespace nearstone::storage {
 
@@ -46,6 +47,9 @@ class Transaction {
   // Its two steps. Several threads may read and revise at once, while none changes anything.
   [[nodiscard]] Revision revise(Column column, std::uint32_t number, Bytes old_page,
                                 std::string page) const;
+  // For one who knows the difference, which mostly spares reading the page.
+  [[nodiscard]] Revision revise(Column column, std::uint32_t number, std::size_t old_size,
+                                std::span<const Splice> splices) const;
   void put(Column column, std::uint32_t number, Revision revision);
   // For the columns that are not paged.
   void write(Write one);
@@ -69,6 +73,7 @@ class Transaction {
     std::array<std::uint32_t, list_page_entries> entries;
   };
 
+  [[nodiscard]] bool may_patch(Column column, std::uint32_t number) const;
   void count(std::size_t bytes);
   std::uint32_t& entry(List list, std::uint32_t index);
   std::optional<std::uint32_t> pop(List list);

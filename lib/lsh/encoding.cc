@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "storage/budget.h"
 
@@ -75,8 +76,7 @@ void remove_entries(std::vector<std::uint32_t>& names, std::span<const std::uint
 class BucketDraft {
  public:
   // With room for so many more entries.
-  BucketDraft(const Space& space, const storage::BucketPage& old, const std::uint8_t* refinements,
-              std::size_t more)
+  BucketDraft(const Space& space, const storage::BucketPage& old, std::size_t more)
       : space_(space),
         page_(old),
         runs_(space.padded() / 8),
@@ -84,13 +84,14 @@ class BucketDraft {
         encoder_(space.meta(), old.centre),
         point_(space.padded()),
         rows_(old.count),
+        origins_(old.count),
         offsets_(old.offsets.begin(), old.offsets.begin() + old.count),
         gains_(old.gains.begin(), old.gains.begin() + old.count),
         sketches_(storage::round_up(old.count + more, sketch_block) * runs_ + sketch_block) {
     for (std::size_t i = 0; i < old.count; ++i) rows_[i] = old.rows[i];
-    refinements_.reserve(storage::refinement_bytes(old.count + more, space.padded()));
-    if (refinements != nullptr) refinements_.assign(refinements, refinements + old.count * stride_);
-    refinements_.resize((old.count + more) * stride_);
+    std::iota(origins_.begin(), origins_.end(), 0);
+    refinements_.reserve(storage::refinement_bytes(more, space.padded()));
+    refinements_.resize(more * stride_);
     if (old.count == 0) return;
     const auto [start, width] = last_block();
     std::copy_n(old.sketches.data(), start, sketches_.data());
@@ -102,7 +103,7 @@ class BucketDraft {
   void add(const char* value, std::uint32_t row) {
     space_.to_point(value, point_.data());
     space_.rotate(point_.data());
-    std::uint8_t* entry = &refinements_[rows_.size() * stride_];
+    std::uint8_t* entry = &refinements_[(rows_.size() - origins_.size()) * stride_];
     const storage::Factors factors = encoder_.add(point_.data(), 0, entry + sizeof factors);
     std::memcpy(entry, &factors, sizeof factors);
     // Rounded down: near the centre the error bound is too small to cover an excess.
@@ -118,18 +119,19 @@ class BucketDraft {
     remove_entries(rows_, rows, [&](std::size_t last, std::size_t entry) {
       offsets_[entry] = offsets_[last];
       gains_[entry] = gains_[last];
-      std::memmove(&refinements_[entry * stride_], &refinements_[last * stride_], stride_);
+      origins_[entry] = origins_[last];
       for (std::size_t at = 0; at < runs_ * sketch_block; at += sketch_block)
         sketch_of(entry)[at] = sketch_of(last)[at];
     });
     offsets_.resize(rows_.size());
     gains_.resize(rows_.size());
+    origins_.resize(rows_.size());
   }
 
   [[nodiscard]] float radius() const { return encoder_.radius(); }
 
   // Of at least one entry.
-  EncodedPage finish(float radius) {
+  EditedBucket finish(float radius) {
     const std::size_t count = page_.count = rows_.size();
     const auto [start, width] = last_block();
     for (std::size_t run = 0; run < runs_; ++run)
@@ -147,13 +149,7 @@ class BucketDraft {
     page_.gains = gains_;
     page_.sketches = sketches_;
     page_.radius = radius;
-    EncodedPage result{
-        storage::encode(page_), {}, {page_.centre.begin(), page_.centre.end()}, radius};
-    if (!has_refinements(space_.meta())) return result;
-    refinements_.resize(count * stride_);
-    refinements_.resize(storage::refinement_bytes(count, space_.padded()));
-    result.refinements = storage::encode(storage::RefinementPage{refinements_});
-    return result;
+    return {storage::encode(page_), std::move(origins_), std::move(refinements_)};
   }
 
  private:
@@ -174,6 +170,7 @@ class BucketDraft {
   ResidualEncoder encoder_;
   Point point_;
   std::vector<std::uint32_t> rows_;
+  std::vector<std::uint16_t> origins_;
   std::vector<std::uint16_t> offsets_;
   std::vector<std::uint16_t> gains_;
   std::vector<std::uint8_t> sketches_;
@@ -246,18 +243,22 @@ EncodedPage encode_bucket(const Space& space, const Cell& cell, storage::Rows ro
   empty.all_equal = std::ranges::all_of(items, [&](Record item) {
     return std::memcmp(item.data(), items[0].data(), space.meta().value_bytes()) == 0;
   });
-  BucketDraft draft(space, empty, nullptr, items.size());
+  BucketDraft draft(space, empty, items.size());
   for (std::size_t i = 0; i < items.size(); ++i) {
     prefetch_value(space, items[std::min(i + 2, items.size() - 1)]);
     draft.add(items[i].data(), rows[i]);
   }
-  return draft.finish(draft.radius());
+  EditedBucket made = draft.finish(draft.radius());
+  made.refinements.resize(storage::refinement_bytes(items.size(), space.padded()));
+  return {std::move(made.page),
+          has_refinements(space.meta()) ? storage::encode(storage::RefinementPage{made.refinements})
+                                        : "",
+          std::move(centre), draft.radius()};
 }
 
-EncodedPage edit_bucket(const Space& space, const storage::BucketPage& old,
-                        const std::uint8_t* refinements, std::span<const std::uint32_t> removed,
-                        std::span<const Arrival> added) {
-  BucketDraft draft(space, old, refinements, added.size());
+EditedBucket edit_bucket(const Space& space, const storage::BucketPage& old,
+                         std::span<const std::uint32_t> removed, std::span<const Arrival> added) {
+  BucketDraft draft(space, old, added.size());
   draft.remove(removed);
   for (const auto& [row, item] : added) draft.add(item.data(), row);
   return draft.finish(old.radius);

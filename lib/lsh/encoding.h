@@ -47,11 +47,16 @@ struct Arrival {
   storage::Bytes item;
 };
 
+struct EditedBucket {
+  std::string page;
+  std::vector<std::uint16_t> origins;     // Where each entry that is kept has been.
+  std::vector<std::uint8_t> refinements;  // The entries of those that are added.
+};
+
 // These keep the centre, and move as few entries as they can, so that the patch is small. What is
 // `removed` is sorted. They take `all_equal` and `changes` as they are given.
-EncodedPage edit_bucket(const Space& space, const storage::BucketPage& old,
-                        const std::uint8_t* refinements, std::span<const std::uint32_t> removed,
-                        std::span<const Arrival> added);
+EditedBucket edit_bucket(const Space& space, const storage::BucketPage& old,
+                         std::span<const std::uint32_t> removed, std::span<const Arrival> added);
 std::string edit_node(const storage::Meta& meta, const storage::NodePage& old,
                       std::span<const std::uint32_t> removed, std::span<const Record> added);
 

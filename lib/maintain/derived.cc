@@ -93,14 +93,14 @@ bool Deriver::agrees(const storage::BucketPage& bucket, std::uint32_t number) co
   }
   storage::BucketPage empty{};
   empty.centre = bucket.centre;
-  const lsh::EncodedPage encoded =
-      lsh::edit_bucket(lsh::Space(*meta_), empty, nullptr, {}, arrivals);
+  const lsh::EditedBucket encoded = lsh::edit_bucket(lsh::Space(*meta_), empty, {}, arrivals);
   const storage::BucketPage fresh = storage::view_bucket(encoded.page.data());
-  const std::string refinements =
-      encoded.refinements.empty() ? "" : read(Column::refinements, number);
-  if (refinements.size() != encoded.refinements.size()) return false;
-
   const std::size_t padded = meta_->padded_dimensions;
+  const std::string refinements =
+      lsh::has_refinements(*meta_) ? read(Column::refinements, number) : "";
+  if (!refinements.empty() &&
+      refinements.size() != storage::refinement_page_bytes(bucket.count, padded))
+    return false;
   const std::size_t stride = storage::refinement_stride(padded);
   // Of an item that lies at the centre, rounding decides every bit.
   const float least_gain =
@@ -114,10 +114,8 @@ bool Deriver::agrees(const storage::BucketPage& bucket, std::uint32_t number) co
     if (flips > padded / bits_per_flip || std::abs(fresh.gains[i] - bucket.gains[i]) > 8)
       return false;
     if (!refinements.empty() &&
-        !are_close(
-            storage::view_refinements(refinements, bucket.count, padded) + i * stride,
-            storage::view_refinements(encoded.refinements, bucket.count, padded) + i * stride,
-            stride))
+        !are_close(storage::view_refinements(refinements, bucket.count, padded) + i * stride,
+                   &encoded.refinements[i * stride], stride))
       return false;
   }
   return true;

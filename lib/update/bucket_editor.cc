@@ -41,15 +41,11 @@ class BucketEditor {
     const bool overflows = count > usual_ * 3 / 2 && count > bucket.count;
     if (count == 0 || overflows || is_stale(bucket.changes, count)) return {};
 
-    const std::string refinements = read_refinements(number);
     bucket.all_equal = bucket.all_equal && equal_those_of(bucket, change.added);
-    lsh::EncodedPage edited = lsh::edit_bucket(space_, bucket, entries_of(refinements, bucket),
-                                               change.removed, change.added);
+    lsh::EditedBucket edited = lsh::edit_bucket(space_, bucket, change.removed, change.added);
     Draft draft{.page = transaction.revise(Column::buckets, number, page, std::move(edited.page)),
                 .has_thinned = count < bucket.count && is_thin(edit_->meta, count)};
-    if (is_refined())
-      draft.refinements = transaction.revise(Column::refinements, number, refinements,
-                                             std::move(edited.refinements));
+    if (is_refined()) draft.refinements = revise_refinements(number, bucket.count, edited);
     return draft;
   }
 
@@ -70,8 +66,31 @@ class BucketEditor {
  private:
   [[nodiscard]] bool is_refined() const { return lsh::has_refinements(edit_->meta); }
 
-  [[nodiscard]] std::string read_refinements(std::uint32_t number) const {
-    return is_refined() ? edit_->transaction.read(Column::refinements, number) : std::string();
+  // These pages are large, so only the entries that move are read.
+  [[nodiscard]] storage::Transaction::Revision revise_refinements(
+      std::uint32_t number, std::size_t count, const lsh::EditedBucket& edited) const {
+    const std::size_t padded = space_.padded();
+    const std::size_t stride = storage::refinement_stride(padded);
+    const std::size_t kept = edited.origins.size();
+    std::vector<storage::Splice> moved;
+    if (kept < count) {
+      edit_->engine.lease()->reader.read_each(
+          Column::refinements, {&number, 1}, [&](std::size_t /*index*/, Bytes page) {
+            const std::uint8_t* entries = storage::view_refinements(page, count, padded);
+            if (entries == nullptr)
+              edit_->engine.database().throw_damaged("a bucket and its refinements disagree");
+            for (std::size_t i = 0; i < kept; ++i) {
+              if (edited.origins[i] == i) continue;
+              moved.push_back(
+                  {i * stride, stride,
+                   std::string(storage::bytes_of(entries + edited.origins[i] * stride, stride))});
+            }
+          });
+    }
+    const Bytes added = storage::bytes_of(edited.refinements.data(), edited.refinements.size());
+    return edit_->transaction.revise(
+        Column::refinements, number, storage::refinement_page_bytes(count, padded),
+        storage::splice_refinements(count, kept, moved, added, padded));
   }
 
   // Vacates a bucket, and returns the rows that it was to keep.
@@ -88,17 +107,8 @@ class BucketEditor {
     transaction.vacate(Column::buckets, number, page.size());
     if (is_refined())
       transaction.put(Column::refinements, number, std::string(storage::vacant_page),
-                      read_refinements(number).size());
+                      storage::refinement_page_bytes(bucket.count, space_.padded()));
     return kept;
-  }
-
-  [[nodiscard]] const std::uint8_t* entries_of(Bytes refinements,
-                                               const storage::BucketPage& bucket) const {
-    if (!is_refined()) return nullptr;
-    const auto* entries = storage::view_refinements(refinements, bucket.count, space_.padded());
-    if (entries == nullptr)
-      edit_->engine.database().throw_damaged("a bucket and its refinements disagree");
-    return entries;
   }
 
   [[nodiscard]] bool equal_those_of(const storage::BucketPage& bucket,

@@ -35,6 +35,7 @@ class TreeEditor {
   TreeEditor(Edit& edit, std::span<const Departure> departures, const Newcomers& newcomers)
       : meta_(&edit.meta),
         transaction_(&edit.transaction),
+        database_(&edit.engine.database()),
         space_(edit.meta),
         leaf_size_(kdtree::leaf_size(edit.meta)),
         newcomers_(&newcomers),
@@ -96,6 +97,7 @@ class TreeEditor {
     if (is_leaf(branch)) return change_leaf(branch, arrivals, in_id_order);
     if (branch.children.empty()) {
       const std::uint32_t number = branch.stored.number();
+      if (opened_.contains(number)) database_->throw_damaged("its tree has a cycle");
       const std::string& page = opened_[number] = transaction_->read(Column::nodes, number);
       branch = kdtree::open_subtree(*meta_, storage::view_subtree(page.data()), number);
     }
@@ -275,6 +277,7 @@ class TreeEditor {
 
   storage::Meta* meta_;
   storage::Transaction* transaction_;
+  const storage::Database* database_;
   kdtree::Space space_;
   std::size_t leaf_size_;
   const Newcomers* newcomers_;
