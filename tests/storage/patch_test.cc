@@ -22,6 +22,7 @@ TEST_CASE("a patch turns the old page into the new one, whatever the edits") {
   const std::size_t letters = GENERATE(1, 2, 256);
   Random random(letters);
   std::size_t patches = 0;
+  std::size_t in_place = 0;
   for (int trial = 0; trial < 3000; ++trial) {
     const std::string before = random_bytes(random() % (2U << trial % 13), letters, random);
     std::string after = before;
@@ -34,12 +35,17 @@ TEST_CASE("a patch turns the old page into the new one, whatever the edits") {
     if (!patch) continue;
     CAPTURE(letters, trial);
     REQUIRE((patched(before, *patch) == after));
-    REQUIRE(storage::is_result_of(*patch, after));
-    REQUIRE(storage::is_result_of(*patch, before) == (before == after));
     REQUIRE((before == after || patch->size() <= after.size() / 3));
+    std::string room = before + std::string(400, '?');
+    std::size_t size = before.size();
+    const bool is_applied = storage::apply_in_place(room.data(), size, *patch,
+                                                    [](std::size_t /*size*/) { return true; });
+    REQUIRE((room.substr(0, size) == (is_applied ? after : before)));
+    in_place += is_applied ? 1 : 0;
     ++patches;
   }
   CHECK(patches > 700);
+  CHECK(in_place > 300);
 }
 
 TEST_CASE("an entry that enters or leaves each array of a page makes a small patch") {
@@ -63,13 +69,13 @@ TEST_CASE("an entry that enters or leaves each array of a page makes a small pat
 
 TEST_CASE("a malformed patch, or one for a page of another size, is refused") {
   using namespace std::string_literals;
-  const std::string patch = "\6\0\1\2\3xyz"s;
+  const std::string patch = "\6\1\2\3xyz"s;
   CHECK(patched("abcdef", patch) == "axyzdef");
   CHECK_FALSE(patched("abcde", patch));
-  for (std::size_t size = 3; size < patch.size(); ++size)
+  for (std::size_t size = 2; size < patch.size(); ++size)
     CHECK_FALSE(patched("abcdef", patch.substr(0, size)));
-  for (const std::string& malformed : {""s, "\x86"s, "\6"s, "\6\0\7\0\0"s, "\6\0\3\4\0"s,
-                                       "\6\0\6\0\0\1\0\0"s, "\6" + std::string(20, '\xff')}) {
+  for (const std::string& malformed : {""s, "\x86"s, "\6\7\0\0"s, "\6\3\4\0"s, "\6\6\0\0\1\0\0"s,
+                                       "\6" + std::string(20, '\xff')}) {
     CHECK_FALSE(patched("abcdef", malformed));
   }
 }
