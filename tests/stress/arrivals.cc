@@ -69,7 +69,7 @@ Changes Arrivals::hole(std::size_t count) {
 }
 
 Changes Arrivals::flood(std::size_t bytes) {
-  const Changes pool = additions(model_.space().is_wide() ? 1000 : 3000);
+  const Changes pool = additions(3000);
   const Rows sample(model_.space(), pool.front().point);
   const ValueType type = *model_.space().settings.type;
   const std::size_t row_bytes = size_of(type, sample.first().dimensions) + sizeof(std::uint64_t);

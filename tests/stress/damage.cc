@@ -16,18 +16,6 @@ std::string kind_of(const fs::path& file) {
                                          : name.substr(0, name.find('-'));
 }
 
-// RocksDB's log has blocks of 32 KiB, and each record begins with a checksum of 4 bytes, a length
-// of 2 and a type of 1. Only in the last block can a length reach past the end of the file.
-bool is_in_a_length(std::string_view log, std::size_t at) {
-  constexpr std::size_t block = 32 << 10;
-  const auto byte = [&](std::size_t place) { return static_cast<std::uint8_t>(log[place]); };
-  for (std::size_t record = log.size() / block * block; record + 7 <= log.size();
-       record += 7 + byte(record + 4) + 256 * byte(record + 5)) {
-    if (at == record + 4 || at == record + 5) return true;
-  }
-  return false;
-}
-
 bool speaks_of_damage(const Error& error) {
   return error.code() == Errc::corrupt || error.code() == Errc::newer_format;
 }
@@ -98,9 +86,8 @@ class Specimen {
     image.entries[file] = std::make_shared<const std::string>(std::move(bytes));
     trial_.attempt(place, [&] {
       image.write_to(folder_);
-      // These look as a power cut does.
-      use_and_repair(kind_of(file) == ".log" &&
-                     (cuts || is_in_a_length(*image_.entries[file], at)));
+      // Nothing tells that from a power cut.
+      use_and_repair(/*may_be_earlier=*/cuts && kind_of(file) == ".log");
     });
     trial_.count(cuts ? "cuts" : "flips");
     trial_.count(fmt::format("damaged: {}", kind_of(file)));
@@ -114,13 +101,12 @@ class Specimen {
     std::optional<Index> index;
     bool has_failed = damage_in([&] { index = Index::open(trial_.index(), options_); }).has_value();
     if (index) {
-      has_failed |=
-          damage_in([&] {
-            const auto state =
-                timeline.find(ask_for_items(*index), may_be_earlier ? 0 : last, last);
-            trial_.count("logs that ended early, and gave an earlier state", state.number < last);
-            model = state.model;
-          }).has_value();
+      has_failed |= damage_in([&] {
+                      const auto state =
+                          timeline.find(ask_for_items(*index), may_be_earlier ? 0 : last, last);
+                      trial_.count("cut logs that gave an earlier state", state.number < last);
+                      model = state.model;
+                    }).has_value();
       for (const Question question : quick_questions)
         has_failed |=
             damage_in([&] { ask(*index, question, *model, random_)(*model); }).has_value();

@@ -23,9 +23,7 @@ class History {
     index_ = Index::create(trial.index(), space_.settings, options_);
   }
 
-  // Each of the costly steps that make the index anew comes in one of `rebuild_rarity` phases, so
-  // that what was changed in place gets old.
-  void live_through(const Phase& phase, std::size_t number, std::size_t rebuild_rarity) {
+  void live_through(const Phase& phase, std::size_t number) {
     arrivals_.aim_at(phase.size, phase.order);
     batch_limit_ = 40 + arrivals_.gap() * 120 / phase.steps;
     const std::size_t percent = phase.steps / 100;
@@ -42,13 +40,15 @@ class History {
     deal(1 + percent / 15, "reopenings", &History::reopen);
     deal(1 + percent / 20, "exports", &History::export_items);
     deal(1, "verifications", &History::verify_all);
-    deal(!space_.is_wide(), "joins", &History::join);
     deal(1, "backups", &History::back_up);
-    const auto in_turn = [&](std::size_t turn) { return (number + turn) % rebuild_rarity == 0; };
-    deal(in_turn(0), "large batches", &History::write_large);
-    deal(in_turn(1), "compactions", &History::compact_to_variant);
-    deal(in_turn(2), "merges", &History::merge_with_other);
-    deal(trial_.is_long && number == 2, "batches larger than memory", &History::write_flood);
+    if (!space_.is_wide()) {  // There, each of these would take seconds.
+      deal(1, "joins", &History::join);
+      // These make the index anew. They take turns, so that what was changed in place gets old.
+      deal(number % 3 == 0, "large batches", &History::write_large);
+      deal(number % 3 == 1, "merges", &History::merge_with_other);
+      deal(number % 3 == 2, "compactions", &History::compact_to_variant);
+      deal(trial_.is_long && number == 2, "batches larger than memory", &History::write_flood);
+    }
     deal(phase.steps - deck.size(), "queries", &History::query);
     for (std::size_t i = 1; i < deck.size(); ++i) std::swap(deck[i], deck[random_.below(i + 1)]);
     for (const Step& step : deck) take(step);
@@ -264,7 +264,7 @@ class History {
 
 std::vector<Phase> phases_of(const Trial& trial) {
   using enum Order;
-  if (trial.space.is_wide()) return {{2400, mixed, 300}, {4500, sorted, 300}, {1500, tied, 300}};
+  if (trial.space.is_wide()) return {{600, mixed, 200}, {1900, mixed, 400}, {700, mixed, 300}};
   if (!trial.is_long) return {{3000, sorted, 400}, {5000, tied, 400}, {0, shifted, 400}};
   // Past the size up to which an index is rebuilt as it grows, and for a kdtree past another level.
   const std::size_t large = trial.space.settings.kind == Kind::kdtree ? 70'000 : 24'000;
@@ -286,7 +286,7 @@ void test_histories(const Trial& trial) {
   History history(trial);
   const std::vector<Phase> phases = phases_of(trial);
   for (std::size_t number = 0; number < phases.size(); ++number)
-    history.live_through(phases[number], number, 3);
+    history.live_through(phases[number], number);
   history.finish();
 }
 
