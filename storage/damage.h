@@ -25,7 +25,7 @@ class Damage : public Error {
 
 // Runs `work`, and returns the fault that stopped it, if any did.
 template <class Work>
-std::optional<std::string> damage_in(Work work) {
+std::optional<std::string> damage_in(const Work& work) {
   try {
     work();
     return std::nullopt;

@@ -186,7 +186,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Database::State::describe_columns()
     if (column == Column::new_ids) {
       own.memtable_whole_key_filtering = true;
       own.memtable_prefix_bloom_size_ratio =
-          static_cast<double>(wanted.log_bytes / 64) / static_cast<double>(own.write_buffer_size);
+          static_cast<double>(wanted.log_bytes) / 64 / static_cast<double>(own.write_buffer_size);
     }
     if (column != Column::nodes) continue;
     // Every query begins in the nodes, whose index is small, so that is read when opening.

@@ -107,9 +107,9 @@ class WriteGuard : public rocksdb::FileSystemWrapper {
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> guard_writes(std::shared_ptr<rocksdb::FileSystem> files,
+std::shared_ptr<rocksdb::FileSystem> guard_writes(const std::shared_ptr<rocksdb::FileSystem>& files,
                                                   const std::atomic<bool>& may_write) {
-  return std::make_shared<WriteGuard>(std::move(files), may_write);
+  return std::make_shared<WriteGuard>(files, may_write);
 }
 
 bool is_manifest_whole(const fs::path& generation) {

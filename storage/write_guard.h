@@ -21,7 +21,7 @@ namespace nearstone::storage {
 
 // Creates, renames and removes files only while `may_write`, so that a database that is still open
 // for old queries cannot harm its successor. The folder's lock stands in for RocksDB's.
-std::shared_ptr<rocksdb::FileSystem> guard_writes(std::shared_ptr<rocksdb::FileSystem> files,
+std::shared_ptr<rocksdb::FileSystem> guard_writes(const std::shared_ptr<rocksdb::FileSystem>& files,
                                                   const std::atomic<bool>& may_write);
 
 // False only if SYNCED proves otherwise.

@@ -104,6 +104,7 @@ std::size_t fit_key_bits(const storage::Meta& meta, Signatures all, std::size_t 
 std::uint32_t fit_common_limit(const storage::Meta& meta, Signatures sample) {
   const std::size_t words = meta.tables.sketch_words;
   std::vector<std::uint32_t> differences;
+  differences.reserve(sample.size() / 2);
   for (std::size_t i = 0; i < sample.size() / 2; ++i) {
     differences.push_back(
         simd::kernels().count_bits(sample[i], sample[i + sample.size() / 2], 8 * words).different);

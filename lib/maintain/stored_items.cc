@@ -93,9 +93,8 @@ bool read_items(const storage::Database& database, const storage::Meta& meta, st
   });
 }
 
-Remains::Remains(const std::filesystem::path& generation, storage::Access access,
-                 std::size_t memory)
-    : generation_(generation),
+Remains::Remains(std::filesystem::path generation, storage::Access access, std::size_t memory)
+    : generation_(std::move(generation)),
       options_{.access = access, .cache_bytes = memory / 32},
       meta_(read_settings()),
       items_(open({item_column(meta_), Column::originals})) {}

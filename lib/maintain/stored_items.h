@@ -30,7 +30,7 @@ bool read_items(const storage::Database& database, const storage::Meta& meta, st
 class Remains {
  public:
   // Throws unless the settings are legible and the items can be opened.
-  Remains(const std::filesystem::path& generation, storage::Access access, std::size_t memory);
+  Remains(std::filesystem::path generation, storage::Access access, std::size_t memory);
 
   [[nodiscard]] const storage::Meta& meta() const { return meta_; }
   [[nodiscard]] const std::string& queries() const { return queries_; }

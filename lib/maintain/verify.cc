@@ -42,7 +42,7 @@ constexpr std::array disagreements{
     "the ids and the items disagree",
     "the items and the entries of \"buckets\" disagree",
     "\"places\" and the cells that hold the rows disagree",
-    "the parents in \"links\" and the children in \"nodes\" disagree",
+    R"(the parents in "links" and the children in "nodes" disagree)",
     "the entries of \"nodes\" and the pages that they name disagree",
     "the buckets and their refinements disagree",
     "the heads of the tables and their chains disagree",
@@ -146,7 +146,7 @@ class Auditor {
     });
     if (found.pages < meta_.size(column).pages) fail("is missing");
     if (found.pages != meta_.size(column).pages || found.bytes != meta_.size(column).bytes)
-      note(fmt::format("\"{}\" has not the size that \"meta\" gives it", name_of(column)));
+      note(fmt::format(R"("{}" has not the size that "meta" gives it)", name_of(column)));
   }
 
   bool read_page(Column column, std::uint32_t number, Bytes page) {

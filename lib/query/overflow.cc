@@ -59,7 +59,8 @@ std::uint64_t Overflow::drain(std::size_t size, const std::function<void(const R
       part.texts[hit] = key;
     }
     double* reals = (in_box_ ? part.vectors : part.distances).data();
-    std::memcpy(reals + hit * value.size() / sizeof(double), value.data(), value.size());
+    const std::size_t width = value.size() / sizeof(double);
+    std::memcpy(reals + hit * width, value.data(), value.size());
     part.offsets[1] = hit + 1;
     if (hit + 1 == size) hand_on();
   });

@@ -73,7 +73,8 @@ Writer::~Writer() {
   try {
     updater_->database().flush();
     updater_->database().wait_for_merges();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the log has all, for the next to open.
+  } catch (const Error&) {
+    // The log has all, for the next to open the index.
   }
 }
 

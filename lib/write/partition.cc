@@ -50,6 +50,7 @@ std::vector<Spool> Partition::split(Spool& records, bool by_place) const {
   }
 
   std::vector<Spool> parts;
+  parts.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     parts.emplace_back(folder, std::min(memory / 4 / count, 512 * storage::kib));
   }
