@@ -258,3 +258,8 @@ std::string dump_of(const Index& index) {
 
 }  // namespace test
 }  // namespace nearstone
+
+// These take the place of libc's. No test here cuts the power, as those of tests/stress do, and
+// waiting for the disk would take most of their time.
+extern "C" [[gnu::visibility("default")]] int fsync(int /*file*/) { return 0; }
+extern "C" [[gnu::visibility("default")]] int fdatasync(int /*file*/) { return 0; }
