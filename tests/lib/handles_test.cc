@@ -225,5 +225,21 @@ TEST_CASE("searches go on during a compaction and a large write, and see the sta
   CHECK(reports > 0);
 }
 
+TEST_CASE("a reader that refreshes reads again only the pages that have changed") {
+  const Items items = numbered(points_of(Shape::grid, 20'001, 6).matrix());
+  Mirror writer({.dimensions = 6, .metric = Metric::euclidean, .type = ValueType::float64},
+                slice(items, 0, 20'000));
+  Index reader = Index::open(writer.index(), {.refresh_interval = std::chrono::hours(1)});
+  const auto pages_to_see = [&](std::size_t count) {
+    const Doubles low(6, -infinity);
+    const Doubles high(6, infinity);
+    return cost_of(reader, [&] { CHECK(reader.box(low, high).size() == count); }).pages_read;
+  };
+  CHECK(pages_to_see(20'000) >= reader.info().leaves);
+  writer.add(slice(items, 20'000, 1));
+  CHECK(reader.refresh());
+  CHECK(pages_to_see(20'001) < reader.info().leaves / 3);
+}
+
 }  // namespace
 }  // namespace nearstone::test

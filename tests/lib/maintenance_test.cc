@@ -1,6 +1,23 @@
 // Compacting, calibrating, backing up and merging whole indexes.
 
+#include <dlfcn.h>
+#include <sys/statvfs.h>
+
 #include "tests/support/mirror.h"
+
+namespace {
+bool disks_seem_full = false;
+}
+
+// It takes the place of libc's.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" [[gnu::visibility("default")]] int statvfs(const char* path,
+                                                      struct statvfs* disk) noexcept {
+  const int result = reinterpret_cast<int (*)(const char*, struct statvfs*)>(
+      dlsym(RTLD_NEXT, "statvfs"))(path, disk);
+  if (disks_seem_full) disk->f_bavail = 100;
+  return result;
+}
 
 namespace nearstone::test {
 namespace {
@@ -33,6 +50,20 @@ TEST_CASE("compact keeps the items, and makes the index as small as a fresh buil
   CHECK(after.bytes == Approx(Dataset(space, index.items()).index().summary.bytes).epsilon(0.05));
   CHECK(entries_in(index.index()) == 3);
   index.reopen();
+  index.check();
+}
+
+TEST_CASE("without room for a second index compact does not begin, and writes do without it") {
+  const Items items = grid_items(20'000);
+  Mirror index(grid, items);
+  disks_seem_full = true;
+  check_error([&] { index->compact(); }, Errc::disk_full, "MiB are free");
+  const std::uint64_t leaves = index->info().leaves;
+  index.remove(ids_of(slice(items, 0, 16'000)));
+  disks_seem_full = false;
+  // A bulk load would have filled them.
+  CHECK(index->info().leaves > 4000 / 256 + 1);
+  CHECK(index->info().leaves < leaves);
   index.check();
 }
 
