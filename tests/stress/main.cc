@@ -57,7 +57,7 @@ Request parse_request(int count, char** words) {
                          Test{"errors", test_errors, family_count},
                          Test{"damage", test_damage, narrow},
                          Test{"readers", test_readers, narrow},
-                         Test{"threads", test_threads, narrow},
+                         Test{"threads", test_threads, family_count},
                          Test{"race", race_on_purpose},
                          Test{"victim", play_victim},
                          Test{"reader", play_reader}};

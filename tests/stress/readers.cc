@@ -9,6 +9,11 @@ namespace nearstone::stress {
 namespace {
 
 constexpr std::size_t first_items = 3000;
+#ifdef __SANITIZE_THREAD__
+constexpr std::size_t long_thread_turns = 1;  // It runs twenty times as slowly.
+#else
+constexpr std::size_t long_thread_turns = 4;
+#endif
 
 // Mostly small writes, with every sort of large one among them.
 Script busy_script(const Trial& trial, bool may_close) {
@@ -132,11 +137,12 @@ void test_threads(const Trial& trial) {
                                    std::cref(*handle), Timeline(script, start),
                                    Random(mix(trial.seed, searchers.size()))));
   }
-  write_beside(trial, writer, script, trial.scaled(1, 2), [&](const auto& condition) {
-    while (!condition() &&
-           searchers[0].wait_for(std::chrono::microseconds(200)) != std::future_status::ready) {
-    }
-  });
+  write_beside(
+      trial, writer, script, trial.scaled(1, long_thread_turns), [&](const auto& condition) {
+        while (!condition() &&
+               searchers[0].wait_for(std::chrono::microseconds(200)) != std::future_status::ready) {
+        }
+      });
   trial.board.is_over = true;
   for (auto& searcher : searchers) searcher.get();
 }
