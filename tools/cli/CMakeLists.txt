@@ -25,6 +25,7 @@ add_executable(nearstone_command
   input/byte_source.cc
   input/column.cc
   input/csv_rows.cc
+  input/declare_options.cc
   input/decoder.cc
   input/folder_reader.cc
   input/folder_walk.cc

@@ -9,37 +9,34 @@
 #include "words.h"
 
 namespace nearstone::cli {
-namespace {
 
-[[noreturn]] void refuse(std::string_view text, std::string_view expected) {
+void refuse_option(std::string_view text, std::string_view expected) {
   throw Error(Errc::invalid_argument,
               fmt::format("expected {}, but got {}", expected, in_quotes(text)));
 }
 
-}  // namespace
-
 std::uint64_t to_whole(std::string_view text) {
   const auto number = parse_unsigned(text);
-  if (!number) refuse(text, "a whole number");
+  if (!number) refuse_option(text, "a whole number");
   return *number;
 }
 
 std::uint64_t to_positive(std::string_view text) {
   const std::uint64_t number = parse_unsigned(text).value_or(0);
-  if (number == 0) refuse(text, "a whole number from 1 up");
+  if (number == 0) refuse_option(text, "a whole number from 1 up");
   return number;
 }
 
 double to_real(std::string_view text) {
   const auto number = parse_number(text);
-  if (!number || std::isnan(*number)) refuse(text, "a number such as 0.5");
+  if (!number || std::isnan(*number)) refuse_option(text, "a number such as 0.5");
   return *number;
 }
 
 std::vector<double> to_corner(std::string_view text) {
   std::vector<double> values;
   read_list(text, values, {.file = in_quotes(text)}, Infinities::allowed);
-  if (values.empty()) refuse(text, "numbers such as -1,2,3");
+  if (values.empty()) refuse_option(text, "numbers such as -1,2,3");
   return values;
 }
 
@@ -48,36 +45,17 @@ std::vector<std::string> to_names(std::string_view text) {
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size());
     names.emplace_back(trimmed(text.substr(start, end - start)));
-    if (names.back().empty()) refuse(text, "names such as a,b,c");
+    if (names.back().empty()) refuse_option(text, "names such as a,b,c");
     start = end + 1;
   }
   return names;
-}
-
-char to_delimiter(std::string_view text) {
-  if (text == "\\t" || folded(text) == "tab") return '\t';
-  if (text.size() != 1 || text.find_first_of("\"\r\n") == 0) {
-    refuse(text, "one ASCII character other than a quote, or 'tab'");
-  }
-  return text.front();
-}
-
-char to_decimal_mark(std::string_view text) {
-  if (text != "." && text != ",") refuse(text, "'.' or ','");
-  return text.front();
-}
-
-FirstRow to_first_row(std::string_view text) {
-  if (folded(text) == "names") return FirstRow::names;
-  if (folded(text) == "data") return FirstRow::data;
-  refuse(text, "names or data");
 }
 
 OutputFormat to_output_format(std::string_view text) {
   if (folded(text) == "table") return OutputFormat::table;
   if (folded(text) == "csv") return OutputFormat::csv;
   if (folded(text) == "jsonl") return OutputFormat::jsonl;
-  refuse(text, "table, csv or jsonl");
+  refuse_option(text, "table, csv or jsonl");
 }
 
 }  // namespace nearstone::cli

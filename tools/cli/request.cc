@@ -1,4 +1,4 @@
-// Declares the commands and their options. The only file that uses CLI11.
+// Declares the commands and their options.
 #include "request.h"
 
 #include <fmt/format.h>
@@ -7,130 +7,16 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <functional>
 
+#include "command.h"
 #include "commands/commands.h"
-#include "input/formats.h"
+#include "input/declare_options.h"
 #include "option_values.h"
 #include "output/streams.h"
 #include "words.h"
 
 namespace nearstone::cli {
 namespace {
-
-// CLI11 takes an argument in brackets for a list, but "[CLS]" is an id. While it is parsed, such an
-// argument ends in a NUL, which no real one can contain.
-void shield(std::string& argument) {
-  if (argument.starts_with('[') && argument.ends_with(']')) argument += '\0';
-}
-
-std::string unshielded(const std::string& argument) {
-  return argument.substr(0, argument.find('\0'));
-}
-
-std::string to_text(std::string_view text) { return std::string(text); }
-
-// Values are read by our own functions: CLI11's take 010 for octal and round reals twice.
-class Command {
- public:
-  Command(CLI::App& app, Request& request, void (*run)(const Request&), const std::string& name,
-          const std::string& purpose, const std::string& examples,
-          const std::string& folder_name = "INDEX")
-      : app_(*app.add_subcommand(name, purpose)) {
-    app_.footer("Examples:\n" + examples);
-    app_.callback([&request, run] { request.command = run; });
-    option(folder_name, "", request.index, to_text, "The index's folder")->required();
-  }
-
-  void heading(std::string text) { heading_ = std::move(text); }
-
-  template <class Target, class Read>
-  CLI::Option* option(const std::string& name, const std::string& value_name, Target& target,
-                      Read read, const std::string& help) {
-    return add(
-        name, value_name, [&target, read](auto text) { target = read(text); }, help);
-  }
-
-  CLI::Option* list(const std::string& name, std::vector<std::string>& target,
-                    const std::string& help) {
-    const auto take = [&target](std::string_view text) { target.emplace_back(text); };
-    return add(name, "", take, help)->expected(1, -1)->allow_extra_args();
-  }
-
-  CLI::Option* flag(const std::string& name, bool& target, const std::string& help) {
-    return app_.add_flag(name, target, help)->group(heading_);
-  }
-
-  CLI::Option* add(const std::string& name, const std::string& value_name,
-                   const std::function<void(std::string_view)>& take, const std::string& help) {
-    const auto take_all = [name, take](const std::vector<std::string>& values) {
-      try {
-        for (const std::string& value : values) take(unshielded(value));
-      } catch (const Error& error) {
-        throw Error(Errc::invalid_argument, fmt::format("{}: {}", name, error.what()));
-      }
-      return true;
-    };
-    return app_.add_option(name, CLI::callback_t(take_all), help)
-        ->type_name(value_name)
-        ->group(heading_);
-  }
-
- private:
-  CLI::App& app_;
-  std::string heading_ = "Options";
-};
-
-void add_id_options(Command& command, InputOptions& input) {
-  command.option("--id-column", "NAME", input.id_column, to_text,
-                 "The column of ids (default: id)");
-  command.option("--id-type", "TYPE", input.id_type, parse<IdType>, "uint64 or string");
-}
-
-void add_encoding(Command& command, InputOptions& input) {
-  command.option("--encoding", "NAME", input.encoding, to_text,
-                 "Such as windows-1252 or utf-16 (default: utf-8)");
-}
-
-void add_input_options(Command& command, InputOptions& input) {
-  command.heading("Reading files");
-  command.option("--input-format", "NAME", input.format, to_text, input_format_names());
-  command.option("--ids", "FILE", input.ids_file, to_text, "An id for each row, one a line");
-  add_id_options(command, input);
-  auto* columns = command.option("--columns", "A,B,C..F", input.columns, to_names,
-                                 "The columns that make up the vector");
-  auto* texts = command.option("--text-column", "NAME", input.text_column, to_text,
-                               "The column of texts (default: text)");
-  texts->excludes(columns);
-  command
-      .option("--set-column", "NAME", input.set_column, to_text,
-              "The column of sets or weights (default: set, weights)")
-      ->excludes(columns, texts);
-  command.option("--set-separator", "CHAR", input.set_separator, to_delimiter,
-                 "What separates tokens, if sets are not JSON arrays");
-  const auto add_axis = [&](const std::string& axis, std::size_t position) {
-    const auto take = [&input, position](std::string_view name) {
-      input.columns.resize(2);
-      input.columns[position] = name;
-      input.axes_stated = true;
-    };
-    return command.add("--" + axis, "NAME", take, "Under haversine, the column of the " + axis)
-        ->excludes(columns);
-  };
-  auto* latitude = add_axis("latitude", 0);
-  latitude->needs(add_axis("longitude", 1)->needs(latitude));
-  command.option("--header", "A,B,C", input.header, to_names, "Names for a table that has none");
-  command.option("--first-row", "WHAT", input.first_row, to_first_row, "names or data");
-  command.option("--skip-lines", "N", input.skip_lines, to_whole,
-                 "Lines to pass over above a table");
-  command.option("--delimiter", "CHAR", input.delimiter, to_delimiter,
-                 "What separates cells, or 'tab'");
-  command.flag("--no-quotes", input.no_quotes, "Quotes in a table are part of its cells");
-  command.option("--decimal-mark", "CHAR", input.decimal_mark, to_decimal_mark, "'.' or ','");
-  add_encoding(command, input);
-  command.option("--include", "*.A,*.B", input.include, to_names,
-                 "Read only these files of a folder");
-}
 
 void add_common_options(Command& command, Request& request) {
   command.heading("Everywhere");
@@ -236,10 +122,7 @@ Command declare_delete(CLI::App& app, Request& request) {
               "An id a line, or JSON Lines or CSV with the field id;\n- is standard input")
       ->excludes(ids);
   add_no_sync(command, request);
-  command.heading("Reading ids");
-  command.option("--input-format", "NAME", input.format, to_text, "text, jsonl, csv or tsv");
-  add_id_options(command, input);
-  add_encoding(command, input);
+  add_id_file_options(command, input);
   return command;
 }
 
