@@ -1,15 +1,14 @@
 // Judges what a column holds from its first cells.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "nearstone/values.h"
+#include "mapping/roles.h"
 
 namespace nearstone::cli {
 
-enum class Content : std::uint8_t { nothing, text, numbers, lists, truths };
+using mapping::Content;
 
 // With either decimal mark.
 bool is_number(std::string_view cell);
@@ -35,6 +34,11 @@ class Column {
 
   // How many more numbers have a decimal comma than a point. 1,234 and 1.234 settle nothing.
   [[nodiscard]] int comma_lead() const { return comma_lead_; }
+
+  // Valid for as long as the name is.
+  [[nodiscard]] mapping::ColumnFacts facts() const {
+    return {name, has_own_name, content(), all_integers(), counts_rows(), has_codes()};
+  }
 
  private:
   void see_digits(std::string_view digits);

@@ -7,7 +7,7 @@
 
 #include "input/column.h"
 #include "input/formats.h"
-#include "input/name_finder.h"
+#include "mapping/name_finder.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -96,7 +96,7 @@ std::optional<std::size_t> IdFile::find_id(std::span<const std::string_view> nam
     const auto same = std::ranges::find(names, name);
     if (same != names.end()) return same - names.begin();
   }
-  const NameFinder finder(names);
+  const mapping::NameFinder finder(names);
   for (const std::string& name : names_) {
     if (const auto position = finder.find(name, place())) return position;
   }

@@ -62,7 +62,7 @@ class JsonLinesReader : public RecordReader {
       columns_[i].see(fields[i].text);
       by_name_.emplace(fields[i].name, i);
     }
-    roles_ = choose_roles(columns_, RecordKind::json_object, schema_, place);
+    roles_ = schema_.choose_roles(columns_, RecordKind::json_object, place);
     for (const std::size_t column : roles_.values) {
       by_folded_name_.emplace(folded(columns_[column].name), column);
     }

@@ -6,23 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "mapping/options.h"
 #include "nearstone/values.h"
 
 namespace nearstone::cli {
 
 enum class FirstRow : std::uint8_t { names, data };
 
-struct InputOptions {
+struct InputOptions : mapping::Options {
   std::optional<std::string> format;
   std::optional<std::string> encoding;
 
   std::optional<std::string> ids_file;
-  std::optional<std::string> id_column;
   std::optional<IdType> id_type;
-  std::vector<std::string> columns;  // Names, or ranges written "first..last".
-  bool axes_stated = false;  // Those are the latitude and the longitude, whatever their names.
-  std::optional<std::string> text_column;
-  std::optional<std::string> set_column;
   std::optional<char> set_separator;  // Between the tokens in a cell or a string.
 
   std::vector<std::string> include;  // Patterns for the files of a folder.

@@ -1,23 +1,11 @@
 // A spot in an input file, for the messages that point at it.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
-#include "nearstone/error.h"
+#include "mapping/place.h"
 
 namespace nearstone::cli {
 
-struct Place {
-  std::string_view file;
-  std::optional<std::uint64_t> line{};  // From 1, as editors count.
-  std::optional<std::uint64_t> row{};   // From 0, as arrays count.
-  std::string_view column{};
-
-  // Throws "file, line 3, column 'x': cause".
-  [[noreturn]] void fail(std::string_view cause, Errc code = Errc::invalid_value) const;
-};
+using mapping::Place;
 
 // Whether the library refused the values that it was given, and not the call.
 inline bool is_about_values(const Error& error) {

@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "input/column.h"
 #include "input/csv_rows.h"
 #include "input/formatted_number.h"
 #include "input/line_reader.h"
 #include "input/reader.h"
-#include "input/roles.h"
 #include "input/token_parser.h"
 
 namespace nearstone::cli {

@@ -6,15 +6,26 @@
 #include <algorithm>
 
 #include "input/numbers.h"
-#include "input/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {
 
+Roles Schema::choose_roles(std::span<const Column> columns, RecordKind kind, const Place& file) {
+  std::vector<mapping::ColumnFacts> facts;
+  for (const Column& column : columns) facts.push_back(column.facts());
+  const auto purpose = for_queries ? mapping::Purpose::queries : mapping::Purpose::items;
+  Roles roles = mapping::choose_roles(facts, kind, options,
+                                      {purpose, metric, type, dimensions, mapping}, file);
+  require_type(roles.type, file);
+  for (const std::size_t column : roles.unused) note_unused(columns[column].name);
+  if (!first_columns) first_columns = roles.mapping;
+  if (!mapping) mapping = first_columns;
+  return roles;
+}
+
 void Schema::require_type(ValueType found, const Place& place) {
   if (!type) type = !is_document(found) && takes_bits() ? ValueType::bits : found;
-  if (sort_of(found) == sort_of(*type)) return;
-  place.fail(fmt::format("it holds {}, but the index takes {}", sort_of(found), sort_of(*type)));
+  mapping::require_sort(found, type, place);
 }
 
 void Schema::require_length(std::uint64_t length, const Place& place) {

@@ -4,17 +4,26 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "input/mapping.h"
+#include "input/column.h"
 #include "input/options.h"
 #include "input/place.h"
 #include "input/reading_room.h"
-#include "nearstone/options.h"
+#include "mapping/roles.h"
+#include "mapping/value_types.h"
 
 namespace nearstone::cli {
+
+using mapping::decode_mapping;
+using mapping::implied_type;
+using mapping::Mapping;
+using mapping::RecordKind;
+using mapping::Roles;
+using mapping::sort_of;
 
 // The first file fills in what is still open, and later files are held to it.
 struct Schema {
@@ -44,6 +53,8 @@ struct Schema {
     return type ? type == ValueType::bits : metric == Metric::jaccard;
   }
 
+  // Gives the schema its type and its mapping if it has none.
+  Roles choose_roles(std::span<const Column> columns, RecordKind kind, const Place& file);
   // For a file that holds values of this type.
   void require_type(ValueType found, const Place& place);
   // For a vector, or for all those of an array.

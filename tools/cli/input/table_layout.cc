@@ -10,8 +10,8 @@
 #include <tuple>
 
 #include "input/csv_rows.h"
-#include "input/name_finder.h"
 #include "input/numbers.h"
+#include "mapping/name_finder.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -116,7 +116,7 @@ std::span<const RowShape> without_titles(std::span<const RowShape> shapes) {
 
 // Whether a row has the names that the options or an earlier file lead us to expect.
 bool has_expected_names(Cells row, const Schema& schema) {
-  const NameFinder names(row);
+  const mapping::NameFinder names(row);
   const auto has_all = [&](const std::vector<std::string>& wanted) {
     return !wanted.empty() &&
            std::ranges::all_of(wanted, [&](const std::string& name) { return names.has(name); });

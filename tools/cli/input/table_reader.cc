@@ -54,7 +54,7 @@ class TableReader : public RecordReader {
     if (std::ranges::all_of(columns_, &Column::is_unseen)) {
       for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].see(first.cells[i]);
     }
-    roles_ = choose_roles(columns_, RecordKind::table_row, schema_, {.file = first.place.file});
+    roles_ = schema_.choose_roles(columns_, RecordKind::table_row, {.file = first.place.file});
     if (number_style_.is_stated) return;
     int comma_lead = 0;
     for (const std::size_t column : roles_.values) comma_lead += columns_[column].comma_lead();

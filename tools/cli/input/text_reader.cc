@@ -9,7 +9,6 @@
 #include "input/numbers.h"
 #include "input/reader.h"
 #include "input/table_layout.h"
-#include "input/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {

@@ -8,7 +8,6 @@
 #include "input/line_reader.h"
 #include "input/numbers.h"
 #include "input/token_parser.h"
-#include "input/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {

@@ -1,8 +1,10 @@
-// The names of the columns that gave an index its ids and values, as the index stores them:
+// The names of the columns that gave an index its items, as the index stores them:
 // one JSON object from name to role, with the values in order.
 //   {"movieId":"id","x":"value","y":"value"}
 // Under haversine the two values have roles of their own, and come in the file's order.
 //   {"lon":"longitude","lat":"latitude"}
+// If the attributes were chosen by name, they follow, with a mark that all else is left out.
+//   {"vector":"value","year":"attribute","*":"unused"}
 #pragma once
 
 #include <optional>
@@ -10,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 
 struct Mapping {
   std::optional<std::string> id;
@@ -18,6 +20,8 @@ struct Mapping {
   std::vector<std::string> values;
   // Set if those are a latitude and a longitude: whether the file had them the other way round.
   std::optional<bool> longitude_first;
+  // Set if only these were to be kept.
+  std::optional<std::vector<std::string>> attributes;
 };
 
 std::string encode(const Mapping& mapping);
@@ -30,4 +34,4 @@ std::string describe_values(const Mapping& mapping, std::string_view field);
 // Empty for text that is no mapping, which a program that built the index may have stored.
 std::optional<Mapping> decode_mapping(std::string_view text);
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::mapping

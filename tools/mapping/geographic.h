@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 
 // A map has the longitude as its x, but enough tables have it as their y that neither is trusted.
 enum class Axis : std::uint8_t { unknown, latitude, longitude, x, y };
@@ -17,4 +17,4 @@ inline bool seem_swapped(Axis first, Axis second) {
   return first != second && (first == Axis::longitude || second == Axis::latitude);
 }
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::mapping

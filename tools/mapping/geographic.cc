@@ -1,14 +1,14 @@
 // Tells latitudes from longitudes by the names of their columns.
-#include "input/geographic.h"
+#include "mapping/geographic.h"
 
 #include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
 
-#include "words.h"
+#include "mapping/words.h"
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 namespace {
 
 constexpr auto stems = std::to_array<std::pair<std::string_view, Axis>>({
@@ -44,4 +44,4 @@ Axis axis_named(std::string_view column) {
   return Axis::unknown;
 }
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::mapping

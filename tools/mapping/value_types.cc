@@ -1,7 +1,9 @@
 // What settings say about the values to be read, and what messages call those values.
-#include "input/value_types.h"
+#include "mapping/value_types.h"
 
-namespace nearstone::cli {
+#include <fmt/core.h>
+
+namespace nearstone::mapping {
 
 std::optional<ValueType> implied_type(const Settings& settings) {
   if (settings.type) return settings.type;
@@ -21,4 +23,9 @@ std::string_view sort_of(ValueType type) {
   return is_document(type) ? "sets" : "vectors";
 }
 
-}  // namespace nearstone::cli
+void require_sort(ValueType found, std::optional<ValueType> wanted, const Place& place) {
+  if (!wanted || sort_of(found) == sort_of(*wanted)) return;
+  place.fail(fmt::format("it holds {}, but the index takes {}", sort_of(found), sort_of(*wanted)));
+}
+
+}  // namespace nearstone::mapping

@@ -1,13 +1,13 @@
-// A spot in an input file, for the messages that point at it.
-#include "input/place.h"
+// A spot in the input, for the messages that point at it.
+#include "mapping/place.h"
 
 #include <fmt/core.h>
 
 #include <string>
 
-#include "words.h"
+#include "mapping/words.h"
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 
 void Place::fail(std::string_view cause, Errc code) const {
   std::string where(file);
@@ -17,4 +17,4 @@ void Place::fail(std::string_view cause, Errc code) const {
   throw Error(code, fmt::format("{}: {}", where, cause));
 }
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::mapping

@@ -1,13 +1,13 @@
 // Finds columns by name: as written if there is one, or else in any letter case.
-#include "input/name_finder.h"
+#include "mapping/name_finder.h"
 
 #include <fmt/core.h>
 
 #include <vector>
 
-#include "words.h"
+#include "mapping/words.h"
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 
 NameFinder::NameFinder(std::span<const std::string_view> names) : names_(names) {
   for (std::size_t i = 0; i < names.size(); ++i) by_folded_name_.emplace(folded(names[i]), i);
@@ -30,4 +30,4 @@ std::optional<std::size_t> NameFinder::find(std::string_view name, const Place& 
   return best.front();
 }
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::mapping

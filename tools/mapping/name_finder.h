@@ -8,9 +8,9 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "input/place.h"
+#include "mapping/place.h"
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 
 class NameFinder {
  public:
@@ -26,4 +26,4 @@ class NameFinder {
   std::unordered_multimap<std::string, std::size_t> by_folded_name_;
 };
 
-}  // namespace nearstone::cli
+}  // namespace nearstone::mapping

@@ -4,9 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "mapping/place.h"
 #include "nearstone/options.h"
 
-namespace nearstone::cli {
+namespace nearstone::mapping {
 
 // Empty if the rows decide. Any dense type stands for all of them.
 std::optional<ValueType> implied_type(const Settings& settings);
@@ -14,4 +15,7 @@ std::optional<ValueType> implied_type(const Settings& settings);
 // "vectors", "sets" or "text". Types with the same word can meet in one index.
 std::string_view sort_of(ValueType type);
 
-}  // namespace nearstone::cli
+// Fails unless values of the type found can go into an index of the other.
+void require_sort(ValueType found, std::optional<ValueType> wanted, const Place& place);
+
+}  // namespace nearstone::mapping
