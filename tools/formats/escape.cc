@@ -6,6 +6,7 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
+#include <array>
 
 namespace nearstone::formats {
 namespace {
@@ -23,24 +24,36 @@ void for_each_character(std::string_view text, const Visit& visit) {
 
 // Controls, and the characters that reorder or break the line around them.
 bool is_unsafe(UChar32 code) {
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
-         (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || code == 0x061C || code == 0x200E ||
+         code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+// Without an early exit, so that the compiler takes many bytes at a time.
+template <class Test>
+bool has_any(std::string_view text, const Test& test) {
+  unsigned char found = 0;
+  for (const char c : text) found |= test(c) ? 1 : 0;
+  return found != 0;
 }
 
 // Most text is like this, and needs no look at each character in any format.
 bool is_plain(std::string_view text) {
-  return std::ranges::all_of(text,
-                             [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+  return !has_any(text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
 }
 
-// Appends plain text as it is, and any other through `visit`, as for_each_character calls it.
+// Appends the text, but leaves quotes, backslashes and unsafe characters to visit(code, bytes).
 template <class Visit>
 void append_escaped(std::string& out, std::string_view text, const Visit& visit) {
-  if (is_plain(text)) {
-    out += text;
-  } else {
-    for_each_character(text, visit);
+  const char* pending = text.data();
+  if (!is_plain(text)) {
+    for_each_character(text, [&](UChar32 code, std::string_view bytes) {
+      if (code != '"' && code != '\\' && !is_unsafe(code)) return;
+      out.append(pending, bytes.data());
+      pending = bytes.data() + bytes.size();
+      visit(code, bytes);
+    });
   }
+  out.append(pending, text.data() + text.size());
 }
 
 void append_printable(std::string& out, UChar32 code, std::string_view bytes) {
@@ -80,23 +93,32 @@ void append_json_string(std::string& out, std::string_view text) {
 }
 
 bool resembles_formula(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(' ');
-  return start != std::string_view::npos && text.find_first_of("=+-@\t\n") == start;
+  // In East Asian locales, a spreadsheet may take the full-width signs for the plain ones.
+  constexpr auto signs =
+      std::to_array<std::string_view>({"=", "+", "-", "@", "\t", "\n", "＝", "＋", "－", "＠"});
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return text.starts_with(sign); });
 }
 
-void append_csv_cell(std::string& out, std::string_view text) {
-  const bool in_quotes = text.empty() || text.find_first_of(",;\" \t\n") != std::string_view::npos;
+bool append_csv_cell(std::string& out, std::string_view text) {
+  const bool in_quotes =
+      text.empty() || has_any(text, [](char c) {
+        return c == ',' || c == ';' || c == '"' || c == ' ' || c == '\t' || c == '\n';
+      });
   if (in_quotes) out += '"';
-  if (resembles_formula(text)) out += '\'';
+  bool is_altered = resembles_formula(text);
+  if (is_altered) out += '\'';
   append_escaped(out, text, [&](UChar32 code, std::string_view bytes) {
     if (code == '"') out += '"';
     if (code == '\n' || code == '\t') {
       out += bytes;
     } else {
+      is_altered = is_altered || is_unsafe(code);
       append_printable(out, code, bytes);
     }
   });
   if (in_quotes) out += '"';
+  return is_altered;
 }
 
 std::size_t display_width(std::string_view text) {

@@ -17,7 +17,9 @@ void append_json_string(std::string& out, std::string_view text);
 bool resembles_formula(std::string_view text);
 
 // Printable apart from tabs and line breaks, with an apostrophe before what could be a formula.
-void append_csv_cell(std::string& out, std::string_view text);
+// Returns whether either made it another text. It is quoted for any delimiter that a spreadsheet
+// may assume.
+bool append_csv_cell(std::string& out, std::string_view text);
 
 // The columns that printable text takes on a terminal.
 std::size_t display_width(std::string_view text);

@@ -1,152 +1,222 @@
-// Exports all the items of an index as JSON Lines.
+// Exports the items of an index, in any format that `build` reads.
 #include "formats/export_file.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cerrno>
-#include <cstdio>
-#include <random>
-#include <string>
-#include <system_error>
-#include <utility>
+#include <list>
+#include <vector>
 
-#include "formats/item_json.h"
+#include "formats/draft_file.h"
+#include "formats/file_format.h"
+#include "formats/item_writer.h"
+#include "formats/value_writer.h"
 
 namespace nearstone::formats {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned piece_bytes = 256 << 10;
+constexpr std::string_view or_values_only = "or leave them out with values_only (--values-only)";
 
-// Refuses a name that promises another format.
-bool asks_for_gzip(const fs::path& path) {
-  std::string name = path.filename();
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  const bool gzip = name.ends_with(".gz");
-  if (gzip) name.resize(name.size() - 3);
-  if (name.ends_with(".jsonl") || name.ends_with(".ndjson")) return gzip;
-  throw Error(Errc::invalid_argument,
-              fmt::format("{}: an export is JSON Lines; give a name that ends in .jsonl, or in "
-                          ".jsonl.gz to compress it",
-                          path.string()));
+[[noreturn]] void refuse_call(const std::string& cause) {
+  throw Error(Errc::invalid_argument, cause);
 }
 
-// A hidden file beside its destination, which is removed unless it is published.
-class DraftFile {
+const FileFormat& choose_format(const fs::path& path, const std::optional<std::string>& name) {
+  if (const FileFormat* format = name ? find_file_format(*name) : file_format_of(path)) {
+    return *format;
+  }
+  refuse_call(
+      fmt::format("{}; give a name that ends in, or a format (--format) that is, one of: {}",
+                  name ? fmt::format("the format '{}' cannot be exported", *name)
+                       : path.string() + ": its name does not tell its format",
+                  file_format_names()));
+}
+
+// Readers trim such a line, pass over an empty one, and take an object for JSON Lines.
+void append_id_line(std::string& out, const Id& id) {
+  const std::string text = id.to_string();
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  if (text.empty() || is_blank(text.front()) || is_blank(text.back()) || !fits_on_a_line(text) ||
+      (text.starts_with('{') && text.find('"') != std::string::npos)) {
+    throw Error(Errc::invalid_value,
+                fmt::format("the id '{}' would not read back from a line of its own; give the ids "
+                            "a file whose name ends in .jsonl",
+                            text));
+  }
+  out.append(text) += '\n';
+}
+
+class Export {
  public:
-  DraftFile(fs::path name, bool force) : name_(std::move(name)), force_(force) {}
-  DraftFile(const DraftFile&) = delete;
-  DraftFile& operator=(const DraftFile&) = delete;
-  ~DraftFile() {
-    if (stream_ != nullptr) gzclose(stream_);
-    if (descriptor_ < 0) return;
-    close(descriptor_);
-    unlink(draft_.c_str());
-  }
-
-  void open(bool gzip) {
-    std::error_code error;
-    destination_ = fs::weakly_canonical(fs::current_path() / name_, error);  // Through any link.
-    if (error) fail(error.value());
-    struct stat old {};
-    const bool replaces = stat(destination_.c_str(), &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode)) {
-      throw Error(Errc::io, name_.string() + " is not a plain file; give another name");
+  // Names only grow, so those that are read after the reader's state are enough for it.
+  Export(const Index& index, const FileFormat& format, const ExportOptions& options)
+      : index_(index),
+        format_(format),
+        options_(options),
+        reader_(index.export_items(options.where)),
+        info_(index.info()),
+        total_(options.where.text ? index.count_where(options.where) : info_.count) {
+    require_fit(format, info_.type);
+    if (format.rows && has_companion()) {
+      refuse_call(
+          fmt::format("the format {} holds ids and attributes itself, and takes no files "
+                      "for them",
+                      format.name));
     }
-    if (replaces && !force_) fail(EEXIST);
-    draft_ = destination_.parent_path() / fmt::format(".nearstone-{:08x}", std::random_device()());
-    // The new file is no more public than the one that it replaces.
-    descriptor_ = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                         replaces ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
-    if (descriptor_ < 0) fail(errno);
-    // Higher levels take several times as long on digits, and save a tenth.
-    stream_ = gzdopen(fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), gzip ? "wb1" : "wbT");
-    if (stream_ == nullptr) fail(errno);
+    if (format.rows) return;
+    in_id_order_ = !has_companion() && ids_are_row_numbers();
+    if (!options.values_only) refuse_losses();
   }
 
-  void write(std::string_view bytes) {
-    if (gzfwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail(errno);
-  }
-
-  void publish() {
-    if (gzclose(std::exchange(stream_, nullptr)) != Z_OK || fsync(descriptor_) != 0) fail(errno);
-    // A link, unlike a rename, leaves alone a file that has appeared meanwhile. Some file systems
-    // have no links.
-    if (force_ || link(draft_.c_str(), destination_.c_str()) != 0) {
-      if (!force_ && fs::exists(fs::symlink_status(destination_))) fail(EEXIST);
-      if (std::rename(draft_.c_str(), destination_.c_str()) != 0) fail(errno);
+  Write open(const fs::path& path) {
+    DraftFile& file = files_.emplace_back(path, options_.force);
+    file.open(asks_for_gzip(path));
+    if (std::ranges::count(files_, file.destination(), &DraftFile::destination) > 1) {
+      refuse_call(path.string() + " is named twice; give each file its own name");
     }
-    unlink(draft_.c_str());
-    sync_folder();
+    return [&file](std::string_view bytes) { file.write(bytes); };
+  }
+
+  ExportSummary run(const Write& write) {
+    if (format_.rows) {
+      const bool all = !options_.values_only;
+      tables_.emplace_back(*format_.rows, info_, write, ItemParts{.id = all, .attributes = all});
+    } else {
+      values_.emplace(format_, info_, total_, options_.round, write);
+    }
+    if (options_.ids) open_ids(*options_.ids);
+    if (options_.attributes_file) open_attributes(*options_.attributes_file);
+    if (in_id_order_) {
+      add_in_id_order();
+    } else {
+      add_in_any_order();
+    }
+    return finish();
   }
 
  private:
-  // A folder that may be written but not read cannot be synced.
-  void sync_folder() const {
-    const int folder = ::open(destination_.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-    if (folder < 0) return;
-    const int cause = fsync(folder) == 0 ? 0 : errno;
-    close(folder);
-    if (cause != 0 && cause != EINVAL) fail(cause);
-  }
+  [[nodiscard]] bool has_companion() const { return options_.ids || options_.attributes_file; }
 
-  [[noreturn]] void fail(int cause) const {
-    if (cause == EEXIST) {
-      throw Error(Errc::already_exists,
-                  name_.string() +
-                      " exists already; give another name, or replace it with force (--force)");
+  [[nodiscard]] bool ids_are_row_numbers() const {
+    if (total_ > 0 && (total_ != info_.count || info_.id_type != IdType::uint64)) return false;
+    // From the top, where other ids are soonest found out.
+    for (std::uint64_t id = total_; id-- > 0;) {
+      if (!index_.contains(id)) return false;
+      report("checking ids", total_ - 1 - id);
     }
-    throw Error(
-        cause == ENOSPC || cause == EDQUOT ? Errc::disk_full : Errc::io,
-        fmt::format("cannot write {}: {}", name_.string(), std::generic_category().message(cause)));
+    return true;
   }
 
-  fs::path name_;  // As the caller wrote it.
-  bool force_;
-  fs::path destination_;
-  fs::path draft_;
-  int descriptor_ = -1;
-  gzFile stream_ = nullptr;
+  void refuse_losses() const {
+    const auto has_values = [](const AttributeInfo& a) { return a.type != AttributeType::null; };
+    if (!options_.attributes_file && std::ranges::any_of(info_.attributes, has_values)) {
+      refuse_call(
+          fmt::format("the format {} cannot hold the attributes; name a file for them with "
+                      "attributes_file (--attributes-file), {}",
+                      format_.name, or_values_only));
+    }
+    if (!has_companion() && !in_id_order_) {
+      refuse_call(
+          fmt::format("the format {} cannot hold the ids, and they are not the row "
+                      "numbers; name a file for them with ids (--ids), {}",
+                      format_.name, or_values_only));
+    }
+  }
+
+  void open_ids(const fs::path& path) {
+    const FileFormat* format = file_format_of(path);
+    if (path != "-" && (format == nullptr || format->container == Container::lines)) {
+      write_id_lines_ = open(path);
+    } else if (format != nullptr && format->rows == RowFormat::jsonl) {
+      tables_.emplace_back(RowFormat::jsonl, info_, open(path),
+                           ItemParts{.value = false, .attributes = false});
+    } else {
+      refuse_call(path.string() + ": ids are written to a .txt or .jsonl file");
+    }
+  }
+
+  // With the ids no row is empty, and readers pass over those that are.
+  void open_attributes(const fs::path& path) {
+    const FileFormat* format = file_format_of(path);
+    if (format == nullptr || !format->rows) {
+      refuse_call(path.string() + ": attributes are written to a .jsonl, .csv or .tsv file");
+    }
+    tables_.emplace_back(*format->rows, info_, open(path), ItemParts{.value = false});
+  }
+
+  void add_in_any_order() {
+    for (auto items = reader_.next(); !items.empty(); items = reader_.next()) {
+      for (const Item& item : items) add(item);
+    }
+  }
+
+  void add_in_id_order() {
+    for (std::uint64_t id = 0; id < total_; ++id) {
+      if (const std::optional<Item> item = index_.get(id)) add(*item);
+    }
+  }
+
+  void add(const Item& item) {
+    report("exporting", count_++);
+    if (values_) values_->add(item);
+    for (ItemWriter& table : tables_) table.add(item);
+    if (!write_id_lines_) return;
+    id_line_.clear();
+    append_id_line(id_line_, item.id);
+    write_id_lines_(id_line_);
+  }
+
+  void report(std::string_view stage, std::uint64_t done) const {
+    constexpr std::uint64_t items_per_report = 64;
+    if (done % items_per_report != 0 || !options_.progress) return;
+    if (!options_.progress({stage, done, total_})) {
+      throw Error(Errc::cancelled, "the export was cancelled");
+    }
+  }
+
+  ExportSummary finish() {
+    // An array's header has promised that many.
+    if (values_ && count_ != total_) {
+      throw Error(Errc::io, "the index changed while it was exported; export it again");
+    }
+    ExportSummary summary{count_};
+    if (values_) values_->flush();
+    for (ItemWriter& table : tables_) {
+      table.flush();
+      summary.altered_texts += table.altered_texts();
+    }
+    for (DraftFile& file : files_) file.finish();
+    for (DraftFile& file : files_) file.publish();
+    return summary;
+  }
+
+  const Index& index_;
+  const FileFormat& format_;
+  const ExportOptions& options_;
+  ItemReader reader_;
+  Info info_;
+  std::uint64_t total_;
+  bool in_id_order_ = false;
+
+  std::list<DraftFile> files_;
+  std::optional<ValueWriter> values_;
+  std::list<ItemWriter> tables_;
+  Write write_id_lines_;
+  std::string id_line_;
+  std::uint64_t count_ = 0;
 };
 
 }  // namespace
 
-std::uint64_t export_lines(const Index& index, const std::function<void(std::string_view)>& write,
-                           const ProgressCallback& progress) {
-  ItemReader reader = index.export_items();
-  const Info info = index.info();
-  std::uint64_t count = 0;
-  std::string lines;
-  for (auto items = reader.next(); !items.empty(); items = reader.next()) {
-    if (progress && !progress({"exporting", count, info.count})) {
-      throw Error(Errc::cancelled, "the export was cancelled");
-    }
-    for (const Item& item : items) {
-      append_line(lines, item, info.type);
-      if (lines.size() < piece_bytes && &item != &items.back()) continue;
-      write(lines);
-      lines.clear();
-    }
-    count += items.size();
-  }
-  return count;
+ExportSummary export_file(const Index& index, const fs::path& path, const ExportOptions& options) {
+  Export job(index, choose_format(path, options.format), options);
+  return job.run(job.open(path));
 }
 
-std::uint64_t export_file(const Index& index, const fs::path& path, bool force,
-                          const ProgressCallback& progress) {
-  DraftFile file(path, force);
-  file.open(asks_for_gzip(path));
-  const std::uint64_t count = export_lines(
-      index, [&](std::string_view lines) { file.write(lines); }, progress);
-  file.publish();
-  return count;
+ExportSummary export_stream(const Index& index, const Write& write, const ExportOptions& options) {
+  return Export(index, choose_format({}, options.format.value_or("jsonl")), options).run(write);
 }
 
 }  // namespace nearstone::formats

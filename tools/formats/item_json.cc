@@ -1,9 +1,10 @@
-// Writes items as the JSON that `add` and `build` read back unchanged.
+// Writes values as the JSON that `add` and `build` read back unchanged.
 #include "formats/item_json.h"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <variant>
 #include <vector>
 
@@ -20,9 +21,12 @@ void append_number(std::string& out, Number value) {
 }
 
 // Readers take text to float64 and only then to float32. For ±7.038531e-26 that rounds to a
-// neighbour, so the result is checked.
+// neighbour, so the result is checked. Most numbers need no check: with at most 11 decimals, one is
+// either halfway between two float32, or at least 2^-25 * 5^-11 of itself away from there, which
+// float64 still tells apart.
 char* write_float32(char* out, double value) {
   char* end = write_number(out, static_cast<float>(value));
+  if (std::abs(value) >= 1e-3 && std::abs(value) < 1e15) return end;
   double read_back = value;
   std::from_chars(out, end, read_back);
   if (static_cast<float>(read_back) == static_cast<float>(value)) return end;
@@ -97,16 +101,13 @@ void append_value(std::string& out, const Item& item, ValueType stored_type) {
   }
 }
 
-void append_line(std::string& out, const Item& item, ValueType stored_type) {
-  out += R"({"id":)";
-  if (item.id.type() == IdType::string) {
-    append_json_string(out, item.id.text());
-  } else {
-    append_number(out, item.id.number());
+void append_list(std::string& out, std::span<const std::string> texts) {
+  out += '[';
+  for (const std::string& text : texts) {
+    if (&text != texts.data()) out += ',';
+    append_json_string(out, text);
   }
-  out.append(",\"").append(field_of(stored_type)).append("\":");
-  append_value(out, item, stored_type);
-  out += "}\n";
+  out += ']';
 }
 
 }  // namespace nearstone::formats

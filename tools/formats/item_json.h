@@ -1,6 +1,6 @@
-// Writes items as the JSON that `add` and `build` read back unchanged.
-//   {"id":7,"vector":[0.1,2]}     {"id":"a","text":"..."}     {"id":7,"set":["a",7]}
-//   {"id":7,"weights":{"a":2}}    {"id":7,"weights":[["a",2],[7,0.5]]}
+// Writes values as the JSON that `add` and `build` read back unchanged.
+//   "vector":[0.1,2]     "text":"..."     "set":["a",7]
+//   "weights":{"a":2}    "weights":[["a",2],[7,0.5]]
 #pragma once
 
 #include <fmt/compile.h>
@@ -27,7 +27,6 @@ std::string_view field_of(ValueType type);
 
 void append_vector(std::string& out, std::span<const double> values, ValueType stored_type);
 void append_value(std::string& out, const Item& item, ValueType stored_type);
-// The whole object, and a line break.
-void append_line(std::string& out, const Item& item, ValueType stored_type);
+void append_list(std::string& out, std::span<const std::string> texts);
 
 }  // namespace nearstone::formats
