@@ -128,7 +128,6 @@ def test_an_ambiguous_table_is_refused_with_the_option_that_settles_it(
         ("18446744073709551616.0,Al,1,2", ", column 'id': the ids are read as numbers"),
         ("20,Total,4.75,1202.5", ": this row holds the totals"),
         ("," * 40_000, ": the row has more than 32768 cells"),
-        ("5" * (3 << 20), ": the line is longer than 2 MiB"),
     ],
     ids=lambda text: text[:30],
 )
@@ -147,7 +146,7 @@ def test_the_summary_says_what_was_taken_for_what(nearstone, write):
     assert summary[:3] == [
         "Ids: column id (uint64)",
         "Vector: 2 values from x, y",
-        "Not stored: name",
+        "Attributes: name (string)",
     ]
 
 

@@ -3,6 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 namespace nearstone::cli {
 
 void refuse_long_document(const Place& place) {
@@ -20,7 +23,8 @@ void Batch::clear() {
   text.clear();
   documents.clear();
   ids.clear();
-  id_bytes = 0;
+  attributes.clear();
+  side_bytes = 0;
   files.clear();
   positions.clear();
 }
@@ -48,9 +52,36 @@ void Batch::add_document(std::string_view document, const Place& place) {
 }
 
 void Batch::add_id(Id id) {
-  constexpr std::size_t overhead_bytes = 100;  // The Id, and the two allocations of a string.
-  id_bytes += id.text().size() + overhead_bytes;
+  constexpr std::size_t string_overhead = 80;  // Its two allocations.
+  side_bytes += sizeof id + (id.type() == IdType::string ? id.text().size() + string_overhead : 0);
   ids.push_back(std::move(id));
+}
+
+void Batch::add_attributes(Attributes row) {
+  constexpr std::size_t overhead = 16;
+  side_bytes += sizeof row + overhead + row.bytes().size();
+  attributes.push_back(std::move(row));
+}
+
+std::size_t Batch::take_rows(Batch& other, std::size_t first) {
+  const std::size_t count = std::min(other.rows() - first, most_rows - rows());
+  const auto take = [&](auto& to, auto& from) {
+    const std::size_t width = from.size() / other.rows();
+    const auto start = std::make_move_iterator(from.data() + first * width);
+    to.insert(to.end(), start, start + count * width);
+  };
+  take(numbers, other.numbers);
+  take(packed, other.packed);
+  take(ids, other.ids);
+  if (!other.attributes.empty()) {
+    attributes.resize(rows());
+    take(attributes, other.attributes);
+  }
+  take(positions, other.positions);
+  if (!attributes.empty()) attributes.resize(rows());
+  side_bytes += other.side_bytes / other.rows() * count;
+  type = other.type;
+  return count;
 }
 
 Place Batch::place(std::size_t row) const {

@@ -22,6 +22,7 @@ inline constexpr std::size_t batch_rows = std::size_t{1} << 16;
 // Rows of one file or folder: vectors of one length, or documents.
 struct Batch {
   std::size_t most_rows = batch_rows;
+  std::size_t most_bytes = batch_bytes;
   ValueType type = ValueType::float64;
   std::size_t dimensions = 0;
   std::vector<double> numbers{};    // Vectors, if the type is float64.
@@ -30,7 +31,8 @@ struct Batch {
   std::vector<char> text{};
   std::vector<std::string_view> documents{};  // In `text`.
   std::vector<Id> ids{};                      // One a row, or none.
-  std::size_t id_bytes = 0;
+  std::vector<Attributes> attributes{};       // One a row, or none.
+  std::size_t side_bytes = 0;                 // Of the ids and the attributes.
 
   std::string file{};
   std::vector<std::string> files{};  // One a row, if `file` is a folder.
@@ -40,7 +42,7 @@ struct Batch {
   [[nodiscard]] std::size_t rows() const { return positions.size(); }
   [[nodiscard]] bool is_full() const {
     return rows() >= most_rows ||
-           numbers.size() * sizeof(double) + packed.size() + text.size() + id_bytes >= batch_bytes;
+           numbers.size() * sizeof(double) + packed.size() + text.size() + side_bytes >= most_bytes;
   }
   [[nodiscard]] Matrix matrix() const;
   [[nodiscard]] Place place(std::size_t row) const;
@@ -52,6 +54,10 @@ struct Batch {
   void append_text(std::string_view piece);
   void add_document(std::string_view document, const Place& place);
   void add_id(Id id);
+  void add_attributes(Attributes row);
+  // Moves here the rows of a small batch from `first` on, as far as most_rows allows, and returns
+  // how many. Not for documents.
+  std::size_t take_rows(Batch& other, std::size_t first);
 
   // Makes a library call on these rows, and gives a row that it refuses its place in the file.
   // `first_row` is the number that the library has for the first of them.

@@ -49,7 +49,17 @@ std::size_t ByteSource::read(void* destination, std::size_t size) {
   if (status == Z_ERRNO) fail("read it");
   if (status == Z_BUF_ERROR) place().fail("the gzip data is cut off");
   if (status != Z_OK) place().fail("the gzip data is damaged");
+  unpacked_ += count;
+  if (unpacked_ > unchecked_gzip_bytes) check_expansion();
   return count;
+}
+
+void ByteSource::check_expansion() const {
+  const z_off_t packed = gzoffset(gzip_.get());  // Negative for a pipe.
+  if (packed < 0 || unpacked_ / max_gzip_expansion <= static_cast<std::uint64_t>(packed)) return;
+  place().fail(fmt::format(
+      "it unpacks to more than {} times its size, the limit; if that is meant, unpack it first",
+      max_gzip_expansion));
 }
 
 std::uint64_t ByteSource::position() const {

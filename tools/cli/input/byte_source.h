@@ -17,6 +17,11 @@ namespace nearstone::cli {
 // A read of this size is worth its system call, and stays in the processor's cache.
 inline constexpr unsigned piece_bytes = 128 << 10;
 
+// Only a file that repeats the same few bytes comes past this; gzip itself ends at 1,032. Small
+// files of that kind, such as arrays of zeros, do no harm.
+inline constexpr std::uint64_t max_gzip_expansion = 1000;
+inline constexpr std::uint64_t unchecked_gzip_bytes = std::uint64_t{256} << 20;
+
 class ByteSource {
  public:
   // The path "-" is standard input. `may_be_gzipped` is false for a binary file that is not named
@@ -45,10 +50,12 @@ class ByteSource {
     void operator()(gzFile_s* file) const;
   };
   [[noreturn]] void fail(std::string_view action) const;
+  void check_expansion() const;
 
   std::string name_;
   std::unique_ptr<std::FILE, Closer> file_;
   std::unique_ptr<gzFile_s, Closer> gzip_;  // Shares the position of file_.
+  std::uint64_t unpacked_ = 0;
 };
 
 }  // namespace nearstone::cli

@@ -1,36 +1,12 @@
 // Judges what a column holds from its first cells.
 #include "input/column.h"
 
-#include <algorithm>
-#include <array>
-
 #include "input/bits.h"
+#include "input/cell_values.h"
 #include "input/numbers.h"
 #include "words.h"
 
 namespace nearstone::cli {
-namespace {
-
-// "$5", "12 kg", "(1.5)", "1,234.5" and the like, but not a date, a time or a version.
-bool is_decorated_number(std::string_view text) {
-  while (take_any(text, {"$", "€", "£", "¥", "(", "[", "<", ">", "-", "−", "+", " "})) continue;
-  if (take_digits(text).empty()) return false;
-  // Only a group of three digits can be followed by another group.
-  while (take_any(text, {".", ",", "'", " ", "\u00A0", "\u202F"}) &&
-         take_digits(text).size() == 3) {
-  }
-  constexpr std::size_t longest_unit = 5;
-  return text.size() <= longest_unit && text.find_first_of(digit_characters) == std::string::npos;
-}
-
-bool stands_for_missing(std::string_view cell) {
-  static constexpr auto markers = std::to_array<std::string_view>(
-      {"-", "?", ".", "NA", "N/A", "n/a", "na", "NULL", "null", "None", "\\N", "#N/A"});
-  const bool spreadsheet_error = cell.starts_with('#') && cell.ends_with('!');
-  return spreadsheet_error || std::ranges::count(markers, cell) > 0;
-}
-
-}  // namespace
 
 bool is_number(std::string_view cell) {
   constexpr std::size_t longest_number = 2000;  // Spares a long text from being copied.

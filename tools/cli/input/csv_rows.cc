@@ -10,14 +10,11 @@
 namespace nearstone::cli {
 
 CsvRows::CsvRows(LineReader& lines, Dialect dialect, std::uint64_t skip_lines)
-    : lines_(lines),
-      delimiter_(dialect.delimiter),
-      has_quotes_(dialect.has_quotes),
-      place_(lines.place()) {
+    : lines_(lines), dialect_(dialect), place_(lines.place()) {
   while (skip_lines > 0 && lines.next()) --skip_lines;
   // Strict, because a stray quote would otherwise swallow the rows after it unnoticed.
   csv_init(&parser_, CSV_STRICT);
-  csv_set_delim(&parser_, delimiter_);
+  csv_set_delim(&parser_, dialect_.delimiter);
   csv_set_blk_size(&parser_, 64 << 10);
   unquoted_.reserve(lines.longest() + line_padding);  // Growing would need a second copy.
 }
@@ -35,7 +32,7 @@ bool CsvRows::next() {
     while (filled_ > 0 && trimmed(cells_[filled_ - 1]).empty()) --filled_;
     // This is how a table of one column tells an empty cell from an empty line.
     if (*line == R"("")") filled_ = 1;
-    if (filled_ > 0) return true;
+    if (filled_ > 0 || cells_.size() == dialect_.width_of_empty_rows) return true;
   }
   return false;
 }
@@ -47,15 +44,17 @@ bool CsvRows::split_plain(std::string_view line) {
   const char* const end = line.data() + line.size();
   for (const char* start = line.data(); cells_.size() <= max_columns;) {
     const char* stop = start;
-    if (has_quotes_ && start != end && *start == '"') {
+    if (dialect_.has_quotes && start != end && *start == '"') {
       const std::size_t length = std::string_view(start + 1, end).find('"');
       if (length == std::string_view::npos) return false;
       stop += length + 2;
-      if (stop != end && *stop != delimiter_) return false;
+      if (stop != end && *stop != dialect_.delimiter) return false;
       cells_.emplace_back(start + 1, length);
     } else {
-      stop += std::min<std::size_t>(std::string_view(start, end).find(delimiter_), end - start);
-      if (cells_.emplace_back(trimmed({start, stop})).starts_with('"') && has_quotes_) return false;
+      stop +=
+          std::min<std::size_t>(std::string_view(start, end).find(dialect_.delimiter), end - start);
+      if (cells_.emplace_back(trimmed({start, stop})).starts_with('"') && dialect_.has_quotes)
+        return false;
     }
     if (stop == end) break;
     start = stop + 1;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +20,8 @@ inline constexpr std::size_t max_columns = 32768;
 struct Dialect {
   char delimiter = ',';
   bool has_quotes = true;  // Or else a quote is a character like any other.
+  // If set, a row of so many empty cells is not passed over.
+  std::optional<std::size_t> width_of_empty_rows{};
 };
 
 class CsvRows {
@@ -47,8 +50,7 @@ class CsvRows {
   [[nodiscard]] bool refuse(std::string_view cause) const;
 
   LineReader& lines_;
-  char delimiter_;
-  bool has_quotes_;
+  Dialect dialect_;
   csv_parser parser_{};
   std::string unquoted_;
   std::vector<std::size_t> cell_ends_;  // In unquoted_.

@@ -1,6 +1,8 @@
 // Declares the options that say how files are read.
 #include "input/declare_options.h"
 
+#include <algorithm>
+
 #include "command.h"
 #include "input/formats.h"
 #include "option_values.h"
@@ -28,6 +30,28 @@ FirstRow to_first_row(std::string_view text) {
   refuse_option(text, "names or data");
 }
 
+DateOrder to_date_order(std::string_view text) {
+  const auto* name = std::ranges::find(date_order_names, folded(text));
+  if (name == date_order_names.end()) refuse_option(text, "dmy, mdy or ymd");
+  return static_cast<DateOrder>(name - date_order_names.begin());
+}
+
+std::vector<std::string> to_names_or_none(std::string_view text) {
+  return text.empty() ? std::vector<std::string>() : to_names(text);
+}
+
+std::vector<std::pair<std::string, AttributeType>> to_types(std::string_view text) {
+  std::vector<std::pair<std::string, AttributeType>> types;
+  for (const std::string_view entry : to_names(text)) {
+    const std::size_t colon = entry.rfind(':');
+    if (colon == std::string_view::npos)
+      refuse_option(entry, "a name and a type, as in zip:string");
+    types.emplace_back(trimmed(entry.substr(0, colon)),
+                       mapping::parse_attribute_type(entry.substr(colon + 1)));
+  }
+  return types;
+}
+
 void add_id_options(Command& command, InputOptions& input) {
   command.option("--id-column", "NAME", input.id_column, to_text,
                  "The column of ids (default: id)");
@@ -39,13 +63,8 @@ void add_encoding(Command& command, InputOptions& input) {
                  "Such as windows-1252 or utf-16 (default: utf-8)");
 }
 
-}  // namespace
-
-void add_input_options(Command& command, InputOptions& input) {
-  command.heading("Reading files");
-  command.option("--input-format", "NAME", input.format, to_text, input_format_names());
+void add_value_options(Command& command, InputOptions& input) {
   command.option("--ids", "FILE", input.ids_file, to_text, "An id for each row, one a line");
-  add_id_options(command, input);
   auto* columns = command.option("--columns", "A,B,C..F", input.columns, to_names,
                                  "The columns that make up the vector");
   auto* texts = command.option("--text-column", "NAME", input.text_column, to_text,
@@ -68,6 +87,14 @@ void add_input_options(Command& command, InputOptions& input) {
   };
   auto* latitude = add_axis("latitude", 0);
   latitude->needs(add_axis("longitude", 1)->needs(latitude));
+  command.option("--include", "*.A,*.B", input.include, to_names,
+                 "Read only these files of a folder");
+}
+
+void add_table_options(Command& command, InputOptions& input) {
+  command.heading("Reading files");
+  command.option("--input-format", "NAME", input.format, to_text, input_format_names());
+  add_id_options(command, input);
   command.option("--header", "A,B,C", input.header, to_names, "Names for a table that has none");
   command.option("--first-row", "WHAT", input.first_row, to_first_row, "names or data");
   command.option("--skip-lines", "N", input.skip_lines, to_whole,
@@ -77,8 +104,42 @@ void add_input_options(Command& command, InputOptions& input) {
   command.flag("--no-quotes", input.no_quotes, "Quotes in a table are part of its cells");
   command.option("--decimal-mark", "CHAR", input.decimal_mark, to_decimal_mark, "'.' or ','");
   add_encoding(command, input);
-  command.option("--include", "*.A,*.B", input.include, to_names,
-                 "Read only these files of a folder");
+}
+
+void add_attribute_options(Command& command, InputOptions& input) {
+  command.heading("Reading attributes");
+  command.option("--attributes", "A,B", input.attributes, to_names_or_none,
+                 "Keep only these columns; '' keeps none (default: all)");
+  command.option("--types", "A:TYPE,B:TYPE", input.types, to_types,
+                 "integer, real, boolean, timestamp, string or list");
+  command.option("--null", "A,B", input.nulls, to_names, "Cells that mean null, such as NA");
+  command.option("--date-order", "ORDER", input.date_order, to_date_order,
+                 "dmy, mdy or ymd, for dates such as 03/04/05");
+  command.option("--list-separator", "CHAR", input.list_separator, to_delimiter,
+                 "What separates the strings of a list without brackets");
+}
+
+}  // namespace
+
+void add_query_input_options(Command& command, InputOptions& input) {
+  add_table_options(command, input);
+  add_value_options(command, input);
+}
+
+void add_input_options(Command& command, InputOptions& input) {
+  add_query_input_options(command, input);
+  add_attribute_options(command, input);
+  auto* file = command.option("--attributes-file", "FILE", input.attributes_file, to_text,
+                              "A table or JSON Lines with the attributes of each row");
+  command
+      .option("--attributes-format", "NAME", input.attributes_format, to_text,
+              "csv, tsv or jsonl, if that file's name does not tell")
+      ->needs(file);
+}
+
+void add_update_options(Command& command, InputOptions& input) {
+  add_table_options(command, input);
+  add_attribute_options(command, input);
 }
 
 void add_id_file_options(Command& command, InputOptions& input) {

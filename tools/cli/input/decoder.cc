@@ -21,7 +21,7 @@ Decoder::Decoder(ByteSource& source, std::string encoding)
 std::size_t Decoder::read(std::span<char> text, const Place& place) {
   char* written = text.data();
   while (written == text.data() && !finished_) {
-    if (U_FAILURE(status_) != 0) {
+    if (has_failed()) {
       place.fail(fmt::format("this is not {} text; correct --encoding", encoding_));
     }
     if (next_ == end_) {

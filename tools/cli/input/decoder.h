@@ -22,6 +22,7 @@ class Decoder {
   // Returns the bytes written, which are none only at the end. Bad bytes are reported once the
   // text before them has been taken, when `place` is their line.
   std::size_t read(std::span<char> text, const Place& place);
+  [[nodiscard]] bool has_failed() const { return U_FAILURE(status_) != 0; }
 
  private:
   ByteSource& source_;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "words.h"
@@ -25,10 +26,20 @@ std::filesystem::file_status status_of_input(const std::string& path) {
 
 }  // namespace
 
+bool has_records(std::span<const std::string> paths, const InputOptions& options) {
+  return options.attributes_file || std::ranges::any_of(paths, [&](const std::string& path) {
+           const InputFormat* format =
+               options.format ? find_format(folded(*options.format)) : format_of_path(path);
+           return format != nullptr && format->syntax == Syntax::records;
+         });
+}
+
 Inputs::Inputs(std::span<const std::string> paths, Schema schema) : schema_(std::move(schema)) {
   const InputOptions& options = schema_.options;
   if (options.id_type) schema_.id_type = options.id_type;
-  if (std::ranges::count(paths, "-") + (options.ids_file == "-" ? 1 : 0) > 1) {
+  schema_.stored_attributes = schema_.attributes.size();
+  const std::array beside{options.ids_file, options.attributes_file};
+  if (std::ranges::count(paths, "-") + std::ranges::count(beside, "-") > 1) {
     refuse_call("standard input ('-') can be read only once");
   }
   for (const std::string& path : paths) {
@@ -50,8 +61,19 @@ void Inputs::check_options() const {
       return file.format != nullptr && file.format->syntax == syntax;
     });
   };
-  const bool names_columns =
-      options.id_column || !options.columns.empty() || options.text_column || options.set_column;
+  const auto is_record_file = [](const InputFile& file) {
+    return file.format != nullptr && file.format->syntax == Syntax::records;
+  };
+  if (schema_.for_updates && !std::ranges::all_of(files_, is_record_file)) {
+    refuse_call("update reads tables and JSON Lines with ids; --input-format names the format");
+  }
+  const bool names_attributes =
+      !options.types.empty() || (options.attributes && !options.attributes->empty());
+  if (names_attributes && !has(Syntax::records) && !options.attributes_file) {
+    refuse_call("--attributes and --types need a table, JSON Lines or --attributes-file");
+  }
+  const bool names_columns = (options.id_column && !options.attributes_file) ||
+                             !options.columns.empty() || options.text_column || options.set_column;
   if (names_columns && !has(Syntax::records)) {
     refuse_call(std::string("options that name columns need a table or JSON Lines; ") +
                 (has(Syntax::lines) ? "pass --input-format csv or --input-format jsonl"
@@ -71,11 +93,18 @@ void Inputs::check_options() const {
 
 const Batch* Inputs::next() {
   batch_.clear();
+  if (!attribute_file_ && schema_.options.attributes_file) {
+    attribute_file_ = std::make_unique<AttributeFile>(schema_);
+  }
   while (reader_ || open_next_file()) {
+    limit_rows();
     reader_->read(batch_);
     if (batch_.rows() > 0) {
       batch_.dimensions = schema_.row_length.value_or(0);
       attach_ids();
+      if (attribute_file_) attribute_file_->attach(batch_);
+      if (schema_.for_updates) batch_.attributes.resize(batch_.rows());
+      require_ids_throughout();
       rows_ += batch_.rows();
       return &batch_;
     }
@@ -86,6 +115,8 @@ const Batch* Inputs::next() {
   if (IdFile* ids = id_file(); ids != nullptr && ids->next()) {
     ids->place().fail(fmt::format("there are more ids than the {}", counted(rows_, "row")));
   }
+  if (attribute_file_) attribute_file_->finish();
+  if (rows_ > 0) schema_.require_named_fields();
   batch_ = {.type = batch_.type};  // Frees the buffers.
   return nullptr;
 }
@@ -105,8 +136,6 @@ bool Inputs::open_next_file() {
   const InputFile& file = files_[next_file_++];
   schema_.row_length.reset();
   batch_ = {};  // Frees the buffers of another format.
-  // The readers cannot count the bytes of ids that are attached later.
-  if (schema_.options.ids_file) batch_.most_rows = batch_bytes / max_id_bytes;
   if (file.format == nullptr) {
     batch_.file = file.path;
     reader_ = open_folder(file.path, id_prefix(file.path), schema_);
@@ -132,6 +161,12 @@ IdFile* Inputs::id_file() {
   return id_file_.get();
 }
 
+// The readers cannot count the bytes of what is attached later.
+void Inputs::limit_rows() {
+  batch_.most_rows = schema_.options.ids_file ? batch_bytes / max_id_bytes : batch_rows;
+  if (attribute_file_) batch_.most_rows = std::min(batch_.most_rows, attribute_file_->rows_ready());
+}
+
 void Inputs::attach_ids() {
   if (IdFile* ids = id_file()) {
     if (!batch_.ids.empty()) Place{batch_.file}.fail("it has ids of its own; leave out --ids");
@@ -145,7 +180,10 @@ void Inputs::attach_ids() {
       batch_.ids.push_back(std::move(*id));
     }
   }
-  // Given ids could silently replace rows that were numbered.
+}
+
+// Given ids could silently replace rows that were numbered.
+void Inputs::require_ids_throughout() {
   const bool has_ids = !batch_.ids.empty();
   if (has_ids != has_ids_.value_or(has_ids)) {
     Place{batch_.file}.fail(has_ids ? "it has ids, but the files before it have none"

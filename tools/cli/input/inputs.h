@@ -8,12 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "input/attribute_file.h"
 #include "input/formats.h"
 #include "input/id_file.h"
 #include "input/reader.h"
 #include "nearstone/options.h"
 
 namespace nearstone::cli {
+
+// Whether any of the files is a table or JSON Lines, whose lines may need the reading share.
+bool has_records(std::span<const std::string> paths, const InputOptions& options);
 
 class Inputs {
  public:
@@ -33,7 +37,9 @@ class Inputs {
   void check_options() const;
   bool open_next_file();
   [[nodiscard]] std::string id_prefix(const std::string& folder) const;
+  void limit_rows();
   void attach_ids();
+  void require_ids_throughout();
   IdFile* id_file();
 
   Schema schema_;
@@ -42,6 +48,7 @@ class Inputs {
   std::unique_ptr<ByteSource> source_;  // Null for a folder.
   std::unique_ptr<Reader> reader_;
   std::unique_ptr<IdFile> id_file_;
+  std::unique_ptr<AttributeFile> attribute_file_;
   Batch batch_;
   std::optional<bool> has_ids_;
   std::uint64_t rows_ = 0;

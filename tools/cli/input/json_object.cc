@@ -2,9 +2,9 @@
 #include "input/json_object.h"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include "input/csv_rows.h"
+#include "input/json_text.h"
 #include "input/line_reader.h"
 #include "input/numbers.h"
 #include "words.h"
@@ -16,20 +16,16 @@ namespace json = simdjson::ondemand;
 
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
-std::string_view text_of(json::value value, json::json_type type) {
-  switch (type) {
-    case json::json_type::string: return value.get_string();
-    case json::json_type::array: return value.get_array().value().raw_json();
-    case json::json_type::object: return value.get_object().value().raw_json();
-    default: return value.raw_json_token();
-  }
-}
-
 }  // namespace
+
+bool is_json_value(std::string_view text) {
+  return text.find_first_of("[{") == 0 || text == "true" || text == "false" || text == "null" ||
+         parse_number(text);
+}
 
 IdType id_type_of(const JsonField& field, const Place& place) {
   if (field.is_string) return IdType::string;
-  if (!parse_number(field.text)) {
+  if (!is_digits(field.text) && !parse_number(field.text)) {
     place.fail(fmt::format("the id is {}; it must be a string or a number", in_quotes(field.text)));
   }
   return IdType::uint64;
@@ -59,13 +55,7 @@ std::span<const JsonField> JsonObjectParser::parse(std::string_view line, const 
         place.fail(fmt::format("the object has more than {} fields, the limit", max_columns));
       }
       const std::string_view name = field.unescaped_key();
-      json::value value = field.value();
-      // Python writes NaN and Infinity, which have no type in JSON.
-      json::json_type type{};
-      if (value.type().get(type) != simdjson::SUCCESS) type = json::json_type::number;
-      const bool is_string = type == json::json_type::string;
-      const std::string_view text = text_of(value, type);
-      fields_.push_back({name, is_string ? text : trimmed(text), is_string});
+      fields_.push_back({text_of(field.value()), name});
     }
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
       place.fail("more follows the first object; JSON Lines has one on each line");

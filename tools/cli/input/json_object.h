@@ -12,12 +12,19 @@
 
 namespace nearstone::cli {
 
-struct JsonField {
-  std::string_view name;
+struct JsonText {
   // A string without its escapes, or anything else as written, so that no digit is lost.
   std::string_view text;
   bool is_string = false;
+  bool starts_with_escape = false;
 };
+
+struct JsonField : JsonText {
+  std::string_view name;
+};
+
+// For what is no string. The parser passes over such values without checking them.
+bool is_json_value(std::string_view text);
 
 // The type of id that a field spells. Fails for a field that is neither a string nor a number.
 IdType id_type_of(const JsonField& field, const Place& place);

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "input/cell_values.h"
 #include "input/formatted_number.h"
 #include "nearstone/values.h"
 #include "words.h"
@@ -74,7 +75,12 @@ std::string fault_of(std::string_view text, char decimal_mark) {
                     "for decimals, or --decimal-mark {2} for thousands",
                     other_mark(mark), in_quotes(text), mark));
   }
-  if (value || !parse_cell(text, {other_mark(mark), true})) place.fail(fault_of(text, mark));
+  if (value || !parse_cell(text, {other_mark(mark), true})) {
+    place.fail(fault_of(text, mark) +
+               (!value && is_decorated_number(text)
+                    ? "; write it plainly, or name the columns of the vector in --columns"
+                    : ""));
+  }
   place.fail(
       fmt::format("{} is not a number with the decimal mark '{}'; correct it, or pass "
                   "--decimal-mark {} if that is used throughout",

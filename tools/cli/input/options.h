@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "input/dates.h"
 #include "mapping/options.h"
 #include "nearstone/values.h"
 
@@ -20,6 +21,12 @@ struct InputOptions : mapping::Options {
   std::optional<std::string> ids_file;
   std::optional<IdType> id_type;
   std::optional<char> set_separator;  // Between the tokens in a cell or a string.
+
+  std::optional<std::string> attributes_file;
+  std::optional<std::string> attributes_format;
+  std::vector<std::string> nulls;  // Cells that mean null, even among strings.
+  std::optional<DateOrder> date_order;
+  std::optional<char> list_separator;
 
   std::vector<std::string> include;  // Patterns for the files of a folder.
 

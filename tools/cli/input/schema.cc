@@ -4,23 +4,64 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "formats/attribute_fields.h"
 #include "input/numbers.h"
 #include "words.h"
 
 namespace nearstone::cli {
 
-Roles Schema::choose_roles(std::span<const Column> columns, RecordKind kind, const Place& file) {
+Roles Schema::choose_roles(std::span<const Column> columns, RecordKind kind, Purpose use,
+                           const Place& file) {
   std::vector<mapping::ColumnFacts> facts;
   for (const Column& column : columns) facts.push_back(column.facts());
-  const auto purpose = for_queries ? mapping::Purpose::queries : mapping::Purpose::items;
-  Roles roles = mapping::choose_roles(facts, kind, options,
-                                      {purpose, metric, type, dimensions, mapping}, file);
-  require_type(roles.type, file);
-  for (const std::size_t column : roles.unused) note_unused(columns[column].name);
-  if (!first_columns) first_columns = roles.mapping;
-  if (!mapping) mapping = first_columns;
+  mapping::Options stated = options;
+  const bool has_values_only = options.attributes_file && use == Purpose::items;
+  if (has_values_only) {
+    stated.id_column.reset();
+    stated.attributes.emplace();
+    stated.types.clear();
+  }
+  Roles roles = mapping::choose_roles(facts, kind, stated,
+                                      {use, metric, type, dimensions, mapping, attributes}, file);
+  if (!roles.values.empty()) require_type(roles.type, file);
+  if (!id_type && !for_queries) id_type = roles.id_type;
+  if (kind == RecordKind::table_row && !has_values_only) names_are_checked = true;
+
+  if (!first_columns) {
+    first_columns = roles.mapping;
+    mapping_is_new = !mapping;
+  } else if (has_values_only && first_columns->values.empty()) {
+    // The file of attributes was read first.
+    first_columns->values = roles.mapping.values;
+    first_columns->longitude_first = roles.mapping.longitude_first;
+    if (!first_columns->id) first_columns->id = roles.mapping.id;
+  }
+  if (mapping_is_new) mapping = first_columns;
   return roles;
+}
+
+void Schema::require_named_fields() const {
+  if (names_are_checked || (options.types.empty() && !options.attributes)) return;
+  std::vector<std::string> names;
+  std::set<std::string> known;
+  for (const AttributeInfo& attribute : attributes) {
+    known.insert(folded(names.emplace_back(attribute.name)));
+  }
+  if (first_columns && first_columns->id) known.insert(folded(*first_columns->id));
+  const auto require = [&](std::string_view option, std::string_view field) {
+    const std::string name = folded(formats::attribute_in_field(field));
+    const auto inner = known.lower_bound(name + '.');
+    if (known.contains(name) || (inner != known.end() && inner->starts_with(name + '.'))) return;
+    throw Error(Errc::invalid_value,
+                fmt::format("{} names the attribute {}, which no line has. The attributes are: {}",
+                            option, in_quotes(field), names.empty() ? "none" : listed(names)));
+  };
+  for (const auto& [name, stated] : options.types) require("--types", name);
+  for (const std::string& name : options.attributes.value_or(std::vector<std::string>())) {
+    require("--attributes", name);
+  }
 }
 
 void Schema::require_type(ValueType found, const Place& place) {
@@ -55,6 +96,13 @@ void Schema::note_unused(std::string_view field) {
   field = field.substr(0, longest_name);
   if (unused_fields.size() < most_names && std::ranges::count(unused_fields, field) == 0) {
     unused_fields.emplace_back(field);
+  }
+}
+
+void Schema::remark(std::string text) {
+  constexpr std::size_t most_remarks = 40;
+  if (remarks.size() < most_remarks && std::ranges::count(remarks, text) == 0) {
+    remarks.push_back(std::move(text));
   }
 }
 

@@ -17,75 +17,137 @@ bool names_a_total(std::string_view cell) {
   return word.find("total") != std::string::npos || word.starts_with("sum");
 }
 
-class TableReader : public RecordReader {
+class ColumnSums {
  public:
-  // A cell in quotes is held in its line, by libcsv, in its row and in its batch.
-  TableReader(ByteSource& source, Schema& schema) : RecordReader(source, schema, 4) {
-    TableLayout layout = find_table_layout(lines_, schema);
-    columns_ = std::move(layout.columns);
-    delimiter_ = layout.dialect.delimiter;
-    lines_.end_sample();
-    rows_ = std::make_unique<CsvRows>(lines_, layout.dialect, layout.lines_above_data);
-  }
-
- private:
-  std::optional<Record> next_record() override {
-    if (!rows_->next()) return {};
-    Record record{rows_->cells(), rows_->place()};
-    if (rows_->filled() > columns_.size() || record.cells.size() < columns_.size()) {
-      record.place.fail(fmt::format("the row has {}, but the table has {}",
-                                    counted(rows_->filled(), "cell"),
-                                    counted(columns_.size(), "column")));
-    }
-    if (roles_.values.empty()) assign_roles(record);
-    if (roles_.id) {
-      const Column& column = columns_[*roles_.id];
-      record.id_written_as = column.id_type();
-      if (record.cells[*roles_.id].empty() && !schema_.for_queries) {
-        record.place.column = column.name;
-        record.place.fail("the id is empty");
-      }
-    }
-    return record;
-  }
-
-  void assign_roles(const Record& first) {
-    // A row that runs past the sample has left the columns unseen.
-    if (std::ranges::all_of(columns_, &Column::is_unseen)) {
-      for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].see(first.cells[i]);
-    }
-    roles_ = schema_.choose_roles(columns_, RecordKind::table_row, {.file = first.place.file});
-    if (number_style_.is_stated) return;
-    int comma_lead = 0;
-    for (const std::size_t column : roles_.values) comma_lead += columns_[column].comma_lead();
-    // Spreadsheets write semicolons where the comma marks decimals, and there 6.000 is not 6.
-    if (comma_lead > 0 || (comma_lead == 0 && delimiter_ == ';')) number_style_.decimal_mark = ',';
-  }
-
-  // A spreadsheet's row of totals reads like any other, but is no item.
-  void inspect(const Record& record, std::span<const double> values) override {
+  // Returns whether the row repeats the sums of those before it.
+  bool add(std::span<const double> row) {
     const auto nearly_equal = [](double value, double sum) {
       return std::abs(value - sum) <= 1e-3 * std::abs(sum) + 1e-9;
     };
-    if (rows_summed_ >= 2 && std::ranges::equal(values, sums_, nearly_equal) &&
-        std::ranges::any_of(record.cells, names_a_total)) {
-      record.place.fail("this row holds the totals of those above it; remove it");
-    }
-    sums_.resize(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) sums_[i] += values[i];
-    ++rows_summed_;
+    const bool repeats = rows_++ >= 2 && std::ranges::equal(row, sums_, nearly_equal);
+    sums_.resize(row.size());
+    for (std::size_t i = 0; i < row.size(); ++i) sums_[i] += row[i];
+    return repeats;
   }
 
-  char delimiter_;
-  std::unique_ptr<CsvRows> rows_;
+ private:
   std::vector<double> sums_;
-  std::uint64_t rows_summed_ = 0;
+  std::uint64_t rows_ = 0;
+};
+
+class TableReader : public RecordReader {
+ public:
+  // A cell in quotes is held in its line, by libcsv, in its row and in its batch.
+  TableReader(ByteSource& source, Schema& schema, Purpose purpose)
+      : RecordReader(source, schema, purpose, 4), sums_(std::in_place) {
+    TableLayout layout = find_table_layout(lines_, schema);
+    plan_->columns = std::move(layout.columns);
+    dialect_ = layout.dialect;
+    lines_.end_sample();
+    if (purpose == Purpose::attributes && !plan_->columns.empty()) {
+      assign_table_roles();
+      // Only its place ties such a row to its value, so it counts even if all of it is null.
+      if (!plan_->roles.id) dialect_.width_of_empty_rows = plan_->columns.size();
+    }
+    rows_.emplace(lines_, dialect_, layout.lines_above_data);
+  }
+
+  explicit TableReader(const TableReader& leader, HelperOf of)
+      : RecordReader(of),
+        dialect_(leader.dialect_),
+        has_roles_(true),
+        id_written_as_(leader.id_written_as_) {}
+
+  [[nodiscard]] std::unique_ptr<RecordReader> make_helper() const override {
+    return std::make_unique<TableReader>(*this, HelperOf{*this});
+  }
+
+  void start_over(std::string_view text) override {
+    RecordReader::start_over(text);
+    rows_.emplace(lines_, dialect_, 0);
+  }
+
+  [[nodiscard]] bool is_cut_off(std::string_view text) const override {
+    const std::size_t first = dialect_.has_quotes ? text.find('"') : std::string_view::npos;
+    return first != std::string_view::npos && std::ranges::count(text.substr(first), '"') % 2 == 1;
+  }
+
+  bool adopt(const Batch& rows) override {
+    if (!sums_) return false;
+    ColumnSums sums = *sums_;
+    const std::size_t width = rows.numbers.size() / rows.rows();
+    for (std::size_t at = 0; at < rows.numbers.size(); at += width) {
+      if (sums.add({&rows.numbers[at], width})) return false;
+    }
+    sums_ = std::move(sums);
+    return true;
+  }
+
+ private:
+  bool next_record() override {
+    if (!rows_ || !rows_->next()) return false;
+    record_.place = rows_->place();
+    const auto cells = record_.cells = rows_->cells();
+    const std::size_t width = plan_->columns.size();
+    if (rows_->filled() > width || cells.size() < width) {
+      record_.place.fail(fmt::format("the row has {}, but the table has {}",
+                                     counted(rows_->filled(), "cell"), counted(width, "column")));
+    }
+    if (!has_roles_) assign_table_roles();
+    const Roles& roles = plan_->roles;
+    if (roles.id && cells[*roles.id].empty() && !schema_.for_queries) {
+      place_of(*roles.id).fail("the id is empty");
+    }
+    record_.id_written_as = id_written_as_;
+    record_.attributes.resize(roles.attributes.size());
+    for (std::size_t i = 0; i < roles.attributes.size(); ++i) {
+      record_.attributes[i] = {i, cells[roles.attributes[i].column]};
+    }
+    return true;
+  }
+
+  void assign_table_roles() {
+    std::vector<Column>& columns = plan_->columns;
+    // A row that runs past the sample has left the columns unseen.
+    if (!record_.cells.empty() && std::ranges::all_of(columns, &Column::is_unseen)) {
+      for (std::size_t i = 0; i < columns.size(); ++i) columns[i].see(record_.cells[i]);
+    }
+    const Place file{.file = lines_.place().file};
+    assign_roles(RecordKind::table_row, file);
+    has_roles_ = true;
+    const Roles& roles = plan_->roles;
+    for (const auto& attribute : roles.attributes) {
+      add_attribute(columns[attribute.column].name, attribute, file);
+    }
+    if (roles.id) id_written_as_ = columns[*roles.id].id_type();
+    if (plan_->number_style.is_stated) return;
+    int comma_lead = 0;
+    for (const std::size_t column : roles.values) comma_lead += columns[column].comma_lead();
+    plan_->decimal_mark_is_shown = comma_lead != 0;
+    // Spreadsheets write semicolons where the comma marks decimals, and there 6.000 is not 6.
+    if (comma_lead > 0 || (comma_lead == 0 && dialect_.delimiter == ';')) {
+      plan_->number_style.decimal_mark = ',';
+    }
+  }
+
+  // A spreadsheet's row of totals reads like any other, but is no item.
+  void inspect(std::span<const double> values) override {
+    if (sums_ && sums_->add(values) && std::ranges::any_of(record_.cells, names_a_total)) {
+      record_.place.fail("this row holds the totals of those above it; remove it");
+    }
+  }
+
+  Dialect dialect_;
+  std::optional<CsvRows> rows_;
+  bool has_roles_ = false;
+  IdType id_written_as_ = IdType::uint64;
+  std::optional<ColumnSums> sums_;  // Only the leader has them.
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> open_table(ByteSource& source, Schema& schema) {
-  return std::make_unique<TableReader>(source, schema);
+std::unique_ptr<RecordReader> read_table(ByteSource& source, Schema& schema, Purpose purpose) {
+  return std::make_unique<TableReader>(source, schema, purpose);
 }
 
 }  // namespace nearstone::cli

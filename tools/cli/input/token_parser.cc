@@ -9,6 +9,7 @@
 
 #include "input/line_reader.h"
 #include "input/numbers.h"
+#include "input/parts.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -22,15 +23,6 @@ std::optional<std::int64_t> parse_plain_integer(std::string_view text) {
   if (error != std::errc() || end != text.end()) return {};
   if (has_leading_zero(text) || text.starts_with("-0")) return {};
   return value;
-}
-
-template <class Visit>
-void for_each_part(std::string_view text, char separator, const Visit& visit) {
-  while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find(separator));
-    text.remove_prefix(std::min(part.size() + 1, text.size()));
-    if (!trimmed(part).empty()) visit(trimmed(part));
-  }
 }
 
 double read_weight(std::string_view text, const Place& place) {

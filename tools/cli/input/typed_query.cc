@@ -8,10 +8,13 @@
 #include "input/line_reader.h"
 #include "input/numbers.h"
 #include "input/token_parser.h"
+#include "mapping/value_types.h"
 #include "words.h"
 
 namespace nearstone::cli {
 namespace {
+
+using mapping::sort_of;
 
 void read_vector(std::string_view text, const Info& info, Batch& batch, const Place& place) {
   if (trimmed(text).empty()) place.fail("expected numbers such as -1,2,3");
