@@ -40,6 +40,10 @@ class Command {
 
   void heading(std::string text) { heading_ = std::move(text); }
 
+  [[nodiscard]] bool has(const std::string& name) const {
+    return app_.get_option_no_throw(name) != nullptr;
+  }
+
   template <class Target, class Read>
   CLI::Option* option(const std::string& name, const std::string& value_name, Target& target,
                       Read read, const std::string& help) {

@@ -1,9 +1,11 @@
 // The nearstone command: runs a request and turns its outcome into an exit status.
 #include <exception>
+#include <optional>
 #include <string>
 
 #include "interrupt.h"
 #include "nearstone/error.h"
+#include "output/filter_pointer.h"
 #include "output/streams.h"
 #include "request.h"
 
@@ -23,11 +25,15 @@ int report(const std::string& message, int status) {
 
 int main(int argc, char** argv) {
   using nearstone::Errc;
+  std::optional<nearstone::cli::Request> request;
   try {
-    const auto request = nearstone::cli::parse_request({argv + 1, argv + argc});
+    request = nearstone::cli::parse_request({argv + 1, argv + argc});
     if (request) request->command(*request);
     return 0;
   } catch (const nearstone::Error& error) {
+    if (request && request->search.where.text) {
+      nearstone::cli::point_at_mistake(*request->search.where.text, error.what());
+    }
     return report(error.what(), error.code() == Errc::invalid_argument ? wrong_call : failure);
   } catch (const std::bad_alloc&) {
     return report("out of memory; pass a smaller --memory", failure);

@@ -51,10 +51,10 @@ std::vector<std::string> to_names(std::string_view text) {
   return names;
 }
 
-OutputFormat to_output_format(std::string_view text) {
-  if (folded(text) == "table") return OutputFormat::table;
-  if (folded(text) == "csv") return OutputFormat::csv;
-  if (folded(text) == "jsonl") return OutputFormat::jsonl;
+RowFormat to_output_format(std::string_view text) {
+  if (folded(text) == "table") return RowFormat::table;
+  if (folded(text) == "csv") return RowFormat::csv;
+  if (folded(text) == "jsonl") return RowFormat::jsonl;
   refuse_option(text, "table, csv or jsonl");
 }
 

@@ -17,6 +17,6 @@ std::uint64_t to_positive(std::string_view text);
 double to_real(std::string_view text);
 std::vector<double> to_corner(std::string_view text);
 std::vector<std::string> to_names(std::string_view text);
-OutputFormat to_output_format(std::string_view text);
+RowFormat to_output_format(std::string_view text);
 
 }  // namespace nearstone::cli

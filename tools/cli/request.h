@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/export_file.h"
 #include "input/options.h"
 #include "input/typed_query.h"
 #include "nearstone/maintenance.h"
@@ -20,7 +21,7 @@ struct Request {
   std::vector<std::string> files;  // For merge, the indexes.
 
   OpenOptions open;
-  std::optional<OutputFormat> format;
+  std::optional<RowFormat> format;
   bool quiet = false;
   bool stats = false;
   InputOptions input;
@@ -28,18 +29,21 @@ struct Request {
   // build, create, compact and merge
   Settings settings;
   bool force = false;  // For backup and export too.
+  bool dry_run = false;
   bool salvage = false;
   Clash on_clash = Clash::refuse;
 
-  // add and delete
+  // add, update and delete
   bool no_sync = false;
 
   // backup and export
   std::string destination;
+  formats::ExportOptions exporting;
 
-  // search, join and dedup; recall uses only k
+  // search, join and dedup; other commands use only k, where and show
   SearchOptions search;
   std::vector<TypedQuery> typed_queries;
+  std::optional<std::string> row;
   std::optional<std::string> like;
   bool count = false;  // For box too.
 

@@ -5,7 +5,6 @@
 #include "commands/common.h"
 #include "commands/loading.h"
 #include "commands/memory_part.h"
-#include "input/value_types.h"
 #include "interrupt.h"
 #include "nearstone/builder.h"
 #include "words.h"
@@ -23,22 +22,25 @@ void tell_outcome(const Request& request, const BuildSummary& summary, double se
 
 Schema schema_for(const Request& request) {
   const Settings& settings = request.settings;
-  return {.options = request.input,
-          .metric = settings.family == Family::minhash ? settings.metric.value_or(Metric::jaccard)
-                                                       : settings.metric,
-          .type = implied_type(settings),
-          .dimensions = settings.dimensions,
-          .room = ReadingRoom(request.open.memory)};
+  Schema schema{.options = request.input,
+                .metric = settings.family == Family::minhash
+                              ? settings.metric.value_or(Metric::jaccard)
+                              : settings.metric,
+                .type = implied_type(settings),
+                .dimensions = settings.dimensions,
+                .room = ReadingRoom(request.open.memory)};
+  schema.threads = request.open.threads;
+  return schema;
 }
 
 Settings settings_for(const Request& request, const Schema& schema) {
   Settings settings = request.settings;
   settings.dimensions = schema.dimensions;
   settings.id_type = schema.id_type;
-  if (schema.mapping) settings.mapping = encode(*schema.mapping);
   return settings;
 }
 
+constexpr std::string_view row_numbers = "row numbers, from 0";
 constexpr std::string_view for_empty_index = "pass --dimensions, or --type text, set or weights";
 
 bool states_documents(const Settings& settings) {
@@ -59,13 +61,27 @@ void build(const Request& request, Inputs& inputs, const Batch* batch, std::size
   Loading loading(request, inputs);
   Builder builder(request.index, settings_for(request, inputs.schema()),
                   build_options(request, memory, loading.progress()));
-  loading.tell_roles(first, "row numbers, from 0");
+  loading.tell_roles(first, row_numbers);
   // An index without rows still gets the type of its empty array.
   if (batch == nullptr) builder.add(first);
-  loading.feed(batch, [&](Matrix rows, std::span<const Id> ids) { builder.add(rows, ids); });
+  loading.feed(batch,
+               [&](const Batch& rows) { builder.add(rows.matrix(), rows.ids, rows.attributes); });
+  if (const auto& mapping = inputs.schema().mapping) builder.set_mapping(encode(*mapping));
   const BuildSummary summary = builder.finish();
   loading.tell_remarks();
   tell_outcome(request, summary, stopwatch.seconds());
+}
+
+void only_read(const Request& request, Inputs& inputs, const Batch* batch,
+               const Stopwatch& stopwatch) {
+  Loading loading(request, inputs);
+  loading.tell_roles(batch != nullptr ? batch->matrix() : inputs.no_rows(), row_numbers);
+  const std::uint64_t rows = loading.feed(batch, [](const Batch& /*rows*/) {});
+  const double seconds = stopwatch.seconds();
+  loading.tell_remarks();
+  tell(request,
+       fmt::format("Read {} and wrote nothing, in {:.1f} s", counted(rows, "row"), seconds));
+  if (request.stats) write_message(fmt::format(R"({{"rows":{},"seconds":{}}})", rows, seconds));
 }
 
 }  // namespace
@@ -89,6 +105,10 @@ void run_build(const Request& request) {
   Inputs inputs(request.files, schema_for(request));
   const Batch* batch = inputs.next();
   if (batch == nullptr) refuse_unknown_values(request, inputs.no_rows());
+  if (request.dry_run) {
+    only_read(request, inputs, batch, stopwatch);
+    return;
+  }
   with_memory_beside_reading(request, inputs.no_rows().type, [&](std::size_t memory) {
     build(request, inputs, batch, memory, stopwatch);
   });

@@ -1,4 +1,4 @@
-// nearstone add and nearstone delete: change an index by one atomic batch.
+// nearstone add, update and delete: change an index by one atomic batch.
 #include <fmt/core.h>
 
 #include "commands/commands.h"
@@ -33,7 +33,8 @@ void add(const Request& request, Index& index, const Stopwatch& stopwatch) {
   Loading loading(request, inputs);
   WriteBatch batch = index.batch(loading.progress());
   if (first != nullptr) loading.tell_roles(first->matrix(), "new numbers");
-  loading.feed(first, [&](Matrix rows, std::span<const Id> ids) { batch.add(rows, ids); });
+  loading.feed(first,
+               [&](const Batch& rows) { batch.add(rows.matrix(), rows.ids, rows.attributes); });
   // The first file of an index that was created empty names its columns, as in a build.
   const std::optional<Mapping>& mapping = inputs.schema().mapping;
   if (mapping && info.count == 0 && info.mapping.empty()) batch.set_mapping(encode(*mapping));
@@ -45,6 +46,39 @@ void add(const Request& request, Index& index, const Stopwatch& stopwatch) {
   tell(request, fmt::format("Added {} and replaced {} in {}, which makes {}, in {:.1f} s",
                             counted(summary.added, "item"), summary.replaced, request.index,
                             summary.count, stopwatch.seconds()));
+}
+
+void update(const Request& request, Index& index, const Stopwatch& stopwatch) {
+  Schema schema = schema_for(request, index.info());
+  schema.for_updates = true;
+  Inputs inputs(request.files, std::move(schema));
+  const Batch* first = inputs.next();
+  Loading loading(request, inputs);
+  WriteBatch batch = index.batch(loading.progress());
+  loading.tell_attributes();
+  const std::uint64_t rows = loading.feed(first, [&](const Batch& part) {
+    const std::vector<Attributes> none(part.rows() - part.attributes.size());
+    batch.update(part.ids, none.empty() ? part.attributes : none);
+  });
+  if (rows > 0 && inputs.schema().attributes_taken.empty()) {
+    Place{listed(request.files)}.fail(
+        "there are no attributes to update; to change values, use add");
+  }
+  const WriteSummary summary = batch.commit();
+  loading.tell_remarks();
+  tell(request, fmt::format("Updated {} in {}, in {:.1f} s", counted(summary.updated, "item"),
+                            request.index, stopwatch.seconds()));
+}
+
+void change_by_files(const Request& request,
+                     void (*change)(const Request&, Index&, const Stopwatch&)) {
+  defer_interrupts();
+  const Stopwatch stopwatch;
+  with_memory_beside_reading(request, read_info(request).type, [&](std::size_t memory) {
+    Index index = open_index(request, request.index, memory, Access::write);
+    change(request, index, stopwatch);
+    report_stats(request, index.stats());
+  });
 }
 
 // Our CSV has an apostrophe before an id such as -1 or @ann, and shows the id '-1 just the same.
@@ -81,19 +115,13 @@ std::uint64_t remove_listed(IdFile& file, const Index& index, ProgressBar& bar, 
 
 }  // namespace
 
-void run_add(const Request& request) {
-  defer_interrupts();
-  const Stopwatch stopwatch;
-  with_memory_beside_reading(request, read_info(request).type, [&](std::size_t memory) {
-    Index index = open_index(request, request.index, memory, Access::write);
-    add(request, index, stopwatch);
-    report_stats(request, index.stats());
-  });
-}
+void run_add(const Request& request) { change_by_files(request, add); }
+
+void run_update(const Request& request) { change_by_files(request, update); }
 
 void run_delete(const Request& request) {
-  if (request.ids.empty() && !request.input.ids_file) {
-    throw Error(Errc::invalid_argument, "delete needs an ID or --ids");
+  if (request.ids.empty() && !request.input.ids_file && !request.search.where.text) {
+    throw Error(Errc::invalid_argument, "delete needs an ID, --ids or --where");
   }
   defer_interrupts();
   const Stopwatch stopwatch;
@@ -103,7 +131,9 @@ void run_delete(const Request& request) {
   ProgressBar bar(!request.quiet);
   WriteBatch batch = index.batch(bar.callback());
   std::uint64_t named = 0;
-  if (request.input.ids_file) {
+  if (request.search.where.text) {
+    batch.remove_where(request.search.where);
+  } else if (request.input.ids_file) {
     IdFile file(*request.input.ids_file, schema, IdFile::Use::alone);
     named = remove_listed(file, index, bar, batch);
   } else {

@@ -8,6 +8,7 @@ namespace nearstone::cli {
 void run_build(const Request& request);
 void run_create(const Request& request);
 void run_add(const Request& request);
+void run_update(const Request& request);
 void run_delete(const Request& request);
 void run_search(const Request& request);
 void run_box(const Request& request);

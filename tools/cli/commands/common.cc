@@ -23,9 +23,8 @@ std::string describe_structure(const Info& info) {
 
 }  // namespace
 
-OutputFormat output_format(const Request& request) {
-  return request.format.value_or(isatty(STDOUT_FILENO) == 1 ? OutputFormat::table
-                                                            : OutputFormat::jsonl);
+RowFormat output_format(const Request& request) {
+  return request.format.value_or(isatty(STDOUT_FILENO) == 1 ? RowFormat::table : RowFormat::jsonl);
 }
 
 void tell(const Request& request, std::string_view text) {
@@ -67,13 +66,28 @@ void tell_new_index(const Request& request, std::string_view verb, double second
                             readable_size(info.bytes), seconds));
 }
 
+std::string describe_attributes(std::span<const AttributeInfo> attributes, std::size_t most) {
+  if (attributes.empty()) return "none";
+  std::string text;
+  for (const AttributeInfo& attribute : attributes.first(std::min(most, attributes.size()))) {
+    text +=
+        fmt::format("{}{} ({})", text.empty() ? "" : ", ", attribute.name, name_of(attribute.type));
+  }
+  return attributes.size() > most ? fmt::format("{} and {} more", text, attributes.size() - most)
+                                  : text;
+}
+
 Schema schema_of_index(const Request& request, const Info& info) {
-  return {.options = request.input,
-          .metric = info.metric,
-          .type = info.type,
-          .dimensions = is_document(info.type) ? std::nullopt : std::optional(info.dimensions),
-          .mapping = decode_mapping(info.mapping),
-          .room = ReadingRoom(request.open.memory)};
+  Schema schema{
+      .options = request.input,
+      .metric = info.metric,
+      .type = info.type,
+      .dimensions = is_document(info.type) ? std::nullopt : std::optional(info.dimensions),
+      .mapping = decode_mapping(info.mapping),
+      .room = ReadingRoom(request.open.memory)};
+  schema.attributes = info.attributes;
+  schema.threads = request.open.threads;
+  return schema;
 }
 
 Inputs open_queries(const Request& request, const Info& info) {

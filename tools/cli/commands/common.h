@@ -13,7 +13,7 @@
 namespace nearstone::cli {
 
 // As asked for, or else a table on a terminal and JSON Lines anywhere else.
-OutputFormat output_format(const Request& request);
+RowFormat output_format(const Request& request);
 
 // A line of the summary, unless --quiet.
 void tell(const Request& request, std::string_view text);
@@ -34,6 +34,9 @@ BuildOptions build_options(const Request& request, std::size_t memory, ProgressC
 
 // The last lines of the summary of a command that made or remade the index. `verb` is like "Built".
 void tell_new_index(const Request& request, std::string_view verb, double seconds);
+
+// "year (integer), title (string)", of at most so many, or "none".
+std::string describe_attributes(std::span<const AttributeInfo> attributes, std::size_t most);
 
 // What an index settles about the values of the files that are read for it.
 Schema schema_of_index(const Request& request, const Info& info);

@@ -23,7 +23,7 @@ class PrintableLines : public std::streambuf {
     }
     ready_.append(formats::printable(line_)) += '\n';
     line_.clear();
-    if (ready_.size() >= write_bytes) {
+    if (ready_.size() >= formats::write_bytes) {
       write_output(ready_);
       ready_.clear();
     }

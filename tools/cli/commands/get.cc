@@ -3,7 +3,7 @@
 
 #include "commands/commands.h"
 #include "commands/common.h"
-#include "formats/item_json.h"
+#include "formats/item_writer.h"
 #include "words.h"
 
 namespace nearstone::cli {
@@ -11,13 +11,12 @@ namespace nearstone::cli {
 void run_get(const Request& request) {
   const Index index = open_index(request);
   const Info info = index.info();
-  ResultWriter out(request.format.value_or(OutputFormat::jsonl),
-                   {"id", formats::field_of(info.type)});
+  formats::ItemWriter out(request.format.value_or(RowFormat::jsonl), info, write_output);
   std::vector<std::string> missing;
   for (const std::string& text : request.ids) {
     const std::optional<Id> id = typed_id(text, info.id_type);
     if (const std::optional<Item> item = id ? index.get(*id) : std::nullopt) {
-      out.id(item->id).value(*item, info.type);
+      out.add(*item);
     } else {
       missing.push_back(in_quotes(text));
     }

@@ -1,17 +1,35 @@
 // nearstone info: describes an index.
+#include <fmt/core.h>
+
 #include <variant>
 
 #include "commands/commands.h"
 #include "commands/common.h"
+#include "formats/escape.h"
 #include "formats/item_json.h"
 
 namespace nearstone::cli {
 namespace {
 
+struct Json {
+  std::string text;
+};
+
 struct Fact {
   std::string_view name;
-  std::variant<std::uint64_t, double, std::string_view, bool> value;
+  std::variant<std::uint64_t, double, std::string_view, bool, Json> value;
 };
+
+// From name to type.
+Json as_object(std::span<const AttributeInfo> attributes) {
+  std::string text = "{";
+  for (const AttributeInfo& attribute : attributes) {
+    if (text.size() > 1) text += ',';
+    formats::append_json_string(text, attribute.name);
+    text += fmt::format(R"(:"{}")", name_of(attribute.type));
+  }
+  return {text + '}'};
+}
 
 std::vector<Fact> facts_of(const Info& info, std::string_view shingle) {
   std::vector<Fact> facts{{"count", info.count}, {"kind", name_of(info.kind)}};
@@ -44,26 +62,33 @@ void write_value(ResultWriter& out, const Fact& fact) {
   if (const auto* number = std::get_if<double>(&fact.value)) out.real(*number);
   if (const auto* text = std::get_if<std::string_view>(&fact.value)) out.text(*text);
   if (const auto* truth = std::get_if<bool>(&fact.value)) out.boolean(*truth);
+  if (const auto* json = std::get_if<Json>(&fact.value)) out.json(json->text);
 }
 
 }  // namespace
 
 void run_info(const Request& request) {
   const Index index = open_index(request);
-  const OutputFormat format = output_format(request);
+  const RowFormat format = output_format(request);
   Info info = index.info();
-  if (const auto mapping = decode_mapping(info.mapping); mapping && format == OutputFormat::table) {
+  if (const auto mapping = decode_mapping(info.mapping); mapping && format == RowFormat::table) {
     info.mapping = describe(*mapping, formats::field_of(info.type));
   }
   const std::string shingle = info.shingle ? name_of(*info.shingle) : "";
-  const std::vector<Fact> facts = facts_of(info, shingle);
+  std::vector<Fact> facts = facts_of(info, shingle);
+  if (const Where& where = request.search.where; where.text) {
+    facts.insert(facts.begin() + 1, {"matches", index.count_where(where)});
+  }
+  const std::string attributes = describe_attributes(info.attributes, max_attributes);
+  Fact& last = facts.emplace_back(Fact{"attributes", attributes});
+  if (format != RowFormat::table) last.value = as_object(info.attributes);
 
   // One row would be too wide for a terminal, so a table has a line for each fact.
-  const bool line_each = format == OutputFormat::table;
+  const bool line_each = format == RowFormat::table;
   Fields fields{"field", "value"};
   if (!line_each) {
     fields.clear();
-    for (const Fact& fact : facts) fields.push_back(fact.name);
+    for (const Fact& fact : facts) fields.emplace_back(fact.name);
   }
   ResultWriter out(format, fields);
   for (const Fact& fact : facts) {

@@ -53,27 +53,40 @@ ProgressCallback Loading::progress() {
   };
 }
 
-void Loading::tell_roles(const Matrix& first, std::string_view numbering) const {
+void Loading::tell_roles(const Matrix& first, std::string_view numbering) {
   const Schema& schema = inputs_.schema();
   const Mapping mapping = schema.first_columns.value_or(Mapping{});
   tell(request_, "Ids: " + describe_ids(schema, mapping, numbering));
   tell(request_, describe_value(schema, mapping, first));
+  tell_attributes();
 }
 
-void Loading::feed(const Batch* first, const AddRows& add) {
+// Later rows may bring more names, or the first value of one.
+void Loading::tell_attributes() {
+  constexpr std::size_t most = 40;
+  const std::vector<AttributeInfo>& taken = inputs_.schema().attributes_taken;
+  if (taken == told_attributes_) return;
+  tell(request_, fmt::format("Attributes{}: {}", told_attributes_.empty() ? "" : " in the end",
+                             describe_attributes(taken, most)));
+  told_attributes_ = taken;
+}
+
+std::uint64_t Loading::feed(const Batch* first, const TakeRows& take) {
   std::uint64_t rows = 0;
   for (const Batch* batch = first; batch != nullptr; batch = inputs_.next()) {
     bar_.show(inputs_.progress("reading"));
-    batch->with_places([&] { add(batch->matrix(), batch->ids); }, rows);
+    batch->with_places([&] { take(*batch); }, rows);
     rows += batch->rows();
     empty_documents_ += count_empty(*batch);
   }
   reading_ = false;
   stop_if_interrupted();
+  return rows;
 }
 
 void Loading::tell_remarks() {
   bar_.erase();
+  tell_attributes();
   const Schema& schema = inputs_.schema();
   for (const std::string& remark : schema.remarks) tell(request_, remark);
   if (!schema.unused_fields.empty()) tell(request_, "Not stored: " + listed(schema.unused_fields));

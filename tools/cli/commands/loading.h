@@ -13,7 +13,7 @@ namespace nearstone::cli {
 
 class Loading {
  public:
-  using AddRows = std::function<void(Matrix rows, std::span<const Id> ids)>;
+  using TakeRows = std::function<void(const Batch& rows)>;
 
   Loading(const Request& request, Inputs& inputs)
       : request_(request), inputs_(inputs), bar_(!request.quiet) {}
@@ -22,9 +22,11 @@ class Loading {
   [[nodiscard]] ProgressCallback progress();
   // Said as soon as the first rows are read, so that a long load can be stopped if it is wrong.
   // `numbering` stands for the ids of rows that have none.
-  void tell_roles(const Matrix& first, std::string_view numbering) const;
-  // Hands over `first`, which may be null, and all the batches after it.
-  void feed(const Batch* first, const AddRows& add);
+  void tell_roles(const Matrix& first, std::string_view numbering);
+  // The same for rows that have no values.
+  void tell_attributes();
+  // Hands over `first`, which may be null, and all the batches after it. Returns their rows.
+  std::uint64_t feed(const Batch* first, const TakeRows& take);
   // Ends the bar, and says what only the whole input shows.
   void tell_remarks();
 
@@ -34,6 +36,7 @@ class Loading {
   ProgressBar bar_;
   bool reading_ = true;  // Then only the files know how much is left.
   std::uint64_t empty_documents_ = 0;
+  std::vector<AttributeInfo> told_attributes_;
 };
 
 }  // namespace nearstone::cli

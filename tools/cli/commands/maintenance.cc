@@ -1,14 +1,12 @@
-// nearstone compact, verify, backup, export and merge: work on whole indexes.
+// nearstone compact, verify, backup and merge: work on whole indexes.
 #include "nearstone/maintenance.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "commands/commands.h"
 #include "commands/common.h"
-#include "formats/export_file.h"
 #include "interrupt.h"
 #include "output/progress_bar.h"
 #include "output/streams.h"
@@ -103,25 +101,6 @@ void run_backup(const Request& request) {
   tell(request,
        fmt::format("Copied {} to {}: {}, {}, in {:.1f} s", request.index, request.destination,
                    counted(index.size(), "item"), readable_size(bytes), stopwatch.seconds()));
-  report_stats(request, index.stats());
-}
-
-void run_export(const Request& request) {
-  if (request.format.value_or(OutputFormat::jsonl) != OutputFormat::jsonl) {
-    throw Error(Errc::invalid_argument, "--format: an export is always JSON Lines");
-  }
-  const bool to_file = request.destination != "-";
-  if (to_file) defer_interrupts();
-  const Stopwatch stopwatch;
-  const Index index = open_index(request);
-  ProgressBar bar(!request.quiet && (to_file || isatty(STDOUT_FILENO) != 1));
-  const std::uint64_t count =
-      to_file ? formats::export_file(index, request.destination, request.force, bar.callback())
-              : formats::export_lines(index, write_output, bar.callback());
-  bar.erase();
-  tell(request,
-       fmt::format("Exported {} to {}, in {:.1f} s", counted(count, "item"),
-                   to_file ? request.destination : "standard output", stopwatch.seconds()));
   report_stats(request, index.stats());
 }
 

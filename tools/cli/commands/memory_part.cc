@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "input/inputs.h"
 #include "input/numbers.h"
 #include "input/reading_room.h"
 #include "words.h"
@@ -32,7 +33,7 @@ void with_part(std::size_t part, std::size_t (*whole_for)(std::size_t), std::str
 
 void with_memory_beside_reading(const Request& request, ValueType type, const UseMemory& use) {
   const std::size_t memory = request.open.memory;
-  if (is_document(type)) {
+  if (is_document(type) || has_records(request.files, request.input)) {
     with_part(memory - reading_share(memory), memory_leaving,
               "of which up to a fifth is for reading", use);
   } else {

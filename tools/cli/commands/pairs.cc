@@ -2,9 +2,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "commands/memory_part.h"
+#include "commands/shown.h"
+#include "output/filter_pointer.h"
 #include "output/progress_bar.h"
 #include "words.h"
 
@@ -22,9 +26,15 @@ class Pairing {
   Pairing(const Request& request, std::size_t memory, const Fields& fields)
       : request_(request),
         index_(open_index(request, request.index, memory)),
-        out_(output_format(request), fields),
-        bar_(!request.quiet) {
-    if (request.other) other_ = open_index(request, *request.other, memory);
+        other_(request.other ? std::optional(open_index(request, *request.other, memory))
+                             : std::nullopt),
+        left_(index_, other_ ? *other_ : index_, request.search.show),
+        right_(other_ ? *other_ : index_, index_, request.search.show),
+        out_(output_format(request), with_shown(fields)),
+        bar_(!request.quiet),
+        items_(request.search.where.text ? index_.count_where(request.search.where)
+                                         : index_.size()) {
+    if (other_) check_other_filter();
   }
 
   // `call` takes the index, the other one if there is any, the options and a callback.
@@ -32,13 +42,17 @@ class Pairing {
   template <class Row, class Call>
   std::uint64_t print(const Call& call) {
     SearchOptions options = request_.search;
+    options.show.clear();
     options.progress = bar_.callback();
     const bool shares_screen = isatty(STDOUT_FILENO) == 1;
     std::uint64_t rows = 0;
     const std::function<void(std::span<const Row>)> receive = [&](std::span<const Row> part) {
       clock_.leave_out([&] {
         if (shares_screen) bar_.erase();
-        for (const Row& row : part) out_.id(left_of(row)).id(right_of(row)).real(row.distance);
+        const std::size_t step = std::min(left_.most_ids(), right_.most_ids());
+        for (std::size_t start = 0; start < part.size(); start += step) {
+          print_rows(part.subspan(start, std::min(step, part.size() - start)));
+        }
         out_.flush();
         rows += part.size();
       });
@@ -68,15 +82,61 @@ class Pairing {
     report_stats(request_, stats, clock_.seconds());
   }
 
-  [[nodiscard]] std::uint64_t items() const { return index_.size(); }
+  [[nodiscard]] std::uint64_t items() const { return items_; }
 
  private:
+  // The library's message would not say which filter is at fault, or on which index.
+  void check_other_filter() const {
+    const bool has_own = request_.search.other_where.text.has_value();
+    const Where& where = has_own ? request_.search.other_where : request_.search.where;
+    if (!where.text) return;
+    try {
+      (void)other_->count_where(where);
+    } catch (const Error& error) {
+      if (error.code() != Errc::invalid_argument) throw;
+      point_at_mistake(*where.text, error.what());
+      throw Error(error.code(),
+                  has_own
+                      ? fmt::format("--other-where: {}", error.what())
+                      : fmt::format("--where holds for {} too, unless --other-where is given: {}",
+                                    *request_.other, error.what()));
+    }
+  }
+
+  [[nodiscard]] Fields with_shown(const Fields& own) const {
+    Fields fields = own;
+    left_.add_fields(own[0], fields);
+    right_.add_fields(own[1], fields);
+    return fields;
+  }
+
+  template <class Row>
+  void print_rows(std::span<const Row> rows) {
+    if (!request_.search.show.empty()) {
+      ids_.clear();
+      for (const Row& row : rows) ids_.push_back(left_of(row));
+      left_.look_up(ids_);
+      ids_.clear();
+      for (const Row& row : rows) ids_.push_back(right_of(row));
+      right_.look_up(ids_);
+    }
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      out_.id(left_of(rows[i])).id(right_of(rows[i])).real(rows[i].distance);
+      left_.print(out_, i);
+      right_.print(out_, i);
+    }
+  }
+
   const Request& request_;
   const Stopwatch stopwatch_;
   const Index index_;
-  std::optional<Index> other_;
+  const std::optional<Index> other_;
+  ShownOfSide left_;
+  ShownOfSide right_;
+  std::vector<Id> ids_;  // Kept for its capacity.
   ResultWriter out_;
   ProgressBar bar_;
+  std::uint64_t items_;  // On the left.
   SearchClock clock_;
 };
 
@@ -103,8 +163,9 @@ void run_dedup(const Request& request) {
     Pairing pairing(request, memory, {"id", "kept", "distance"});
     const std::uint64_t dropped = pairing.print<Duplicate>(
         [](const Index& index, const auto&... rest) { index.dedup(rest...); });
+    const std::uint64_t items = pairing.items();
     pairing.finish(fmt::format("Found {} among {}, which leaves {}", counted(dropped, "duplicate"),
-                               counted(pairing.items(), "item"), pairing.items() - dropped));
+                               counted(items, "item"), items - dropped));
   });
 }
 

@@ -32,6 +32,10 @@ void measure(const Request& request, std::optional<Matrix> queries, std::size_t 
   OpenOptions options = request.open;
   options.memory = memory;
   if (request.calibrate) {
+    // A mistake in the filter must not come to light after the write.
+    if (request.search.where.text) {
+      (void)Index::open(request.index, options).count_where(request.search.where);
+    }
     calibrate(request.index, queries, options, bar.callback());
     bar.erase();
     tell(request, fmt::format("Calibrated {} for queries like {}.", request.index,
@@ -39,8 +43,10 @@ void measure(const Request& request, std::optional<Matrix> queries, std::size_t 
   }
   const Index index = open_index(request, request.index, memory);
   const Stopwatch stopwatch;
-  const std::vector<RecallMeasurement> measurements = index.recall(
-      queries, {.k = request.search.k.value_or(default_k), .progress = bar.callback()});
+  const std::vector<RecallMeasurement> measurements =
+      index.recall(queries, {.k = request.search.k.value_or(default_k),
+                             .where = request.search.where,
+                             .progress = bar.callback()});
   const double seconds = stopwatch.seconds();
   bar.erase();
 

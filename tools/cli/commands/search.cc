@@ -7,6 +7,8 @@
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "commands/memory_part.h"
+#include "commands/row_query.h"
+#include "commands/shown.h"
 #include "output/progress_bar.h"
 #include "words.h"
 
@@ -14,9 +16,10 @@ namespace nearstone::cli {
 namespace {
 
 void check_call(const Request& request) {
-  if (request.files.size() + request.typed_queries.size() + (request.like ? 1 : 0) != 1) {
+  const std::size_t named = (request.row ? 1 : 0) + (request.like ? 1 : 0);
+  if (request.files.size() + request.typed_queries.size() + named != 1) {
     throw Error(Errc::invalid_argument,
-                "search needs one of FILE, --vector, --text, --set, --weights and --like");
+                "search needs one of FILE, --vector, --text, --set, --weights, --row and --like");
   }
   if (request.count && !request.search.radius && !request.search.similarity) {
     throw Error(Errc::invalid_argument, "--count needs --radius or --similarity");
@@ -30,12 +33,18 @@ class Search {
       : request_(request),
         options_(request.search),
         index_(open_index(request, request.index, memory)),
-        out_(output_format(request), request.count ? Fields{"query", "count"}
-                                                   : Fields{"query", "rank", "id", "distance"}) {}
+        shown_(index_, options_.show),
+        out_(output_format(request), request.count
+                                         ? Fields{"query", "count"}
+                                         : shown_.after({"query", "rank", "id", "distance"})) {}
 
-  void of_value(const TypedQuery& query) {
-    const Batch batch = read_typed_query(query, index_.info());
-    with_option_named(option_of(query), [&] { of_rows(batch.matrix(), {}); });
+  void of_typed_value() {
+    const Info info = index_.info();
+    const TypedQuery query =
+        request_.row ? query_of_row(request_, info) : request_.typed_queries.front();
+    const Batch batch = read_typed_query(query, info);
+    with_option_named(request_.row ? "--row" : option_of(query),
+                      [&] { of_rows(batch.matrix(), {}); });
   }
 
   void of_item(std::string_view text) {
@@ -105,12 +114,14 @@ class Search {
     if (std::exchange(ranked_row_, row) != row) rank_ = 0;
     for (std::size_t hit = part.offsets[query]; hit < part.offsets[query + 1]; ++hit) {
       out_.id(label).integer(++rank_).id(part, hit).real(part.distances[hit]);
+      shown_.print(out_, part, hit);
     }
   }
 
   const Request& request_;
   const SearchOptions& options_;
   const Index index_;
+  ShownOfHits shown_;
   ResultWriter out_;
   // Results that scroll by show progress themselves, and would run into the bar.
   ProgressBar bar_{!request_.quiet && !request_.files.empty() && isatty(STDOUT_FILENO) == 0};
@@ -129,7 +140,7 @@ void run_search(const Request& request) {
     if (request.like) {
       search.of_item(*request.like);
     } else {
-      search.of_value(request.typed_queries.front());
+      search.of_typed_value();
     }
     search.finish();
     return;

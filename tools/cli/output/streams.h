@@ -1,13 +1,9 @@
 // Writes to standard output and standard error.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
 namespace nearstone::cli {
-
-// Output is gathered into pieces of about this size.
-inline constexpr std::size_t write_bytes = 64 << 10;
 
 // Unbuffered. Throws if the bytes cannot be written.
 void write_output(std::string_view bytes);
