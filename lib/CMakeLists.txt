@@ -6,6 +6,9 @@ nearstone_require_files(icu libicu-dev unicode/ustring.h icuuc)
 add_library(nearstone STATIC
   api/builder.cc api/handle.cc api/index.cc api/maintenance.cc api/names.cc api/requests.cc
   api/results.cc api/values.cc api/writing.cc
+  attributes/encoder.cc attributes/evaluator.cc attributes/filter.cc attributes/keys.cc
+  attributes/lexer.cc attributes/matches.cc attributes/parser.cc attributes/reading.cc
+  attributes/record.cc attributes/timestamps.cc
   hashing/darts.cc hashing/design.cc hashing/hasher.cc hashing/odds.cc hashing/planner.cc
   hashing/probe_order.cc hashing/screen.cc hashing/search.cc hashing/table_walk.cc
   join/dedup.cc join/join.cc
@@ -13,19 +16,21 @@ add_library(nearstone STATIC
   kdtree/regroup.cc kdtree/search.cc kdtree/space.cc kdtree/tracer.cc
   lsh/bucket_walk.cc lsh/clustering.cc lsh/encoding.cc lsh/filer.cc lsh/kmeans.cc lsh/query_point.cc
   lsh/router.cc lsh/scorer.cc lsh/search.cc lsh/space.cc lsh/tracer.cc
-  maintain/backup.cc maintain/derived.cc maintain/rebuild.cc maintain/stored_items.cc
-  maintain/verify.cc
+  maintain/backup.cc maintain/derived.cc maintain/postings_audit.cc maintain/rebuild.cc
+  maintain/stored_items.cc maintain/verify.cc
   metric/bits.cc metric/box.cc metric/exact.cc metric/sphere.cc metric/values.cc
   query/answers.cc query/calibration.cc query/collector.cc query/delivery.cc query/dump.cc
-  query/effort.cc query/engine.cc query/exact_scan.cc query/overflow.cc query/recall.cc
-  query/resources.cc query/sample.cc query/shares.cc query/stored_queries.cc query/workers.cc
+  query/effort.cc query/engine.cc query/exact_scan.cc query/filtered_effort.cc query/overflow.cc
+  query/recall.cc query/recent_matches.cc query/resources.cc query/sample.cc query/shares.cc
+  query/shown.cc query/stored_queries.cc query/workers.cc
   sets/faults.cc sets/hashed_set.cc sets/postings.cc sets/shingler.cc sets/tokens.cc
   simd/kernels.cc
-  update/bucket_editor.cc update/chores.cc update/retraining.cc update/router_editor.cc
-  update/table_editor.cc update/tree_editor.cc update/updater.cc update/writer.cc
-  write/build.cc write/input.cc write/list_writer.cc write/load.cc write/load_buckets.cc
-  write/load_tables.cc write/load_tree.cc write/partition.cc write/settings.cc write/table_filler.cc
-  write/tables.cc)
+  update/attribute_editor.cc update/bucket_editor.cc update/chores.cc update/retraining.cc
+  update/router_editor.cc update/table_editor.cc update/tree_editor.cc update/updater.cc
+  update/writer.cc
+  write/build.cc write/change.cc write/input.cc write/list_writer.cc write/load.cc
+  write/load_attributes.cc write/load_buckets.cc write/load_tables.cc write/load_tree.cc
+  write/partition.cc write/settings.cc write/table_filler.cc write/tables.cc)
 add_library(nearstone::nearstone ALIAS nearstone)
 target_compile_features(nearstone PUBLIC cxx_std_20)
 target_compile_definitions(nearstone PRIVATE NEARSTONE_VERSION="${PROJECT_VERSION}")

@@ -126,6 +126,16 @@ void Database::seek_each(Column column, std::span<const Bytes> keys,
 
 void Database::get_pages(Column column, std::span<const std::uint32_t> numbers,
                          const std::function<void(std::uint32_t, Bytes)>& visit) const {
+  auto next = numbers.begin();
+  find_pages(column, numbers, [&](std::uint32_t number, Bytes page) {
+    if (number == *next) visit(*next++, page);
+  });
+  if (next != numbers.end())
+    throw_damaged(fmt::format("entry {} of \"{}\" is missing", *next, name_of(column)));
+}
+
+void Database::find_pages(Column column, std::span<const std::uint32_t> numbers,
+                          const std::function<void(std::uint32_t, Bytes)>& visit) const {
   const std::vector<BigEndian<std::uint32_t>> encoded(numbers.begin(), numbers.end());
   std::vector<rocksdb::Slice> keys;
   keys.reserve(numbers.size());
@@ -135,9 +145,7 @@ void Database::get_pages(Column column, std::span<const std::uint32_t> numbers,
   state_->db->MultiGet(reading(snapshot_), state_->handle(column), keys.size(), keys.data(),
                        values.data(), statuses.data(), /*sorted_input=*/true);
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (statuses[i].IsNotFound()) {
-      throw_damaged(fmt::format("entry {} of \"{}\" is missing", numbers[i], name_of(column)));
-    }
+    if (statuses[i].IsNotFound()) continue;
     state_->check(statuses[i], "read");
     visit(numbers[i], values[i].ToStringView());
   }

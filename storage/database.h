@@ -97,6 +97,9 @@ class Database {
   // Reads pages in parallel. `numbers` ascend without repeats, and each page must exist.
   void get_pages(Column column, std::span<const std::uint32_t> numbers,
                  const std::function<void(std::uint32_t, Bytes)>& visit) const;
+  // The same, but passes over those that do not.
+  void find_pages(Column column, std::span<const std::uint32_t> numbers,
+                  const std::function<void(std::uint32_t, Bytes)>& visit) const;
   // Visits the keys from `first` on, in order.
   void scan(Column column, Bytes first, const Visitor& visit) const;
   // Also of the blocks that no scan reads.

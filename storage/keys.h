@@ -10,16 +10,19 @@
 //   leaves       page number             -> LeafPage of tree_pages.fbs
 //   places       page number             -> see lists.h
 //   links        page number             -> see lists.h
+//   postings     page number             -> PostingPage of posting_pages.fbs
+//   attributes   row                     -> see lib/attributes/record.h; under the empty key, a
+//                                           spare of the Schema
 //   ids          the last key in a page  -> IdPage; under the empty key, a spare of the settings
 //   new_ids      an id's key             -> see id_table.h
 //
-// Beside meta and the ids, a kdtree has nodes, leaves and the lists; the learned family nodes,
-// buckets, refinements, items and the lists; and the classic families all of the others.
-// A page or item that is not in use is the one byte 0. Edits of a page are RocksDB's merge
-// operands, in the form of patch.h. A document's value is its length in 4 bytes, and then what
-// lib/sets/hashed_set.h describes. Page numbers and rows count from 0 without gaps and take 4
-// bytes. An id's key is its 8 bytes, or its UTF-8 text. These numbers are big-endian, so that keys
-// sort as they do; values and pages are little-endian.
+// Beside meta, the ids and the attributes with their postings, a kdtree has nodes, leaves and the
+// lists; the learned family nodes, buckets, refinements, items and the lists; and the classic
+// families all of the others. A page or item that is not in use is the one byte 0. Edits of a page
+// are RocksDB's merge operands, in the form of patch.h. A document's value is its length in 4
+// bytes, and then what lib/sets/hashed_set.h describes. Page numbers and rows count from 0 without
+// gaps and take 4 bytes. An id's key is its 8 bytes, or its UTF-8 text. These numbers are
+// big-endian, so that keys sort as they do; values and pages are little-endian.
 #pragma once
 
 #include <algorithm>
@@ -37,7 +40,8 @@ static_assert(std::endian::native == std::endian::little, "pages are used in pla
 
 using Bytes = std::string_view;
 
-// Those up to `links` are paged, and stand in the order in which the memory budget pays for them.
+// Those up to `postings` are paged, and stand in the order in which the memory budget pays for
+// them.
 enum class Column : std::uint8_t {
   nodes,
   buckets,
@@ -47,6 +51,8 @@ enum class Column : std::uint8_t {
   leaves,
   places,
   links,
+  postings,
+  attributes,
   originals,
   ids,
   new_ids,
@@ -54,10 +60,10 @@ enum class Column : std::uint8_t {
 };
 inline constexpr std::array paged_columns{Column::nodes,       Column::buckets, Column::chains,
                                           Column::refinements, Column::items,   Column::leaves,
-                                          Column::places,      Column::links};
-inline constexpr std::array<std::string_view, 12> column_names{
-    "nodes",  "buckets", "chains",    "refinements", "items",   "leaves",
-    "places", "links",   "originals", "ids",         "new_ids", "meta"};
+                                          Column::places,      Column::links,   Column::postings};
+inline constexpr std::array<std::string_view, 14> column_names{
+    "nodes", "buckets",  "chains",     "refinements", "items", "leaves",  "places",
+    "links", "postings", "attributes", "originals",   "ids",   "new_ids", "meta"};
 
 // An item has at least a byte of value and one of key.
 inline constexpr Bytes vacant_page{"\0", 1};

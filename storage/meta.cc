@@ -10,6 +10,8 @@ namespace {
 
 constexpr Bytes meta_key = "index";
 constexpr Bytes tally_key = "tally";
+constexpr Bytes schema_key = "schema";
+constexpr Bytes directory_key = "directory";
 constexpr Bytes calibration_key = "calibration";
 constexpr Bytes queries_key = "queries";
 
@@ -172,6 +174,31 @@ void unpack_tally(const Database& database, Tally& tally) {
   });
 }
 
+std::shared_ptr<const Schema> unpack_schema(const Database& database, Bytes key, Column column) {
+  const auto record = unpack<stored::SchemaT>(database, key, column);
+  auto schema = std::make_shared<Schema>();
+  for (const auto& field : record.fields) {
+    if (!is_within(field->name.size(), max_attribute_name_bytes) || schema->find(field->name) ||
+        AttributeType{field->type} > AttributeType::list || schema->fields.size() == max_attributes)
+      database.throw_damaged("the list of its attributes is malformed");
+    schema->add({std::move(field->name), AttributeType{field->type}, field->largest});
+  }
+  return schema;
+}
+
+std::shared_ptr<const Directory> unpack_directory(const Database& database, const Meta& meta) {
+  const auto record = unpack<stored::DirectoryT>(database, directory_key);
+  auto directory = std::make_shared<Directory>();
+  for (const auto& field : record.fields) {
+    for (const std::uint32_t page : field->pages) {
+      if (page != nowhere && page >= meta.size(Column::postings).pages)
+        database.throw_damaged("it names postings that it does not have");
+    }
+    directory->pages.push_back(std::move(field->pages));
+  }
+  return directory;
+}
+
 }  // namespace
 
 Write index_record(const Meta& meta) {
@@ -212,6 +239,25 @@ Write tally_record(const Tally& tally) {
   return {Column::meta, std::string(tally_key), pack(record)};
 }
 
+std::array<Write, 2> schema_records(const Schema& schema) {
+  stored::SchemaT record;
+  for (const Field& field : schema.fields) {
+    auto& entry = *record.fields.emplace_back(std::make_unique<stored::FieldT>());
+    entry.name = field.name;
+    entry.type = static_cast<std::uint8_t>(field.type);
+    entry.largest = field.largest;
+  }
+  const std::string bytes = pack(record);
+  return {{{Column::meta, std::string(schema_key), bytes}, {Column::attributes, {}, bytes}}};
+}
+
+Write directory_record(const Directory& directory) {
+  stored::DirectoryT record;
+  for (const std::vector<std::uint32_t>& pages : directory.pages)
+    record.fields.emplace_back(std::make_unique<stored::FieldPagesT>())->pages = pages;
+  return {Column::meta, std::string(directory_key), pack(record)};
+}
+
 Write calibration_record(const Calibration& calibration) {
   stored::CalibrationT table;
   for (const CalibratedEffort& effort : calibration) {
@@ -240,6 +286,8 @@ std::string spare_settings(Meta meta) {
 Meta read_meta(const Database& database) {
   Meta meta = unpack_settings(database, meta_key, Column::meta);
   unpack_tally(database, meta);
+  meta.schema = unpack_schema(database, schema_key, Column::meta);
+  meta.directory = unpack_directory(database, meta);
   if (meta.kind == Kind::lsh && ((is_dense(meta.value_type) && !has_sound_space(meta)) ||
                                  (meta.has_tables() && !has_sound_tables(meta)))) {
     database.throw_damaged("its settings contradict each other");
@@ -249,6 +297,12 @@ Meta read_meta(const Database& database) {
 
 Meta read_spare_settings(const Database& database) {
   return unpack_settings(database, {}, Column::ids);
+}
+
+// An index that never had an attribute has none.
+std::shared_ptr<const Schema> read_spare_schema(const Database& database) {
+  if (!database.get(Column::attributes, {})) return std::make_shared<Schema>();
+  return unpack_schema(database, {}, Column::attributes);
 }
 
 std::string read_queries(const Database& database) {

@@ -12,6 +12,7 @@
 #include "nearstone/options.h"
 #include "storage/database.h"
 #include "storage/lists.h"
+#include "storage/schema.h"
 
 namespace nearstone::storage {
 
@@ -107,6 +108,10 @@ struct Meta : Tally {
   Tables tables{};
   Given given{};
 
+  // Shared by the versions in which they do not change.
+  std::shared_ptr<const Schema> schema = std::make_shared<Schema>();
+  std::shared_ptr<const Directory> directory = std::make_shared<Directory>();
+
   [[nodiscard]] std::size_t point_dimensions() const {
     return metric == Metric::haversine ? 3 : dimensions;
   }
@@ -144,6 +149,9 @@ using Calibration = std::vector<CalibratedEffort>;
 
 Write index_record(const Meta& meta);
 Write tally_record(const Tally& tally);
+// The record, and its spare.
+std::array<Write, 2> schema_records(const Schema& schema);
+Write directory_record(const Directory& directory);
 Write calibration_record(const Calibration& calibration);
 // Empty `queries` stand for none.
 Write queries_record(Bytes queries);
@@ -152,6 +160,7 @@ std::string spare_settings(Meta meta);
 
 Meta read_meta(const Database& database);
 Meta read_spare_settings(const Database& database);
+std::shared_ptr<const Schema> read_spare_schema(const Database& database);
 Calibration read_calibration(const Database& database);
 std::string read_queries(const Database& database);
 

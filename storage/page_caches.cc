@@ -30,6 +30,13 @@ PageCaches::PageCaches(const Meta& planned, bool is_live, Budget& budget, std::s
       while (seen % 2 == 1 && epoch.value.load() == seen) std::this_thread::yield();
     }
   };
+  // Every filter reads postings, so some are paid for before the items.
+  const std::size_t for_postings =
+      planned.schema->fields.empty()
+          ? 0
+          : budget.take(std::min(budget.left() / 32,
+                                 PageCache::bytes_to_hold(planned.size(Column::postings),
+                                                          layout_of(Column::postings, is_live))));
   for (const Column column : paged_columns) {
     const ColumnSize& size = planned.size(column);
     const PageCache::Layout layout = layout_of(column, is_live);
@@ -38,10 +45,11 @@ PageCaches::PageCaches(const Meta& planned, bool is_live, Budget& budget, std::s
     if (column == Column::nodes) wanted = std::min(wanted, budget.left() / 2);
     // Hash tables that do not fit must leave room for the chains and items that many queries meet,
     // and their refinements are used only if all fit.
-    if (planned.has_tables() && column != Column::items && wanted > budget.left())
+    if (planned.has_tables() && column < Column::items && wanted > budget.left())
       wanted = column == Column::refinements ? 0 : budget.left() / 4 * 3;
-    caches_.at(index_of(column)) =
-        std::make_unique<PageCache>(size, layout, budget.take(wanted), wait_for_readers);
+    const std::size_t paid = column == Column::postings ? for_postings : 0;
+    caches_.at(index_of(column)) = std::make_unique<PageCache>(
+        size, layout, paid + budget.take(wanted - paid), wait_for_readers);
   }
 }
 

@@ -11,6 +11,9 @@
 namespace nearstone::storage {
 namespace {
 
+// So many pages are on their way from memory while one is visited.
+constexpr std::size_t look_ahead = 8;
+
 // RocksDB reads a whole block for the smallest value.
 std::size_t room_to_fetch(std::size_t bytes) {
   return std::max<std::size_t>(bytes + Page::overhead(64), 4 * kib);
@@ -114,8 +117,15 @@ void PageReader::read_each(Column column, std::span<const std::uint32_t> numbers
                            const std::function<void(std::size_t, Bytes)>& visit) {
   for (std::size_t next = 0;; fetch()) {
     const Turn turn(*this);
-    for (Page page; next < numbers.size() && (page = find(column, numbers[next])); ++next)
+    for (Page page; next < numbers.size() && (page = find(column, numbers[next])); ++next) {
+      if (next + 2 * look_ahead < numbers.size())
+        prefetch_slot(column, numbers[next + 2 * look_ahead]);
+      if (next + look_ahead < numbers.size()) {
+        const Page later = find_cached(column, numbers[next + look_ahead]);
+        if (later) prefetch(later.data(), std::min(later.bytes().size(), kib));
+      }
       visit(next, page.bytes());
+    }
     if (next == numbers.size()) return;
     // The first is asked for even if it has just been admitted, so that this makes progress.
     want(column, numbers[next]);

@@ -88,7 +88,7 @@ class PageReader {
   };
 
   // In the cache, or among the pages of the last fetch. Needs a Turn. The page may be vacant only
-  // if it is an item or of a list.
+  // if it is an item, of a list, or of postings.
   [[nodiscard]] Page find(Column column, std::uint32_t number) const {
     const Page page = find_cached(column, number);
     return page || arrivals_.empty() ? page : find_arrival(column, number);
@@ -110,7 +110,7 @@ class PageReader {
   void read_each(Column column, std::span<const std::uint32_t> numbers,
                  const std::function<void(std::size_t index, Bytes page)>& visit);
 
-  [[nodiscard]] const PageStore& store() const { return *store_; }
+  [[nodiscard]] PageStore& store() const { return *store_; }
 
  private:
   struct Arrival {

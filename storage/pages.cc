@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "storage/flat.h"
+#include "storage/posting_pages.h"
 #include "storage/table_pages.h"
 #include "storage/tree_pages.h"
 
@@ -88,6 +89,7 @@ std::string encode(const BucketPage& page) {
 }
 
 bool is_sound(Column column, Bytes page, const Meta& meta) {
+  if (column == Column::postings) return is_sound_posting_page(page);
   if (is_vacant(page)) return !meta.has_tables() || column == Column::items;
   switch (column) {
     case Column::places:

@@ -53,6 +53,8 @@ class Transaction {
   void put(Column column, std::uint32_t number, Revision revision);
   // For the columns that are not paged.
   void write(Write one);
+  // Counts memory that is held for changes yet to come.
+  void count(std::size_t bytes);
 
   [[nodiscard]] std::uint32_t at(List list, std::uint32_t index);
   void set(List list, std::uint32_t index, std::uint32_t value);
@@ -74,7 +76,7 @@ class Transaction {
   };
 
   [[nodiscard]] bool may_patch(Column column, std::uint32_t number) const;
-  void count(std::size_t bytes);
+
   std::uint32_t& entry(List list, std::uint32_t index);
   std::optional<std::uint32_t> pop(List list);
   void push(List list, std::uint32_t number);

@@ -56,16 +56,22 @@ Builder::Impl& Builder::unfinished() {
   return *impl_;
 }
 
-void Builder::add(Matrix rows, std::span<const Id> ids) {
+void Builder::add(Matrix rows, std::span<const Id> ids, std::span<const Attributes> attributes) {
   Impl& impl = unfinished();
-  impl.input.check(rows, ids, [&] { impl.tick(); });
+  impl.input.check(rows, ids, attributes, [&] { impl.tick(); });
   // From here on a failure would leave some of the rows taken, so it ends the build.
   auto taking = std::move(impl_);
-  impl.input.add(rows, ids, [&] { impl.tick(); });
+  impl.input.add(rows, ids, attributes, [&] { impl.tick(); });
   impl_ = std::move(taking);
 }
 
-void Builder::add(const Id& id, Vector value) { add(Matrix(value), {&id, 1}); }
+void Builder::add(const Id& id, Vector value, const Attributes& attributes) {
+  add(Matrix(value), {&id, 1}, {&attributes, 1});
+}
+
+void Builder::set_mapping(std::string mapping) {
+  unfinished().input.set_mapping(std::move(mapping));
+}
 
 BuildSummary Builder::finish() {
   unfinished();

@@ -5,6 +5,7 @@
 #include "lib/api/handle.h"
 #include "lib/api/items.h"
 #include "lib/api/requests.h"
+#include "lib/attributes/reading.h"
 #include "lib/join/dedup.h"
 #include "lib/query/delivery.h"
 #include "lib/query/dump.h"
@@ -25,6 +26,13 @@ template <class Result, class Stream>
 std::vector<Result> gather(Stream stream) {
   std::vector<Result> all;
   stream([&](std::span<const Result> part) { all.insert(all.end(), part.begin(), part.end()); });
+  return all;
+}
+
+std::vector<AttributeInfo> attributes_in(const storage::Meta& meta) {
+  std::vector<AttributeInfo> all;
+  all.reserve(meta.schema->fields.size());
+  for (const storage::Field& field : meta.schema->fields) all.push_back({field.name, field.type});
   return all;
 }
 
@@ -120,16 +128,16 @@ std::vector<Hit> Index::search_like(const Id& id, const SearchOptions& options) 
   });
 }
 
-std::vector<Item> Index::box(Vector min, Vector max, const ProgressCallback& progress) const {
+std::vector<Item> Index::box(Vector min, Vector max, const BoxOptions& options) const {
   const Call call(impl_->version());
-  const auto question = api::ask_box(call.meta(), Matrix(min), Matrix(max), false);
-  return query::results_of(call.engine_for(question), question, progress).items(0);
+  const auto question = api::ask_box(call.engine(), Matrix(min), Matrix(max), options, false);
+  return query::results_of(call.engine_for(question), question, options.progress).items(0);
 }
 
-Results Index::box(Matrix min, Matrix max, const ProgressCallback& progress) const {
+Results Index::box(Matrix min, Matrix max, const BoxOptions& options) const {
   const Call call(impl_->version());
-  const auto question = api::ask_box(call.meta(), min, max);
-  return query::results_of(call.engine_for(question), question, progress);
+  const auto question = api::ask_box(call.engine(), min, max, options);
+  return query::results_of(call.engine_for(question), question, options.progress);
 }
 
 void Index::search(Matrix queries, const SearchOptions& options,
@@ -147,11 +155,11 @@ void Index::search_like(const Id& id, const SearchOptions& options,
   });
 }
 
-void Index::box(Matrix min, Matrix max, const ResultsCallback& receive,
-                const ProgressCallback& progress) const {
+void Index::box(Matrix min, Matrix max, const BoxOptions& options,
+                const ResultsCallback& receive) const {
   const Call call(impl_->version());
-  const auto question = api::ask_box(call.meta(), min, max);
-  query::stream(call.engine_for(question), question, receive, progress);
+  const auto question = api::ask_box(call.engine(), min, max, options);
+  query::stream(call.engine_for(question), question, receive, options.progress);
 }
 
 std::uint64_t Index::count(Vector query, const SearchOptions& options) const {
@@ -176,17 +184,23 @@ std::uint64_t Index::count_like(const Id& id, const SearchOptions& options) cons
   });
 }
 
-std::uint64_t Index::count_box(Vector min, Vector max, const ProgressCallback& progress) const {
+std::uint64_t Index::count_box(Vector min, Vector max, const BoxOptions& options) const {
   const Call call(impl_->version());
-  const auto question = api::ask_box(call.meta(), Matrix(min), Matrix(max), false);
-  return query::counts_of(call.engine_for(question), question, progress)[0];
+  const auto question = api::ask_box(call.engine(), Matrix(min), Matrix(max), options, false);
+  return query::counts_of(call.engine_for(question), question, options.progress)[0];
 }
 
 std::vector<std::uint64_t> Index::count_box(Matrix min, Matrix max,
-                                            const ProgressCallback& progress) const {
+                                            const BoxOptions& options) const {
   const Call call(impl_->version());
-  const auto question = api::ask_box(call.meta(), min, max);
-  return query::counts_of(call.engine_for(question), question, progress);
+  const auto question = api::ask_box(call.engine(), min, max, options);
+  return query::counts_of(call.engine_for(question), question, options.progress);
+}
+
+std::uint64_t Index::count_where(const Where& where) const {
+  const Call call(impl_->version());
+  const query::SharedMatches matches = call.engine().match(where);
+  return matches ? matches->count() : call.meta().count;
 }
 
 std::vector<Pair> Index::join(const SearchOptions& options) const {
@@ -195,7 +209,7 @@ std::vector<Pair> Index::join(const SearchOptions& options) const {
 
 void Index::join(const SearchOptions& options, const PairsCallback& receive) const {
   const Call call(impl_->version());
-  join::find_pairs(api::ask_join(call.engine_to_join(), call.engine(), options), true, receive);
+  join::find_pairs(api::ask_join(call.engine_to_join(), nullptr, options), true, receive);
 }
 
 std::vector<Pair> Index::join(const Index& other, const SearchOptions& options) const {
@@ -206,8 +220,8 @@ std::vector<Pair> Index::join(const Index& other, const SearchOptions& options) 
 void Index::join(const Index& other, const SearchOptions& options,
                  const PairsCallback& receive) const {
   const Call call(impl_->version());
-  join::find_pairs(api::ask_join(call.engine_to_join(), *other.impl_->version(), options), false,
-                   receive);
+  join::find_pairs(api::ask_join(call.engine_to_join(), other.impl_->version().get(), options),
+                   false, receive);
 }
 
 std::vector<Duplicate> Index::dedup(const SearchOptions& options) const {
@@ -216,7 +230,7 @@ std::vector<Duplicate> Index::dedup(const SearchOptions& options) const {
 
 void Index::dedup(const SearchOptions& options, const DuplicatesCallback& receive) const {
   const Call call(impl_->version());
-  join::find_duplicates(api::ask_dedup(call.engine_to_join(), call.engine(), options), receive);
+  join::find_duplicates(api::ask_dedup(call.engine_to_join(), nullptr, options), receive);
 }
 
 std::vector<Duplicate> Index::dedup(const Index& against, const SearchOptions& options) const {
@@ -228,7 +242,7 @@ void Index::dedup(const Index& against, const SearchOptions& options,
                   const DuplicatesCallback& receive) const {
   const Call call(impl_->version());
   join::find_duplicates_against(
-      api::ask_dedup(call.engine_to_join(), *against.impl_->version(), options), receive);
+      api::ask_dedup(call.engine_to_join(), against.impl_->version().get(), options), receive);
 }
 
 std::optional<Item> Index::get(const Id& id) const {
@@ -246,7 +260,27 @@ std::optional<Item> Index::get(const Id& id) const {
   } else {
     api::restore(meta.value_in(call.item_at(*row)), item);
   }
+  item.attributes = attributes::select_all(
+      attributes::RecordReader(call.engine().database(), *meta.schema).at(*row), *meta.schema);
   return item;
+}
+
+std::vector<Attributes> Index::attributes_of(std::span<const Id> ids,
+                                             std::span<const std::string> show) const {
+  const Call call(impl_->version());
+  const query::Shown shown(call.meta(), show);
+  std::vector<std::uint32_t> rows;
+  rows.reserve(ids.size());
+  // No row has the number `nowhere`, so none has attributes there.
+  for (const Id& id : ids)
+    rows.push_back(number_of(call.row_of(id).value_or(storage::Row{storage::nowhere})));
+  std::vector<Attributes> all(ids.size());
+  shown.read(call.engine().database(), call.meta(), rows, all.data());
+  return all;
+}
+
+std::vector<AttributeInfo> Index::attributes() const {
+  return attributes_in(impl_->version()->meta());
 }
 
 bool Index::contains(const Id& id) const {
@@ -284,6 +318,7 @@ Info Index::info() const {
           .leaves = meta.leaves(),
           .depth = meta.depth,
           .format = storage::format_version,
+          .attributes = attributes_in(meta),
           .mapping = meta.mapping,
           .simd = simd::kernels().name,
           .direct_io = call.engine().database().direct_io()};

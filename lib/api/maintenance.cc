@@ -1,6 +1,7 @@
 // The calls that read or rewrite all of an index.
 #include "lib/api/handle.h"
 #include "lib/api/items.h"
+#include "lib/attributes/reading.h"
 #include "lib/maintain/backup.h"
 #include "lib/maintain/rebuild.h"
 #include "lib/maintain/stored_items.h"
@@ -17,6 +18,7 @@ class ItemReader::Impl {
   storage::ForkGuard guard;
   storage::Database database;
   storage::Meta meta;
+  query::SharedMatches matches;
   std::uint64_t next = 0;
   std::uint64_t count = 0;
 };
@@ -39,24 +41,30 @@ std::vector<Item> ItemReader::next() {
   std::size_t bytes = 0;
   // Nothing moves on unless the whole part is read.
   std::uint64_t next = impl_->next;
+  const storage::Schema& schema = *impl_->meta.schema;
+  attributes::RecordReader records(impl_->database, schema);
   maintain::read_items(impl_->database, impl_->meta, next, [&](const maintain::StoredItem& stored) {
-    api::restore(stored.value,
-                 items.emplace_back(Item{query::id_of(stored.key, impl_->meta.id_type)}));
+    if (impl_->matches && !impl_->matches->contains(number_of(stored.row))) return true;
+    Item& item = items.emplace_back(Item{query::id_of(stored.key, impl_->meta.id_type)});
+    api::restore(stored.value, item);
+    item.attributes = attributes::select_all(records.at(stored.row), schema);
+    bytes += item.attributes.bytes().size();
     const std::size_t growth = stored.value.type == ValueType::text ? 1 : sizeof(double);
     return (bytes += sizeof(Item) + stored.key.size() + growth * stored.value.dimensions) <
            storage::mib;
   });
   impl_->next = next;
   impl_->count += items.size();
-  if (items.empty() && impl_->count != impl_->meta.count)
+  if (items.empty() &&
+      impl_->count != (impl_->matches ? impl_->matches->count() : impl_->meta.count))
     impl_->database.throw_damaged("some of its items are missing");
   return items;
 }
 
-ItemReader Index::export_items() const {
+ItemReader Index::export_items(const Where& where) const {
   const auto version = impl_->version();
   return ItemReader(std::make_unique<ItemReader::Impl>(
-      ItemReader::Impl{{}, version->database(), version->meta()}));
+      ItemReader::Impl{{}, version->database(), version->meta(), version->match(where)}));
 }
 
 std::uint64_t Index::backup(const std::filesystem::path& folder, bool force,

@@ -8,9 +8,12 @@
 #include <cmath>
 
 #include "nearstone/maintenance.h"
+#include "storage/schema.h"
 
 namespace nearstone {
 namespace {
+
+using storage::equal_in_any_case;
 
 // The names of an enum's values, from the value 1 up.
 struct Names {
@@ -36,6 +39,9 @@ Names names_of(ValueType /*tag*/) {
 }
 Names names_of(Shingle::Unit /*tag*/) { return {"unit of shingles", {"words", "chars"}}; }
 Names names_of(Clash /*tag*/) { return {"rule for clashing ids", {"refuse", "first", "last"}}; }
+Names names_of(AttributeType /*tag*/) {
+  return {"type of attribute", {"integer", "real", "boolean", "timestamp", "string", "list"}};
+}
 Names names_of(IdType /*tag*/) { return {"id type", {"uint64", "string"}}; }
 
 [[noreturn]] void refuse(const Names& names, std::string_view given) {
@@ -49,10 +55,6 @@ std::string_view look_up(Enum value) {
   const auto number = static_cast<std::size_t>(value);
   if (number < 1 || number > names.values.size()) refuse(names, std::to_string(number));
   return names.values[number - 1];
-}
-
-bool equal_in_any_case(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
 }
 
 std::optional<double> bytes_in(std::string_view unit) {
@@ -76,6 +78,9 @@ std::string_view name_of(Family family) { return look_up(family); }
 std::string_view name_of(SplitRule rule) { return look_up(rule); }
 std::string_view name_of(ValueType type) { return look_up(type); }
 std::string_view name_of(IdType type) { return look_up(type); }
+std::string_view name_of(AttributeType type) {
+  return type == AttributeType::null ? "null" : look_up(type);
+}
 
 template <class Enum>
 Enum parse(std::string_view name) {
@@ -93,6 +98,7 @@ template Family parse(std::string_view);
 template SplitRule parse(std::string_view);
 template ValueType parse(std::string_view);
 template IdType parse(std::string_view);
+template AttributeType parse(std::string_view);
 
 std::string name_of(const Shingle& shingle) {
   return fmt::format("{}:{}", look_up(shingle.unit), shingle.length);

@@ -73,7 +73,7 @@ void check_count(const SearchOptions& options) {
   if (!options.radius && !options.similarity) refuse("a count needs a radius or a similarity");
 }
 
-query::Question ask(const query::Engine& engine, Matrix queries, const SearchOptions& options,
+query::Question ask(query::Engine& engine, Matrix queries, const SearchOptions& options,
                     bool name_rows) {
   query::Question question = ask_stored(engine, {queries}, options);
   check_queries(engine.meta(), queries, name_rows);
@@ -82,10 +82,21 @@ query::Question ask(const query::Engine& engine, Matrix queries, const SearchOpt
   return question;
 }
 
-query::Question ask_stored(const query::Engine& engine, const query::Batch& batch,
-                           const SearchOptions& options) {
+namespace {
+
+query::Question begin_question(query::Engine& engine, const query::Batch& batch, const Where& where,
+                               std::span<const std::string> show) {
+  query::Question question{
+      .batch = batch, .matches = engine.match(where), .shown{engine.meta(), show}};
+  question.request.matches = question.matches.get();
+  return question;
+}
+
+// For so many queries.
+query::Question ask_among(query::Engine& engine, const Where& where, const query::Batch& batch,
+                          std::size_t queries, const SearchOptions& options) {
   const storage::Meta& meta = engine.meta();
-  query::Question question{batch};
+  query::Question question = begin_question(engine, batch, where, options.show);
   const std::optional<double> radius = radius_of(meta.metric, options);
   if (radius) question.request.radius = *radius;
   if (options.k || !radius) question.request.k = options.k.value_or(default_k);
@@ -100,31 +111,56 @@ query::Question ask_stored(const query::Engine& engine, const query::Batch& batc
     question.effort = query::effort_of_probes(*options.probes);
   } else if (options.recall || (!options.exact && meta.kind == Kind::lsh)) {
     check_recall(options.recall.value_or(default_recall));
-    question.effort = engine.effort_for(question.request, options.recall.value_or(default_recall));
+    question.effort =
+        engine.effort_for(question.request, options.recall.value_or(default_recall), queries);
   }
   question.request.takes_any_tie = question.effort && may_take_any_tie(meta);
   return question;
 }
 
-join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptions& options) {
+void refuse_other_where(const SearchOptions& options) {
+  if (options.other_where.text)
+    refuse("other_where filters a second index, and there is none; give where");
+}
+
+}  // namespace
+
+query::Question ask_stored(query::Engine& engine, const query::Batch& batch,
+                           const SearchOptions& options) {
+  refuse_other_where(options);
+  return ask_among(engine, options.where, batch, batch.queries.rows, options);
+}
+
+join::Join ask_join(query::Engine& left, query::Engine* other, const SearchOptions& options) {
+  query::Engine& right = other != nullptr ? *other : left;
+  if (other == nullptr) refuse_other_where(options);
+  if (!options.show.empty())
+    refuse("a join or dedup shows no attributes; get them for its ids with attributes_of");
   if (!options.k && !options.radius && !options.similarity)
     refuse("a join needs a k, a radius or a similarity");
   check_comparable(left.meta(), right.meta(), "one index", "the other");
+  query::SharedMatches left_matches = left.match(options.where);
   query::Question question =
-      ask_stored(right, {Matrix(std::span<const std::string_view>())}, options);
+      ask_among(right, options.other_where.text ? options.other_where : options.where,
+                {Matrix(std::span<const std::string_view>())},
+                left_matches ? left_matches->count() : left.meta().count, options);
   // Also where so many equal items have defeated calibration that every item is read.
-  question.request.takes_any_tie |= may_take_any_tie(right.meta()) && right.approximates() &&
-                                    !options.exact && options.recall != 1;
-  return {left, right, question.request, question.effort, options.progress};
+  question.request.takes_any_tie |=
+      may_take_any_tie(right.meta()) && right.approximates() &&
+      question.request.eligible(right.meta()) > query::most_searched_exactly && !options.exact &&
+      options.recall != 1;
+  return {left, right, std::move(left_matches), std::move(question), options.progress};
 }
 
-join::Join ask_dedup(query::Engine& left, query::Engine& right, const SearchOptions& options) {
+join::Join ask_dedup(query::Engine& left, query::Engine* other, const SearchOptions& options) {
   if (options.k || (!options.radius && !options.similarity))
     refuse("dedup needs a radius or a similarity, and takes no k");
-  return ask_join(left, right, options);
+  return ask_join(left, other, options);
 }
 
-query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows) {
+query::Question ask_box(query::Engine& engine, Matrix min, Matrix max, const BoxOptions& options,
+                        bool name_rows) {
+  const storage::Meta& meta = engine.meta();
   for (const ValueType type : {meta.value_type, min.type, max.type}) {
     if (!is_dense(type))
       refuse(fmt::format("a box needs vectors of numbers, not the type {}", name_of(type)));
@@ -139,7 +175,7 @@ query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool 
   for (std::size_t row = 0; row < min.rows; ++row) {
     box.start(min.row(row), max.row(row), name_rows ? std::optional(row) : std::nullopt);
   }
-  return {{.queries = min, .maxima = max}};
+  return begin_question(engine, {.queries = min, .maxima = max}, options.where, options.show);
 }
 
 void check_queries(const storage::Meta& meta, Matrix queries, bool name_rows) {

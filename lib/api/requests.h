@@ -7,14 +7,16 @@
 namespace nearstone::api {
 
 // These throw an Error that says what is wrong. It names the row if `name_rows` is set.
-query::Question ask(const query::Engine& engine, Matrix queries, const SearchOptions& options,
+query::Question ask(query::Engine& engine, Matrix queries, const SearchOptions& options,
                     bool name_rows = true);
 // For queries that need no check.
-query::Question ask_stored(const query::Engine& engine, const query::Batch& batch,
+query::Question ask_stored(query::Engine& engine, const query::Batch& batch,
                            const SearchOptions& options);
-join::Join ask_join(query::Engine& left, query::Engine& right, const SearchOptions& options);
-join::Join ask_dedup(query::Engine& left, query::Engine& right, const SearchOptions& options);
-query::Question ask_box(const storage::Meta& meta, Matrix min, Matrix max, bool name_rows = true);
+// Without `other`, of `left` with itself.
+join::Join ask_join(query::Engine& left, query::Engine* other, const SearchOptions& options);
+join::Join ask_dedup(query::Engine& left, query::Engine* other, const SearchOptions& options);
+query::Question ask_box(query::Engine& engine, Matrix min, Matrix max, const BoxOptions& options,
+                        bool name_rows = true);
 // That the items of two indexes can be compared.
 void check_comparable(const storage::Meta& one, const storage::Meta& other, std::string_view name,
                       std::string_view other_name);

@@ -9,6 +9,7 @@ std::vector<Hit> Results::hits(std::size_t query) const {
   all.reserve(offsets[query + 1] - offsets[query]);
   for (std::size_t hit = offsets[query]; hit < offsets[query + 1]; ++hit) {
     all.push_back({id(hit), distances.empty() ? 0 : distances[hit]});
+    if (!attributes.empty()) all.back().attributes = attributes[hit];
   }
   return all;
 }
@@ -20,6 +21,7 @@ std::vector<Item> Results::items(std::size_t box) const {
     const std::size_t dimensions = vectors.size() / offsets.back();
     const auto vector = vectors.subspan(hit * dimensions, dimensions);
     all.push_back({id(hit), {vector.begin(), vector.end()}});
+    if (!attributes.empty()) all.back().attributes = attributes[hit];
   }
   return all;
 }

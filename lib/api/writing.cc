@@ -4,6 +4,7 @@
 #include "lib/api/handle.h"
 #include "lib/api/requests.h"
 #include "lib/query/calibration.h"
+#include "lib/refuse.h"
 
 namespace nearstone {
 
@@ -43,15 +44,29 @@ WriteBatch::Impl& WriteBatch::unfinished() {
 }
 
 // After the checks a failure would leave a part of the call taken, so it ends the batch.
-void WriteBatch::add(Matrix rows, std::span<const Id> ids) {
+void WriteBatch::add(Matrix rows, std::span<const Id> ids, std::span<const Attributes> attributes) {
   Impl& impl = unfinished();
-  impl.input.check(rows, ids, [&] { impl.tick(); });
+  impl.input.check(rows, ids, attributes, [&] { impl.tick(); });
   auto taking = std::move(impl_);
-  impl.input.add(rows, ids, [&] { impl.tick(); });
+  impl.input.add(rows, ids, attributes, [&] { impl.tick(); });
   impl_ = std::move(taking);
 }
 
-void WriteBatch::add(const Id& id, Vector value) { add(Matrix(value), {&id, 1}); }
+void WriteBatch::add(const Id& id, Vector value, const Attributes& attributes) {
+  add(Matrix(value), {&id, 1}, {&attributes, 1});
+}
+
+void WriteBatch::update(std::span<const Id> ids, std::span<const Attributes> attributes) {
+  Impl& impl = unfinished();
+  impl.input.check_update(ids, attributes);
+  auto taking = std::move(impl_);
+  impl.input.update(ids, attributes);
+  impl_ = std::move(taking);
+}
+
+void WriteBatch::update(const Id& id, const Attributes& attributes) {
+  update({&id, 1}, {&attributes, 1});
+}
 
 void WriteBatch::remove(std::span<const Id> ids) {
   Impl& impl = unfinished();
@@ -62,6 +77,21 @@ void WriteBatch::remove(std::span<const Id> ids) {
 }
 
 void WriteBatch::remove(const Id& id) { remove({&id, 1}); }
+
+void WriteBatch::remove_where(const Where& where) {
+  Impl& impl = unfinished();
+  if (!where.text) refuse("remove_where needs a filter; TRUE matches all the items");
+  if (impl.input.rows() + impl.input.updates() > 0)
+    refuse("remove_where does not see the adds and updates of its own batch; call it before them");
+  query::Engine& engine = impl.turn->engine();
+  const query::SharedMatches matches = engine.match(where);
+  auto taking = std::move(impl_);
+  query::for_each_block(engine, {}, matches.get(), [&](const query::StoredQueries& block) {
+    query::report(impl.progress, {"reading", impl.input.removals(), matches->count()});
+    for (std::size_t i = 0; i < block.size(); ++i) impl.input.remove_key(block.key(i));
+  });
+  impl_ = std::move(taking);
+}
 
 void WriteBatch::set_mapping(std::string mapping) {
   unfinished().input.set_mapping(std::move(mapping));
@@ -77,13 +107,27 @@ WriteBatch Index::batch(const ProgressCallback& progress) {
   return WriteBatch(std::make_unique<WriteBatch::Impl>(impl_->writer(), progress));
 }
 
-WriteSummary Index::add(Matrix rows, std::span<const Id> ids, const ProgressCallback& progress) {
+WriteSummary Index::add(Matrix rows, std::span<const Id> ids,
+                        std::span<const Attributes> attributes, const ProgressCallback& progress) {
   WriteBatch changes = batch(progress);
-  changes.add(rows, ids);
+  changes.add(rows, ids, attributes);
   return changes.commit();
 }
 
-WriteSummary Index::add(const Id& id, Vector value) { return add(Matrix(value), {&id, 1}); }
+WriteSummary Index::add(const Id& id, Vector value, const Attributes& attributes) {
+  return add(Matrix(value), {&id, 1}, {&attributes, 1});
+}
+
+WriteSummary Index::update(std::span<const Id> ids, std::span<const Attributes> attributes,
+                           const ProgressCallback& progress) {
+  WriteBatch changes = batch(progress);
+  changes.update(ids, attributes);
+  return changes.commit();
+}
+
+WriteSummary Index::update(const Id& id, const Attributes& attributes) {
+  return update({&id, 1}, {&attributes, 1});
+}
 
 WriteSummary Index::remove(std::span<const Id> ids, const ProgressCallback& progress) {
   WriteBatch changes = batch(progress);
@@ -92,6 +136,12 @@ WriteSummary Index::remove(std::span<const Id> ids, const ProgressCallback& prog
 }
 
 WriteSummary Index::remove(const Id& id) { return remove({&id, 1}); }
+
+WriteSummary Index::remove_where(const Where& where, const ProgressCallback& progress) {
+  WriteBatch changes = batch(progress);
+  changes.remove_where(where);
+  return changes.commit();
+}
 
 void Index::sync() { Writer::Turn(impl_->writer(), {})->sync(); }
 

@@ -53,6 +53,10 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   while (prefix_ < crowds.size() && crowds[prefix_ - 1] > 2 * probe_cost) ++prefix_;
 }
 
+std::uint64_t Search::cost_of_items() const {
+  return collector_->request().eligible(*meta_) * item_cost;
+}
+
 void Search::update_plan() {
   double bound = collector_->bound();
   // Any of the items that tie for the last place will do.
@@ -97,7 +101,7 @@ bool Search::begin_round() {
   if (!counts_probes_) {
     // What is yet to be probed is taken to cost as much as what has been.
     const std::uint64_t spent = probed_ * probe_cost + walk_.scanned();
-    const std::uint64_t sweep_cost = sketches_help() ? meta_->count / 2 : meta_->count * item_cost;
+    const std::uint64_t sweep_cost = is_sweep_cheaper() ? meta_->count / 2 : cost_of_items();
     const bool is_dear = !is_reachable || spent * left > sweep_cost * probed_;
     // Further probes may well lower a bound, and a sweep is the cheaper for that too.
     if (left == 0 || (is_dear && (is_bound_final() || spent > sweep_cost / 8)))
@@ -125,7 +129,7 @@ void Search::add_steps(std::size_t count) {
 
 bool Search::begin_sweep() {
   is_sweeping_ = true;
-  if (!sketches_help() && collector_->defer()) return false;
+  if (!is_sweep_cheaper() && collector_->defer()) return false;
   walk_.add_sweep();
   return true;
 }

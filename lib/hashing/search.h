@@ -33,6 +33,11 @@ class Search {
   [[nodiscard]] bool sketches_help() const {
     return has_whole_sketches(*meta_) || plan_.limit < meta_->tables.common_limit;
   }
+  // In entries.
+  [[nodiscard]] std::uint64_t cost_of_items() const;
+  [[nodiscard]] bool is_sweep_cheaper() const {
+    return sketches_help() && meta_->count / 2 <= cost_of_items();
+  }
   [[nodiscard]] std::uint32_t final_limit() const {
     return refines_ ? plan_.refined_limit : plan_.limit;
   }

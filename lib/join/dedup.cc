@@ -56,36 +56,38 @@ struct Note {
 };
 
 void take_notes(const Join& join, storage::Sorter& notes) {
-  query::Request request = join.request;
+  query::Request request = join.question.request;
   request.enough = crowd;
   std::mutex mutex;
   std::string value;
-  const std::vector<bool> marks = join.left.screen(request, join.effort, join.progress);
-  query::for_each_block(join.left, marks, [&](query::StoredQueries& block) {
-    const auto add_notes = [&](std::size_t query, std::size_t /*worker*/,
-                               query::Collector& collector) {
-      const auto add = [&](Row neighbour, double distance, Bytes key) {
-        const Note note{block.row(query), neighbour, distance};
-        const std::lock_guard lock(mutex);
-        value = storage::bytes_of(&note, 1);
-        notes.add(block.key(query), value += key);
-      };
-      if (collector.is_settled()) return add(block.row(query), 0, {});
-      for (const query::Neighbour& hit : collector.sorted()) {
-        const std::string key = collector.key_of(hit);
-        if (key > block.key(query)) add(hit.row, hit.distance, key);
-      }
-    };
+  const std::vector<bool> marks = join.left.screen(request, join.question.effort, join.progress);
+  query::for_each_block(join.left, marks, join.left_matches.get(),
+                        [&](query::StoredQueries& block) {
+                          const auto add_notes = [&](std::size_t query, std::size_t /*worker*/,
+                                                     query::Collector& collector) {
+                            const auto add = [&](Row neighbour, double distance, Bytes key) {
+                              const Note note{block.row(query), neighbour, distance};
+                              const std::lock_guard lock(mutex);
+                              value = storage::bytes_of(&note, 1);
+                              notes.add(block.key(query), value += key);
+                            };
+                            if (collector.is_settled()) return add(block.row(query), 0, {});
+                            for (const query::Neighbour& hit : collector.sorted()) {
+                              const std::string key = collector.key_of(hit);
+                              if (key > block.key(query)) add(hit.row, hit.distance, key);
+                            }
+                          };
 
-    join.left.search({block.batch(), request, join.effort}, add_notes, progress_of(join, block));
-  });
+                          join.left.search({block.batch(), request, join.question.effort},
+                                           add_notes, progress_of(join, block));
+                        });
 }
 
 }  // namespace
 
 void find_duplicates(const Join& join, const DuplicatesCallback& receive) {
   query::Engine& engine = join.left;
-  engine.shares().require_marks(engine.meta());
+  engine.shares().require_marks(engine.meta(), "dedup");
   storage::Sorter notes(storage::temporary_folder(), engine.shares().answers / 4);
   take_notes(join, notes);
 
@@ -106,7 +108,7 @@ void find_duplicates(const Join& join, const DuplicatesCallback& receive) {
     };
     query::StoredQueries one(engine.meta());
     one.add(row, engine.item(row));
-    query::Question question{one.batch(), join.request, join.effort};
+    query::Question question{one.batch(), join.question.request, join.question.effort};
     question.request.on_growth = &drop_hits;
     engine.search(question,
                   [&](std::size_t /*query*/, std::size_t /*worker*/, query::Collector& collector) {
@@ -127,7 +129,7 @@ void find_duplicates(const Join& join, const DuplicatesCallback& receive) {
 }
 
 void find_duplicates_against(Join join, const DuplicatesCallback& receive) {
-  join.request.k = 1;
+  join.question.request.k = 1;
   Report report(join);
   find_pairs(join, false, [&](std::span<const Pair> part) {
     for (const Pair& pair : part)

@@ -40,7 +40,7 @@ ProgressCallback progress_of(const Join& join, const query::StoredQueries& block
 
 void find_pairs(const Join& join, bool is_within_one, const PairsCallback& receive) {
   const storage::Meta& meta = join.left.meta();
-  const bool is_once = is_within_one && join.request.k == query::Request().k;
+  const bool is_once = is_within_one && join.question.request.k == query::Request().k;
   const std::size_t part_size =
       2 * storage::mib /
       (sizeof(Pair) + 2 * (64 + std::max(meta.longest_id, join.right.meta().longest_id)));
@@ -50,31 +50,35 @@ void find_pairs(const Join& join, bool is_within_one, const PairsCallback& recei
     if (!part.empty()) receive(part);
     part.clear();
   };
-  const auto marks = is_within_one ? join.left.screen(join.request, join.effort, join.progress)
-                                   : std::vector<bool>();
-  query::for_each_block(join.left, marks, [&](query::StoredQueries& block) {
-    query::Question question{block.batch(), join.request, join.effort};
-    question.batch.only_later_rows = is_once;
-    if (!is_within_one) {
-      question.batch.left_out = {};
-      // Values were checked when they were stored, and only a conversion can spoil them.
-      if (metric::query_type(meta.value_type) != metric::query_type(join.right.meta().value_type))
-        metric::Converter(join.right.meta()).check(question.batch.queries);
-    }
-    const auto add_pairs = [&](std::size_t first, const Results& hits) {
-      for (std::size_t query = 0; query < hits.size(); ++query) {
-        if (hits.offsets[query] == hits.offsets[query + 1]) continue;
-        const Id own = query::id_of(block.key(first + query), meta.id_type);
-        for (std::size_t hit = hits.offsets[query]; hit < hits.offsets[query + 1]; ++hit) {
-          Pair& pair = part.emplace_back(Pair{own, hits.id(hit), hits.distances[hit]});
-          if (is_once && pair.right < pair.left) std::swap(pair.left, pair.right);
-          if (part.size() == part_size) hand_on();
+  const auto marks =
+      is_within_one ? join.left.screen(join.question.request, join.question.effort, join.progress)
+                    : std::vector<bool>();
+  query::for_each_block(
+      join.left, marks, join.left_matches.get(), [&](query::StoredQueries& block) {
+        query::Question question = join.question;
+        question.batch = block.batch();
+        question.batch.only_later_rows = is_once;
+        if (!is_within_one) {
+          question.batch.left_out = {};
+          // Values were checked when they were stored, and only a conversion can spoil them.
+          if (metric::query_type(meta.value_type) !=
+              metric::query_type(join.right.meta().value_type))
+            metric::Converter(join.right.meta()).check(question.batch.queries);
         }
-      }
-    };
+        const auto add_pairs = [&](std::size_t first, const Results& hits) {
+          for (std::size_t query = 0; query < hits.size(); ++query) {
+            if (hits.offsets[query] == hits.offsets[query + 1]) continue;
+            const Id own = query::id_of(block.key(first + query), meta.id_type);
+            for (std::size_t hit = hits.offsets[query]; hit < hits.offsets[query + 1]; ++hit) {
+              Pair& pair = part.emplace_back(Pair{own, hits.id(hit), hits.distances[hit]});
+              if (is_once && pair.right < pair.left) std::swap(pair.left, pair.right);
+              if (part.size() == part_size) hand_on();
+            }
+          }
+        };
 
-    query::stream(join.right, question, add_pairs, progress_of(join, block));
-  });
+        query::stream(join.right, question, add_pairs, progress_of(join, block));
+      });
   hand_on();
 }
 

@@ -10,8 +10,8 @@ namespace nearstone::join {
 struct Join {
   query::Engine& left;
   query::Engine& right;
-  query::Request request;
-  std::optional<query::Effort> effort;
+  query::SharedMatches left_matches;  // If only these are to be asked for.
+  query::Question question;           // Without queries.
   const ProgressCallback& progress;
 };
 

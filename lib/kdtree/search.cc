@@ -49,7 +49,9 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   const query::Request& request = collector.request();
   // An item to leave out takes a place among the nearest, and may lie in a subtree that is counted.
   walk_.k = request.k + (collector.left_out() && request.k < max_items ? 1 : 0);
-  const bool counts = request.count_only && !collector.left_out();
+  matches_ = request.matches;
+  walk_.is_filtered = matches_ != nullptr;
+  const bool counts = request.count_only && !collector.left_out() && !walk_.is_filtered;
   if (const metric::Box* box = collector.box()) {
     tree_ = by_box_;
     walk_.dimensions = space_.meta().dimensions;
@@ -79,8 +81,17 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
   step_ = {root_of(space_.meta()), 0, 0};
 }
 
+bool Search::may_have_matches(Child child) const {
+  if (matches_ == nullptr || child.kind() == Child::node) return true;
+  return child.kind() == Child::leaf ? matches_->may_lie_in_cell(child.number())
+                                     : matches_->may_lie_below(child.number());
+}
+
 bool Search::resume(storage::PageReader& reader) {
   for (std::size_t pages = 0; step_.child.kind() != Child::none; ++pages) {
+    while (step_.child.kind() != Child::none && !may_have_matches(step_.child))
+      step_ = tree_->next(walk_);
+    if (step_.child.kind() == Child::none) break;
     const auto [column, number] = page_of(step_.child, step_.page);
     const storage::Page page = reader.find(column, number);
     if (!page || pages == pages_per_turn || collector_->has_grown()) {
@@ -117,7 +128,10 @@ void Search::scan(const storage::PageReader& reader, storage::Page page) {
 
   const storage::LeafPage leaf = storage::view_leaf(page.data());
   const std::size_t before = walk_.candidates;
-  tree_->scan(walk_, leaf, static_cast<std::int32_t>(visits_.size() * max_leaf_items));
+  walk_.matching = {};
+  if (matches_ == nullptr ||
+      matches_->select(leaf.rows, leaf.items.count, walk_.matching.data()) > 0)
+    tree_->scan(walk_, leaf, static_cast<std::int32_t>(visits_.size() * max_leaf_items));
   if (walk_.candidates > before) visits_.push_back({leaf.items, leaf.rows});
   // Sifting takes as long as there are candidates, so it waits until they have grown by a part.
   if (walk_.k > simd::few && walk_.candidates >= std::max(walk_.k, sifted_ + sifted_ / 8 + 1)) {
@@ -177,7 +191,8 @@ void Search::want_pages(storage::PageReader& reader) {
   // False if the fetch is full.
   const auto want = [&](Child child, std::uint32_t parent) {
     const auto [column, number] = page_of(child, parent);
-    return reader.find_cached(column, number) || reader.want(column, number);
+    return !may_have_matches(child) || reader.find_cached(column, number) ||
+           reader.want(column, number);
   };
   if (step_.child.kind() == Child::none || !want(step_.child, step_.page) ||
       walk_.limit == infinity)

@@ -53,6 +53,7 @@ class Search {
     storage::Rows rows;
   };
 
+  [[nodiscard]] bool may_have_matches(storage::Child child) const;
   void scan(const storage::PageReader& reader, storage::Page page);
   void drop_far_candidates();
   std::span<const std::int32_t> within_limit();
@@ -67,6 +68,7 @@ class Search {
   const simd::TreeKernels* by_box_;
   const simd::TreeKernels* tree_ = nullptr;
   query::Collector* collector_ = nullptr;
+  const attributes::Matches* matches_ = nullptr;
 
   std::vector<double> point_;
   std::vector<float> framed_;

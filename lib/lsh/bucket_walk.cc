@@ -12,10 +12,11 @@ BucketWalk::BucketWalk(const storage::Meta& meta)
       distance_(meta.padded_dimensions <= 256 ? 2 : 1),
       tables_(simd::table_bytes(meta.padded_dimensions)) {}
 
-void BucketWalk::start(const QueryPoint& query) {
+void BucketWalk::start(const QueryPoint& query, const attributes::Matches* matches) {
   query_ = &query;
-  router_.start(query);
-  visited_ = 0;
+  matches_ = matches;
+  router_.start(query, matches);
+  visited_ = passed_over_ = 0;
   nearest_centre_ = std::numeric_limits<float>::infinity();
 }
 
@@ -36,8 +37,12 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
   reader.prefetch_slot(Column::buckets, upcoming.back().page);
   stop_ = upcoming[0];
   router_.pass();
-  ++visited_;
   bucket_ = storage::view_bucket(page.data());
+  if (matches_ != nullptr && matches_->select(bucket_.rows, bucket_.count, matching_.data()) == 0) {
+    ++passed_over_;
+    return State::passed_over;
+  }
+  ++visited_;
   frame_ = query_->frame(bucket_.centre.data(), bytes);
   query_->kernels().make_tables(bytes, bucket_.centre.size(), tables_.data());
   nearest_centre_ = std::min(nearest_centre_, frame_.base);
@@ -58,10 +63,19 @@ void BucketWalk::want_buckets(storage::PageReader& reader, float last_key, std::
 
 std::size_t BucketWalk::scan(float threshold, float deviations, const simd::Passed& passed) const {
   const float error = sketch_error * frame_.length;
-  return query_->kernels().scan_sketches(
+  const std::size_t count = query_->kernels().scan_sketches(
       bucket_,
       {tables_.data(), frame_.base, frame_.step, deviations * error, error, threshold, ahead_},
       passed);
+  if (matches_ == nullptr) return count;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint16_t entry = passed.entries[kept] = passed.entries[i];
+    passed.lowest[kept] = passed.lowest[i];
+    passed.highest[kept] = passed.highest[i];
+    kept += matching_[entry / 64] >> entry % 64 & 1;
+  }
+  return kept;
 }
 
 StopRule BucketWalk::rule(float bound, bool by_radius) const {

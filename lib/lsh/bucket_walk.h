@@ -28,11 +28,12 @@ struct StopRule {
 
 class BucketWalk {
  public:
-  enum class State : std::uint8_t { at_bucket, waiting, finished };
+  enum class State : std::uint8_t { at_bucket, passed_over, waiting, finished };
 
   explicit BucketWalk(const storage::Meta& meta);
 
-  void start(const QueryPoint& query);
+  // It passes over the buckets that hold none of `matches`, and scans for those alone.
+  void start(const QueryPoint& query, const attributes::Matches* matches = nullptr);
 
   // Moves to the next bucket, unless its key is above `last_key`. While that one is not in memory,
   // wants it and those likely to follow, at most `most` in all. `bytes` receives the frame's.
@@ -43,6 +44,7 @@ class BucketWalk {
   [[nodiscard]] const Stop& stop() const { return stop_; }
   [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] std::size_t visited() const { return visited_; }
+  [[nodiscard]] std::size_t passed_over() const { return passed_over_; }
 
   // Finds the entries whose estimate, less so many standard errors, is at most `threshold`. That is
   // their lowest score; their highest is one standard error above the estimate.
@@ -56,13 +58,16 @@ class BucketWalk {
   void want_buckets(storage::PageReader& reader, float last_key, std::size_t most);
 
   const QueryPoint* query_ = nullptr;
+  const attributes::Matches* matches_ = nullptr;
   Router router_;
   std::size_t distance_;  // At which buckets are prefetched.
   std::size_t visited_ = 0;
+  std::size_t passed_over_ = 0;
   float nearest_centre_ = 0;
 
   Stop stop_{};
   storage::BucketPage bucket_{};
+  std::array<std::uint64_t, storage::max_page_entries / 64> matching_{};
   Frame frame_{};
   storage::Bytes ahead_;
   std::vector<std::uint8_t> tables_;

@@ -21,6 +21,7 @@ std::size_t nodes_to_open(std::size_t taken) {
 
 void Router::Level::clear() {
   opened = passed = 0;
+  left_out = 0;
   pages.clear();
   keys.clear();
   minima.clear();
@@ -38,8 +39,9 @@ Router::Router(const storage::Meta& meta)
       bytes_(simd::rounded_bytes(meta.padded_dimensions)),
       products_(storage::max_page_entries) {}
 
-void Router::start(const QueryPoint& query) {
+void Router::start(const QueryPoint& query, const attributes::Matches* matches) {
   query_ = &query;
+  matches_ = matches != nullptr && matches->knows_cells() ? matches : nullptr;
   for (std::size_t level = 0; level < height_; ++level) levels_[level].clear();
   height_ = 0;
 }
@@ -59,9 +61,12 @@ bool Router::fill(storage::PageReader& reader, std::size_t level, std::size_t co
   Level& here = levels_[level];
   while (here.upcoming().size() < count) {
     if (level + 1 < height_) {
-      const std::size_t least = here.opened + (here.taken.size() == here.pages.size() ? 1 : 0);
-      const std::size_t wanted = std::max(least, nodes_to_open(here.taken.size()));
-      if (wanted > here.opened && !open_nodes(reader, level, wanted - here.opened)) return false;
+      const std::size_t opened = here.opened;
+      const std::size_t least = opened + (here.taken.size() == here.pages.size() ? 1 : 0);
+      const std::size_t wanted = std::max(
+          least, nodes_to_open(here.taken.size()) + static_cast<std::size_t>(here.left_out));
+      if (wanted > opened && !open_nodes(reader, level, wanted - opened)) return false;
+      if (here.opened > opened && here.left_out > 0) continue;
     }
     if (here.taken.size() == here.pages.size()) break;
     here.take_best(query_->kernels());
@@ -91,6 +96,12 @@ bool Router::open_nodes(storage::PageReader& reader, std::size_t level, std::siz
 void Router::open(const storage::NodePage& node, Level& level) {
   const simd::Kernels& kernels = query_->kernels();
   const std::size_t count = node.children.size();
+  ++level.opened;
+  const bool filters = matches_ != nullptr && node.level == 0;
+  const auto has_matches = [&](std::uint32_t bucket) { return matches_->may_lie_in_cell(bucket); };
+  const std::size_t kept = filters ? std::ranges::count_if(node.children, has_matches) : count;
+  level.left_out += static_cast<float>(count - kept) / static_cast<float>(count);
+  if (kept == 0) return;
   const Frame frame = query_->frame(node.centre.data(), bytes_.data());
   kernels.multiply_codes(node.codes.data(), bytes_.data(), count, node.centre.size(),
                          products_.data());
@@ -109,12 +120,22 @@ void Router::open(const storage::NodePage& node, Level& level) {
     keys[i] = simd::tag_key(frame.estimate(offsets[i], gain, products_[i]) - gain * doubt,
                             first_place + i);
   }
+  if (kept < count) {
+    for (std::uint32_t from = 0, to = 0; from < count; ++from) {
+      const float key = std::exchange(keys[from], infinity);
+      if (!has_matches(node.children[from])) continue;
+      level.pages[first + to] = node.children[from];
+      keys[to] = simd::tag_key(key, first_place + to);
+      ++to;
+    }
+    level.pages.resize(first + kept);
+    level.keys.resize(storage::round_up(first + kept, simd::key_block));
+  }
   const std::size_t blocks = level.keys.size() / simd::key_block;
   level.minima.resize(storage::round_up(blocks, 16), infinity);
   for (std::size_t block = first / simd::key_block; block < blocks; ++block) {
     level.minima[block] = kernels.least(&level.keys[block * simd::key_block], simd::key_block);
   }
-  ++level.opened;
 }
 
 }  // namespace nearstone::lsh

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "lib/attributes/matches.h"
 #include "lib/lsh/query_point.h"
 #include "storage/page_store.h"
 
@@ -21,7 +22,8 @@ class Router {
  public:
   explicit Router(const storage::Meta& meta);
 
-  void start(const QueryPoint& query);
+  // It leaves out the buckets that are known to hold none of `matches`.
+  void start(const QueryPoint& query, const attributes::Matches* matches = nullptr);
 
   // Makes `count` buckets upcoming, or all that are left. False if it must wait for a fetch.
   // Above level 0 it is nodes, and there are none from the root's level on.
@@ -43,6 +45,7 @@ class Router {
     void take_best(const simd::Kernels& kernels);
 
     std::size_t opened = 0;
+    float left_out = 0;  // The shares of those nodes that a filter has left out.
     std::vector<std::uint32_t> pages;
     std::vector<float> keys;    // In whole blocks; infinite once taken.
     std::vector<float> minima;  // Of each block.
@@ -56,6 +59,7 @@ class Router {
 
   const storage::Meta* meta_;
   const QueryPoint* query_ = nullptr;
+  const attributes::Matches* matches_ = nullptr;
   std::vector<Level> levels_;
   std::size_t height_ = 0;  // 0 until the root is open.
   std::vector<std::int8_t> bytes_;

@@ -50,7 +50,7 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
     return;
   }
   point_.rotate();
-  walk_.start(point_);
+  walk_.start(point_, collector.request().matches);
   effort_ = *effort;
   collector_ = &collector;
   stage_ = Stage::scan;
@@ -80,6 +80,7 @@ bool Search::resume(storage::PageReader& reader) {
   while (true) {
     if (stage_ == Stage::scan) {
       if (!scan(reader)) return false;
+      if (collector_->is_deferred()) return true;
       begin_refining(reader);
     }
     if (stage_ == Stage::refine) {
@@ -114,6 +115,8 @@ bool Search::scan(storage::PageReader& reader) {
     if (state == BucketWalk::State::waiting) return false;
     scanned_all_ = state == BucketWalk::State::finished;
     if (scanned_all_) break;
+    if (walk_.visited() + walk_.passed_over() > effort_.most_buckets && collector_->defer()) break;
+    if (state == BucketWalk::State::passed_over) continue;
     const std::size_t first = candidates_.count;
     keep_candidates(reader);
     if (collector_->request().k > query::calibrated_ks.back())

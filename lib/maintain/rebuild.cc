@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lib/api/requests.h"
+#include "lib/attributes/reading.h"
 #include "lib/maintain/stored_items.h"
 #include "lib/query/calibration.h"
 #include "lib/query/ids.h"
@@ -26,15 +27,16 @@ class Feeder {
   Feeder(write::Input& input, const Meta& from, bool may_repeat, const ProgressCallback& progress)
       : input_(&input), from_(&from), may_repeat_(may_repeat), progress_(&progress) {}
 
-  void add(const StoredItem& item) {
+  void add(const StoredItem& item, Bytes attributes) {
     if (count_++ % 4096 == 0) query::report(*progress_, {"reading", count_, from_->count});
-    input_->add_stored(item.key, item.value, from_->metric, may_repeat_);
+    input_->add_stored(item.key, item.value, attributes, *from_, may_repeat_);
   }
 
   void add_all(const storage::Database& database) {
     std::uint64_t next = 0;
+    attributes::RecordReader records(database, *from_->schema);
     read_items(database, *from_, next, [&](const StoredItem& item) {
-      add(item);
+      add(item, records.at(item.row));
       return true;
     });
     if (count_ != from_->count) database.throw_damaged("some of its items are missing");
@@ -65,7 +67,12 @@ std::uint64_t disk_for(const Meta& from, std::uint64_t bytes_on_disk, const Meta
                                 : to.has_tables()
                                     ? (to.given.tables ? to.tables.count : 16) * 40 + 128
                                     : to.padded_dimensions * 2 / 3 + 16;
-  return (items > memory / 2 ? 2 : 1) * items + from.count * (derived + key) + storage::mib;
+  // The attributes are among what the paged columns leave. They are sorted twice on their way.
+  std::uint64_t attributes = from.schema->fields.empty() ? 0 : bytes_on_disk;
+  for (const storage::ColumnSize& size : from.columns)
+    attributes -= std::min(attributes, size.bytes);
+  return 3 * attributes + from.size(Column::postings).bytes + (items > memory / 2 ? 2 : 1) * items +
+         from.count * (derived + key) + storage::mib;
 }
 
 // The user's queries, unless the new settings would refuse them.
@@ -102,7 +109,7 @@ Remains open_remains(storage::WriterLock& lock, std::optional<storage::NewGenera
   } catch (const storage::Damage&) {
     damage.emplace_back(
         "what a lost file held is missing, so an item may be absent, be there although it was "
-        "removed, or have an earlier value");
+        "removed, or have an earlier value, or earlier attributes or none");
   }
   copy.emplace(lock).copy_current();
   storage::Database::repair(copy->path());
@@ -157,19 +164,20 @@ CompactSummary compact(storage::WriterLock& lock, const storage::NewGeneration& 
   const Meta meta = remains->meta();
   summary.before = footprint_of(meta, lock.current());
   write::Input input(write::changed(meta, options.settings),
-                     write::room_to_build(next.path(), resources), meta.highest_id);
+                     write::room_to_build(next.path(), resources), meta);
   const Meta to = input.meta();
   storage::require_disk_space(lock.folder(),
                               disk_for(meta, summary.before.bytes, to, resources.memory));
 
   Feeder feeder(input, meta, copy.has_value(), resources.progress);
   std::vector<bool> was_read;
-  std::vector<std::string> faults = remains->for_each_item([&](const StoredItem& item) {
-    feeder.add(item);
-    if (!options.salvage) return;
-    if (number_of(item.row) >= was_read.size()) was_read.resize(number_of(item.row) + 1ULL);
-    was_read[number_of(item.row)] = true;
-  });
+  std::vector<std::string> faults =
+      remains->for_each_item([&](const StoredItem& item, Bytes attributes) {
+        feeder.add(item, attributes);
+        if (!options.salvage) return;
+        if (number_of(item.row) >= was_read.size()) was_read.resize(number_of(item.row) + 1ULL);
+        was_read[number_of(item.row)] = true;
+      });
   summary.before.count = remains->count().value_or(feeder.count());
   if (faults.empty() && feeder.count() < remains->count().value_or(UINT64_MAX))
     faults.push_back(remains->count() ? fmt::format("it has {} items in place of {}",
@@ -221,7 +229,8 @@ BuildSummary merge(std::span<const fs::path> sources, const fs::path& generation
   }
   if (common.value_type == ValueType::float64) common.kind = Kind::kdtree;
   write::Input input(write::changed(common, options.settings),
-                     write::room_to_build(generation, resources), common.highest_id);
+                     write::room_to_build(generation, resources), common);
+  for (const auto& [database, meta] : all) input.add_names(*meta.schema);
   const Meta to = input.meta();
   std::uint64_t disk = 0;
   std::uint64_t rows = 0;

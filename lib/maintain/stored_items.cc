@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lib/attributes/reading.h"
 #include "storage/budget.h"
 #include "storage/damage.h"
 #include "storage/id_table.h"
@@ -97,7 +98,9 @@ Remains::Remains(std::filesystem::path generation, storage::Access access, std::
     : generation_(std::move(generation)),
       options_{.access = access, .cache_bytes = memory / 32},
       meta_(read_settings()),
-      items_(open({item_column(meta_), Column::originals})) {}
+      items_(open({item_column(meta_), Column::originals, Column::attributes})) {
+  if (meta_.rows == storage::nowhere) meta_.schema = storage::read_spare_schema(items_);
+}
 
 storage::Database Remains::open(std::vector<Column> columns) const {
   storage::DatabaseOptions options = options_;
@@ -122,17 +125,25 @@ storage::Meta Remains::read_settings() {
 }
 
 std::vector<std::string> Remains::for_each_item(
-    const std::function<void(const StoredItem&)>& visit) const {
+    const std::function<void(const StoredItem&, Bytes)>& visit) const {
   const Column column = item_column(meta_);
   const std::uint64_t end = meta_.rows == storage::nowhere ? meta_.rows : meta_.size(column).pages;
   std::vector<std::string> faults;
   std::uint64_t gap = 0;
+  attributes::RecordReader records(items_, *meta_.schema);
+  bool lacks_attributes = false;
   for (std::uint64_t next = 0; next < end && (end < storage::nowhere || gap < longest_gap);
        ++next) {
     const std::uint64_t first = next;
     const auto fault = storage::damage_in([&] {
       read_items(items_, meta_, next, [&](const StoredItem& item) {
-        visit(item);
+        Bytes record;
+        const auto lack = storage::damage_in([&] { record = records.at(item.row); });
+        if (!lack) visit(item, record);
+        if (!std::exchange(lacks_attributes, lack.has_value()) && lack &&
+            faults.size() < most_faults)
+          faults.push_back(
+              fmt::format("\"attributes\" from row {} on: {}", number_of(item.row), *lack));
         return true;
       });
     });

@@ -38,7 +38,8 @@ class Remains {
   [[nodiscard]] std::optional<std::uint64_t> count() const { return count_; }
 
   // Visits all that are legible, and returns the faults that hide the others.
-  std::vector<std::string> for_each_item(const std::function<void(const StoredItem&)>& visit) const;
+  std::vector<std::string> for_each_item(
+      const std::function<void(const StoredItem&, storage::Bytes attributes)>& visit) const;
   // As far as they are legible. Returns whether all are.
   bool for_each_id(const std::function<void(storage::Bytes key, storage::Row)>& visit) const;
 

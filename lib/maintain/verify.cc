@@ -9,6 +9,7 @@
 #include "lib/lsh/encoding.h"
 #include "lib/maintain/derived.h"
 #include "lib/maintain/ledger.h"
+#include "lib/maintain/postings_audit.h"
 #include "lib/maintain/stored_items.h"
 #include "storage/budget.h"
 #include "storage/damage.h"
@@ -68,6 +69,8 @@ class Auditor {
       : database_(&database),
         meta_(storage::read_meta(database)),
         deriver_(database, meta_),
+        postings_(meta_),
+        has_item_(meta_.schema->fields.empty() ? 0 : meta_.rows),
         progress_(&progress),
         damage_(&damage) {
     for (const storage::ColumnSize& size : meta_.columns) total_ += size.bytes;
@@ -82,6 +85,7 @@ class Auditor {
     });
     for (const Column column : storage::paged_columns)
       is_legible &= survives(name_of(column), [&] { read_column(column); });
+    is_legible &= survives("attributes", [&] { read_attributes(is_legible); });
     is_legible &= survives("originals", [&] {
       database_->scan(Column::originals, {}, [&](Bytes key, Bytes original) {
         tick(original.size());
@@ -149,7 +153,24 @@ class Auditor {
       note(fmt::format(R"("{}" has not the size that "meta" gives it)", name_of(column)));
   }
 
+  void read_attributes(bool are_items_known) {
+    if (schema_records(*storage::read_spare_schema(*database_))[0].value !=
+        schema_records(*meta_.schema)[0].value)
+      note("the list of the attributes and its spare disagree");
+    database_->scan(Column::attributes, storage::BigEndian(0U).bytes(),
+                    [&](Bytes key, Bytes record) {
+                      tick(record.size());
+                      const auto row = storage::from_big_endian<std::uint32_t>(key);
+                      if (row >= has_item_.size() || (are_items_known && !has_item_[row]) ||
+                          !postings_.add_record(row, record))
+                        database_->throw_damaged(
+                            fmt::format("those of row {} are malformed, or have no item", row));
+                      return true;
+                    });
+  }
+
   bool read_page(Column column, std::uint32_t number, Bytes page) {
+    if (column == Column::postings) return postings_.add_page(number, page);
     if (column >= Column::places) return read_list(column, number, page);
     if (storage::is_vacant(page)) {
       if (column == Column::nodes)
@@ -174,6 +195,7 @@ class Auditor {
   bool read_item(std::uint32_t row, Bytes item) {
     const Bytes key = meta_.key_in(item);
     ++items_;
+    if (row < has_item_.size()) has_item_[row] = true;
     ledgers_[ids].claim({storage::hash_of(key), row});
     if (is_document(meta_.value_type)) ledgers_[originals].claim({row});
     if (meta_.kind == Kind::lsh && !meta_.has_tables()) ledgers_[filed].claim({row});
@@ -300,6 +322,7 @@ class Auditor {
     for (std::size_t i = 0; i < ledgers_.size(); ++i) {
       if (!ledgers_.at(i).is_balanced()) note(disagreements.at(i));
     }
+    if (!postings_.is_balanced()) note("the attributes and their postings disagree");
     if (items_ != meta_.count)
       note(fmt::format("it has {} items, and \"meta\" counts {}", items_, meta_.count));
     if (stacked_ != meta_.vacancies)
@@ -311,6 +334,8 @@ class Auditor {
   const storage::Database* database_;
   storage::Meta meta_;
   Deriver deriver_;
+  PostingsAudit postings_;
+  std::vector<bool> has_item_;  // By row, if there are attributes.
   const ProgressCallback* progress_;
   std::vector<std::string>* damage_;
   std::array<Ledger, disagreements.size()> ledgers_{};
@@ -328,9 +353,11 @@ void count_legible(const std::filesystem::path& generation, std::size_t memory, 
   verdict.items_are_intact = false;
   storage::damage_in([&] {
     const Remains remains(generation, storage::Access::read, memory);
-    verdict.items_are_intact =
-        remains.for_each_item([&](const StoredItem& /*item*/) { ++verdict.count; }).empty() &&
-        remains.count() && verdict.count >= remains.count();
+    verdict.items_are_intact = remains
+                                   .for_each_item([&](const StoredItem& /*item*/,
+                                                      Bytes /*attributes*/) { ++verdict.count; })
+                                   .empty() &&
+                               remains.count() && verdict.count >= remains.count();
   });
 }
 

@@ -16,6 +16,7 @@ struct Memory {
   std::unique_ptr<char[]> heap;
   storage::Spares::Loan spare;
   std::vector<std::string> texts;
+  std::vector<Attributes> attributes;
 };
 
 std::size_t hits_in(const Results& results) {
@@ -34,14 +35,14 @@ void for_each_column(const Results& results, Visitor visit) {
   if_used(&Results::texts);
   if_used(&Results::distances);
   if_used(&Results::vectors);
+  if_used(&Results::attributes);
 }
 
 }  // namespace
 
-Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries, std::size_t hits,
-                     storage::Spares* spares) {
-  const std::size_t numbers = meta.id_type == IdType::uint64 ? hits : 0;
-  const std::size_t reals = in_box ? hits * meta.dimensions : hits;
+Results Form::make(std::size_t queries, std::size_t hits, storage::Spares* spares) const {
+  const std::size_t numbers = meta->id_type == IdType::uint64 ? hits : 0;
+  const std::size_t reals = in_box ? hits * meta->dimensions : hits;
   const std::size_t bytes = 8 * (queries + 1 + numbers + reals);
   auto memory = std::make_shared<Memory>();
   if (spares != nullptr && bytes <= storage::huge_page) {
@@ -51,15 +52,25 @@ Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries
     storage::prefer_huge_pages({memory->data(), bytes});
   }
   memory->texts.resize(hits - numbers);
+  if (shown->is_asked_for()) memory->attributes.resize(hits);
   Results results;
   results.offsets = {reinterpret_cast<std::uint64_t*>(memory->data()), queries + 1};
   results.offsets[0] = 0;
   results.numbers = {results.offsets.data() + queries + 1, numbers};
   results.texts = memory->texts;
+  results.attributes = memory->attributes;
   (in_box ? results.vectors : results.distances) = {
       reinterpret_cast<double*>(results.numbers.data() + numbers), reals};
   results.memory = std::move(memory);
   return results;
+}
+
+void read_attributes(const Engine& engine, const Shown& shown, std::span<const Neighbour> hits,
+                     Attributes* out) {
+  std::vector<std::uint32_t> rows(hits.size());
+  std::ranges::transform(hits, rows.begin(),
+                         [](const Neighbour& hit) { return number_of(hit.row); });
+  shown.read(engine.database(), engine.meta(), rows, out);
 }
 
 void shorten(Results& results, std::size_t count) {
@@ -71,28 +82,30 @@ void shorten(Results& results, std::size_t count) {
 Answers::Answers(Engine& engine, const Question& question)
     : engine_(&engine),
       meta_(&engine.meta()),
-      in_box_(question.batch.maxima.has_value()),
+      form_(*meta_, question),
       queries_(question.batch.queries.rows) {
   if (queries_ == 1) return;
-  if (in_box_ || question.request.has_radius() || meta_->count == 0) {
+  if (form_.in_box || question.request.has_radius() ||
+      question.request.eligible(*meta_) < question.request.k) {
     stores_.resize(engine.workers().count());
     places_.resize(queries_);
   } else {
-    width_ = std::min<std::uint64_t>(question.request.k, meta_->count);
+    width_ = question.request.k;
   }
-  results_ = make_results(*meta_, in_box_, queries_, queries_ * width_);
+  results_ = form_.make(queries_, queries_ * width_);
 }
 
 Answers::Place Answers::make_place(Store& store, std::size_t count) const {
   if (store.chunks.empty() || store.used + count > store.room) {
     const std::size_t hit_bytes =
-        (meta_->id_type == IdType::string ? 128 : 8) + 8 * (in_box_ ? meta_->dimensions : 1);
+        (meta_->id_type == IdType::string || form_.shown->is_asked_for() ? 128 : 8) +
+        8 * (form_.in_box ? meta_->dimensions : 1);
     // A short batch makes do with the heap.
     const bool is_first = store.chunks.empty();
     store.room =
         std::max(count, (is_first ? 32 * storage::kib : storage::huge_page - 8) / hit_bytes);
     store.chunks.push_back(std::make_unique<Results>(
-        make_results(*meta_, in_box_, 0, store.room, is_first ? nullptr : &engine_->spares())));
+        form_.make(0, store.room, is_first ? nullptr : &engine_->spares())));
     store.used = 0;
   }
   return {store.chunks.back().get(), std::exchange(store.used, store.used + count)};
@@ -100,7 +113,7 @@ Answers::Place Answers::make_place(Store& store, std::size_t count) const {
 
 void Answers::add(std::size_t query, std::size_t worker, Collector& collector) {
   const std::span<const Neighbour> hits = collector.sorted();
-  if (queries_ == 1) results_ = make_results(*meta_, in_box_, 1, width_ = hits.size());
+  if (queries_ == 1) results_ = form_.make(1, width_ = hits.size());
   results_.offsets[query + 1] = hits.size();
   const auto [to, first] = places_.empty()
                                ? Place{&results_, query * width_}
@@ -113,7 +126,9 @@ void Answers::add(std::size_t query, std::size_t worker, Collector& collector) {
   } else {
     fill(to->texts, [&](const Neighbour& hit) { return collector.text_of(hit); });
   }
-  if (!in_box_) return fill(to->distances, &Neighbour::distance);
+  if (form_.shown->is_asked_for())
+    read_attributes(*engine_, *form_.shown, hits, to->attributes.data() + first);
+  if (!form_.in_box) return fill(to->distances, &Neighbour::distance);
   double* out = to->vectors.data() + first * meta_->dimensions;
   metric::visit_dimensions(meta_->dimensions, [&](auto dimensions) {
     for (const Neighbour& hit : hits) {
@@ -128,7 +143,7 @@ Results Answers::finish() {
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   if (offsets.back() == queries_ * width_) return std::move(results_);
 
-  Results gathered = make_results(*meta_, in_box_, queries_, offsets.back());
+  Results gathered = form_.make(queries_, offsets.back());
   std::ranges::copy(offsets, gathered.offsets.begin());
   engine_->workers().run_ranges(
       queries_, queries_ * 16384 / (offsets.back() + queries_) + 1,

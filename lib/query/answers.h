@@ -9,15 +9,33 @@
 
 namespace nearstone::query {
 
-// Results with room for so many hits, whose columns are yet to be filled. They must not
-// outlive `spares`.
-Results make_results(const storage::Meta& meta, bool in_box, std::size_t queries, std::size_t hits,
-                     storage::Spares* spares = nullptr);
+// The columns of some results.
+struct Form {
+  Form(const storage::Meta& settings, const Question& question)
+      : meta(&settings), in_box(question.batch.maxima.has_value()), shown(&question.shown) {}
+
+  // The most that a hit takes with all that goes with it.
+  [[nodiscard]] std::size_t memory() const {
+    return neighbour_memory(*meta, in_box) + shown->memory();
+  }
+  // With room for so many hits, whose columns are yet to be filled. They must not outlive `spares`.
+  [[nodiscard]] Results make(std::size_t queries, std::size_t hits,
+                             storage::Spares* spares = nullptr) const;
+
+  const storage::Meta* meta;
+  bool in_box;
+  const Shown* shown;
+};
+
+// Those to show, one for each hit.
+void read_attributes(const Engine& engine, const Shown& shown, std::span<const Neighbour> hits,
+                     Attributes* out);
 // Cuts off the hits from `count` on.
 void shorten(Results& results, std::size_t count);
 
 class Answers {
  public:
+  // It keeps both references.
   Answers(Engine& engine, const Question& question);
 
   void add(std::size_t query, std::size_t worker, Collector& collector);
@@ -40,7 +58,7 @@ class Answers {
 
   Engine* engine_;
   const storage::Meta* meta_;
-  bool in_box_;
+  Form form_;
   std::size_t queries_;
   // If each answer should have so many hits, they go straight to their rows of `results_`. Until
   // finish(), its offsets hold the counts.

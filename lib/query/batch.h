@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "lib/attributes/matches.h"
 #include "nearstone/values.h"
 #include "storage/keys.h"
 
@@ -24,12 +25,18 @@ struct Request {
     return radius != std::numeric_limits<double>::infinity();
   }
 
+  // The number of items that may be hits.
+  [[nodiscard]] std::uint64_t eligible(const storage::Meta& meta) const {
+    return matches != nullptr ? matches->count() : meta.count;
+  }
+
   std::size_t k = std::numeric_limits<std::size_t>::max();
   double radius = std::numeric_limits<double>::infinity();
   bool count_only = false;     // Of all within the radius or box, whatever k is.
   bool takes_any_tie = false;  // In place of the one with the lowest id.
   std::size_t enough = std::numeric_limits<std::size_t>::max();  // A search may end with so many.
   const OnGrowth* on_growth = nullptr;
+  const attributes::Matches* matches = nullptr;  // If only these items may be hits.
 };
 
 // Queries, each of which may have a row that it is not to find, and a radius of its own.

@@ -49,6 +49,7 @@ class Collector {
   [[nodiscard]] const metric::Box* box() const { return in_box_ ? &box_ : nullptr; }
   [[nodiscard]] std::optional<storage::Row> left_out() const { return left_out_; }
   [[nodiscard]] bool skips(storage::Row row) const {
+    if (request_.matches != nullptr && !request_.matches->contains(number_of(row))) return true;
     return only_later_rows_ ? row <= left_out_ : row == left_out_;
   }
   // No item beyond this distance can be a hit.

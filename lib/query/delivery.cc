@@ -41,7 +41,7 @@ std::uint64_t stream_one(std::size_t most_hits, Engine& engine, Question questio
   std::optional<Overflow> overflow;
   const OnGrowth spill = [&](Collector& collector, std::size_t /*gained*/) {
     if (collector.reported() < most_hits) return;
-    if (!overflow) overflow.emplace(engine.meta(), collector, engine.shares().answers / 2);
+    if (!overflow) overflow.emplace(engine, question);
     overflow->take(collector);
   };
   question.request.on_growth = &spill;
@@ -49,6 +49,7 @@ std::uint64_t stream_one(std::size_t most_hits, Engine& engine, Question questio
   engine.search(
       question,
       [&](std::size_t query, std::size_t worker, Collector& collector) {
+        if (!overflow && collector.sorted().size() > most_hits) overflow.emplace(engine, question);
         overflow ? overflow->take(collector) : answers.add(query, worker, collector);
       },
       progress);
@@ -69,6 +70,10 @@ std::vector<Hit> hits_of(Engine& engine, const Question& question,
         const std::span<const Neighbour> found = collector.sorted();
         hits.reserve(found.size());
         for (const Neighbour& hit : found) hits.push_back({collector.id_of(hit), hit.distance});
+        if (!question.shown.is_asked_for()) return;
+        std::vector<Attributes> shown(found.size());
+        read_attributes(engine, question.shown, found, shown.data());
+        for (std::size_t i = 0; i < found.size(); ++i) hits[i].attributes = std::move(shown[i]);
       },
       progress);
   return hits;
@@ -103,12 +108,11 @@ std::vector<std::uint64_t> counts_of(Engine& engine, Question question,
 void stream(Engine& engine, const Question& question, const ResultsCallback& receive,
             const ProgressCallback& progress) {
   const std::size_t queries = question.batch.queries.rows;
-  const std::size_t most_hits =
-      std::max<std::size_t>(engine.shares().answers / 2 /
-                                neighbour_memory(engine.meta(), question.batch.maxima.has_value()),
-                            1);
+  const std::size_t most_hits = std::max<std::size_t>(
+      engine.shares().answers / 2 / Form(engine.meta(), question).memory(), 1);
   const std::size_t safe_size =
-      most_hits / std::clamp<std::uint64_t>(engine.meta().count, 1, question.request.k);
+      most_hits /
+      std::clamp<std::uint64_t>(question.request.eligible(engine.meta()), 1, question.request.k);
   const bool is_open = question.request.has_radius() || question.batch.maxima;
   std::size_t size = is_open ? 64 : 1;
   for (std::size_t first = 0; first < queries;) {

@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "lib/attributes/reading.h"
 #include "lib/metric/values.h"
 #include "lib/query/ids.h"
 #include "lib/sets/hashed_set.h"
@@ -89,7 +90,7 @@ std::string describe_leaf(const storage::Meta& meta, std::uint32_t number, Bytes
 }
 
 std::string describe(const storage::Meta& meta, Column column, std::uint32_t number, Bytes page) {
-  if (column >= Column::places) return {};  // They repeat what the pages say.
+  if (column >= Column::places) return {};  // They repeat what others say.
   if (column == Column::leaves) return describe_leaf(meta, number, page);
   if (meta.kind == Kind::kdtree) return describe_subtree(meta, number, page);
   if (meta.has_tables() && column == Column::refinements)
@@ -155,6 +156,17 @@ bool dump(storage::PageStore& store, const storage::Meta& meta, std::ostream& ou
       });
     }
   }
+  for (const storage::Field& field : meta.schema->fields)
+    out << fmt::format("attribute {:?}: {}\n", field.name, name_of(field.type));
+  sound &= survives(out, "attributes", [&] {
+    attributes::RecordReader records(store.database(), *meta.schema);
+    for (std::uint32_t row = 0; !meta.schema->fields.empty() && row < meta.rows && out; ++row) {
+      const Bytes record = records.at(storage::Row{row});
+      if (!record.empty())
+        out << fmt::format("attributes of row {}: ", row)
+            << attributes::select_all(record, *meta.schema) << '\n';
+    }
+  });
   sound &= survives(out, "originals", [&] {
     std::uint64_t count = 0;
     store.database().scan(Column::originals, {},

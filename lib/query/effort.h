@@ -24,6 +24,8 @@ struct Effort {
   // the k-th least, or if its Euclidean distance is over `ratio` times the radius.
   float stretch = std::numeric_limits<float>::infinity();
   float ratio = std::numeric_limits<float>::infinity();
+  // After so many buckets, measuring all that a filter matches is the faster way.
+  std::size_t most_buckets = std::numeric_limits<std::size_t>::max();
 };
 
 struct TrueNeighbour {

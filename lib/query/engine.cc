@@ -7,6 +7,8 @@
 #include "lib/kdtree/locate.h"
 #include "lib/kdtree/query_order.h"
 #include "lib/query/exact_scan.h"
+#include "lib/query/filtered_effort.h"
+#include "lib/refuse.h"
 
 namespace nearstone::query {
 namespace {
@@ -56,16 +58,36 @@ bool Engine::approximates() const {
   return meta_.kind == Kind::lsh || kdtree::approximates(meta_);
 }
 
-std::optional<Effort> Engine::effort_for(const Request& request, double recall) const {
-  const bool much_of_all = !request.has_radius() && request.k > meta_.count / 8;
+std::optional<Effort> Engine::effort_for(const Request& request, double recall,
+                                         std::size_t queries) const {
+  const std::uint64_t eligible = request.eligible(meta_);
+  const bool much_of_all = !request.has_radius() && request.k > eligible / 8;
   // The more hits a kdtree's answer has, the nearer to its edge their blocks lie.
   const bool uncalibrated =
-      meta_.kind == Kind::kdtree && (request.has_radius() || request.k > calibrated_ks.back());
-  if (much_of_all || uncalibrated) return std::nullopt;
-  if (meta_.has_tables()) return approximates() ? effort_by_formula(recall) : std::nullopt;
+      meta_.kind == Kind::kdtree &&
+      (request.has_radius() || request.k > calibrated_ks.back() || request.matches != nullptr);
+  if (much_of_all || uncalibrated || eligible <= most_searched_exactly) return std::nullopt;
+  if (meta_.has_tables()) return effort_by_formula(recall);
+  if (request.matches != nullptr)
+    return effort_under_filter(store_, meta_, calibration_, request, recall, queries);
   return query::effort_for(calibration_,
                            request.has_radius() ? std::nullopt : std::optional(request.k), recall,
                            lsh::is_stretched(meta_));
+}
+
+SharedMatches Engine::match(const Where& where) {
+  if (!where.text) {
+    if (!where.parameters.empty()) refuse("there are parameters, but no filter to bind them to");
+    return nullptr;
+  }
+  std::string key = RecentMatches::key_of(where, meta_.version);
+  if (SharedMatches known = resources_->recent_matches.find(key)) return known;
+  const attributes::Filter filter =
+      attributes::parse_filter(where, *meta_.schema, meta_.count == 0);
+  shares().require_marks(meta_, "a filter");
+  auto matches = std::make_shared<const attributes::Matches>(filter, meta_, lease()->reader);
+  resources_->recent_matches.keep(std::move(key), matches, attributes::Matches::memory_for(meta_));
+  return matches;
 }
 
 std::vector<bool> Engine::screen(const Request& request, const std::optional<Effort>& effort,
@@ -93,8 +115,10 @@ void Engine::search(const Question& question, const Receiver& receive,
                     const ProgressCallback& progress) {
   const std::size_t count = question.batch.queries.rows;
   const bool is_tree = meta_.kind == Kind::kdtree;
-  const bool scans =
-      !is_tree && (meta_.count == 0 || !(question.effort || hashing::has_whole_sketches(meta_)));
+  const bool scans = !is_tree && (question.request.eligible(meta_) == 0 ||
+                                  !(question.effort || hashing::has_whole_sketches(meta_)));
+  if (question.request.matches != nullptr && !scans && !meta_.has_tables())
+    question.request.matches->locate(meta_, lease()->reader);
   if (count == 1 && !scans) {
     const std::uint32_t only = 0;
     return scan_items(question, drive(question, {0, 0, {&only, 1}}, receive, progress), receive,
@@ -225,7 +249,7 @@ void Engine::scan_items(const Question& question, std::span<const std::size_t> q
           const Lease turn = lease();
           const std::uint64_t row = first_row + task * rows_per_task;
           resources_->means.counters->distances +=
-              scan.scan(store_, row, std::min(row + rows_per_task, meta_.rows));
+              scan.scan(turn->reader, row, std::min(row + rows_per_task, meta_.rows));
         },
         [&](std::size_t task) {
           report(progress, {"searching exactly", queries[scan.size() * task / tasks],

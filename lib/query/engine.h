@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/query/resources.h"
+#include "lib/query/shown.h"
 
 namespace nearstone::query {
 
@@ -17,6 +18,8 @@ struct Question {
   Batch batch;
   Request request{};
   std::optional<Effort> effort{};  // Empty for an exact search.
+  SharedMatches matches{};         // Keeps those of the request.
+  Shown shown{};
 };
 
 // Gets each query's finished collector, in any order. `worker` is as for Workers::Task. It may run
@@ -49,7 +52,10 @@ class Engine {
   // Whether a search can be other than exact, so that there is an effort to choose.
   [[nodiscard]] bool approximates() const;
   // Empty where an exact search is called for.
-  [[nodiscard]] std::optional<Effort> effort_for(const Request& request, double recall) const;
+  [[nodiscard]] std::optional<Effort> effort_for(const Request& request, double recall,
+                                                 std::size_t queries) const;
+  // Null if there is no filter. Throws if it is faulty.
+  SharedMatches match(const Where& where);
 
   void search(const Question& question, const Receiver& receive, const ProgressCallback& progress);
 

@@ -1,4 +1,5 @@
 #include "lib/query/exact_scan.h"
+#include "lib/query/stored_queries.h"
 
 #include <cmath>
 #include <limits>
@@ -67,12 +68,14 @@ std::uint64_t ExactScan::rows_per_task() const {
   const storage::Meta& meta = space_.meta();
   const std::size_t bytes = size() < least_for_product ? 8 * storage::mib : 4 * storage::mib;
   const std::size_t item_bytes = meta.size(storage::Column::items).bytes / (meta.count + 1);
-  return bytes / std::max(4 * meta.padded_dimensions, item_bytes) + 1;
+  const std::uint64_t items = bytes / std::max(4 * meta.padded_dimensions, item_bytes) + 1;
+  return matches_ != nullptr ? items * (meta.rows + 1) / (matches_->count() + 1) : items;
 }
 
 ExactScan::ExactScan(const storage::Meta& meta, const Question& question,
                      std::span<const std::size_t> queries, std::size_t memory)
     : space_(meta),
+      matches_(question.request.matches),
       error_(static_cast<float>(meta.padded_dimensions + 8) *
              std::numeric_limits<float>::epsilon()),
       may_settle_(question.request.takes_any_tie || question.request.enough < meta.count) {
@@ -137,52 +140,76 @@ void ExactScan::keep(Query& query, storage::Row row, storage::Bytes item, double
   if (has_changed || query.collector.is_settled()) publish_bound(query);
 }
 
-void ExactScan::scan_sets(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
+template <class Visitor>
+std::uint64_t ExactScan::for_each_item(storage::PageReader& reader, std::uint64_t first,
+                                       std::uint64_t end, Visitor visit) const {
+  constexpr storage::Column items = storage::Column::items;
+  if (matches_ == nullptr) {
+    reader.store().scan(items, first, end, visit);
+    return end - first;
+  }
+  std::vector<std::uint32_t> rows;
+  matches_->rows().for_each(first, end, [&](std::uint32_t row) { rows.push_back(row); });
+  if (rows.empty()) return 0;
+  const storage::Meta& meta = space_.meta();
+  const std::uint64_t span = rows.back() - rows.front() + 1;
+  if (reader.store().resident_pages(items) == meta.size(items).pages ||
+      are_few_to_read(meta, rows.size(), span)) {
+    reader.read_each(items, rows, [&](std::size_t i, storage::Bytes item) {
+      if (!storage::is_vacant(item)) visit(rows[i], item);
+    });
+  } else {
+    reader.store().scan(items, rows.front(), rows.front() + span,
+                        [&](std::uint32_t row, storage::Bytes item) {
+                          if (matches_->contains(row)) visit(row, item);
+                        });
+  }
+  return rows.size();
+}
+
+std::uint64_t ExactScan::scan_sets(storage::PageReader& reader, std::uint64_t first,
+                                   std::uint64_t end) {
   std::vector<double> distances(size());
   // Counts add up exactly, and other weights do not.
   const double error =
       space_.meta().value_type == ValueType::weights ? sets::Postings::weighted_error : 0;
   // A copy of the bounds may lag behind, but lies in one piece.
   std::vector<double> bounds(size(), infinity);
-  store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
-    const sets::HashedSet set(storage::document_in(item), space_.meta().metric);
-    postings_->measure(set, distances);
-    for (std::size_t i = 0; i < distances.size(); ++i) {
-      if (distances[i] - error > bounds[i]) continue;
-      Query& query = queries_[i];
-      error > 0 ? offer(query, storage::Row{row}, item)
-                : keep(query, storage::Row{row}, item, distances[i]);
-      bounds[i] = query.bound.load(std::memory_order_relaxed);
-    }
-  });
+  return size() * for_each_item(reader, first, end, [&](std::uint32_t row, storage::Bytes item) {
+           const sets::HashedSet set(storage::document_in(item), space_.meta().metric);
+           postings_->measure(set, distances);
+           for (std::size_t i = 0; i < distances.size(); ++i) {
+             if (distances[i] - error > bounds[i]) continue;
+             Query& query = queries_[i];
+             error > 0 ? offer(query, storage::Row{row}, item)
+                       : keep(query, storage::Row{row}, item, distances[i]);
+             bounds[i] = query.bound.load(std::memory_order_relaxed);
+           }
+         });
 }
 
 // Among many equal items, the first few rows may settle every query.
-std::uint64_t ExactScan::scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end) {
+std::uint64_t ExactScan::scan(storage::PageReader& reader, std::uint64_t first, std::uint64_t end) {
   const std::uint64_t middle = may_settle_ ? std::min(first + first_rows, end) : first;
   std::uint64_t distances = 0;
   for (const auto& [from, to] : {std::pair(first, middle), std::pair(middle, end)}) {
-    if (from < to && settled_ < size()) distances += scan_rows(store, from, to);
+    if (from < to && settled_ < size()) distances += scan_rows(reader, from, to);
   }
   return distances;
 }
 
-std::uint64_t ExactScan::scan_rows(storage::PageStore& store, std::uint64_t first,
+std::uint64_t ExactScan::scan_rows(storage::PageReader& reader, std::uint64_t first,
                                    std::uint64_t end) {
-  if (postings_) {
-    scan_sets(store, first, end);
-    return (end - first) * size();
-  }
+  if (postings_) return scan_sets(reader, first, end);
   if (!scorer_) {
-    store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
-      for (Query& query : queries_) offer(query, storage::Row{row}, item);
-    });
-    return (end - first) * queries_.size();
+    return size() * for_each_item(reader, first, end, [&](std::uint32_t row, storage::Bytes item) {
+             for (Query& query : queries_) offer(query, storage::Row{row}, item);
+           });
   }
   std::uint64_t distances = 0;
   Block block(space_.padded());
   const bool is_dot = space_.meta().metric == Metric::dot;
-  store.scan(storage::Column::items, first, end, [&](std::uint32_t row, storage::Bytes item) {
+  for_each_item(reader, first, end, [&](std::uint32_t row, storage::Bytes item) {
     block.rows[block.count] = storage::Row{row};
     block.items[block.count] = item;
     const float squared =

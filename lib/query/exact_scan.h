@@ -1,4 +1,4 @@
-// Compares queries with every item of an lsh index.
+// Compares queries with every item of an lsh index, or with all that a filter matches.
 #pragma once
 
 #include <atomic>
@@ -30,7 +30,7 @@ class ExactScan {
   [[nodiscard]] std::uint64_t rows_per_task() const;
 
   // Returns the number of exact distances that it computed.
-  std::uint64_t scan(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
+  std::uint64_t scan(storage::PageReader& reader, std::uint64_t first, std::uint64_t end);
 
   Collector& collector(std::size_t query) { return queries_[query].collector; }
 
@@ -45,14 +45,19 @@ class ExactScan {
   };
   struct Block;
 
+  // Returns how many it has visited.
+  template <class Visitor>
+  std::uint64_t for_each_item(storage::PageReader& reader, std::uint64_t first, std::uint64_t end,
+                              Visitor visit) const;
   void offer(Query& query, storage::Row row, storage::Bytes item);
   void keep(Query& query, storage::Row row, storage::Bytes item, double distance);
-  void scan_sets(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
-  std::uint64_t scan_rows(storage::PageStore& store, std::uint64_t first, std::uint64_t end);
+  std::uint64_t scan_sets(storage::PageReader& reader, std::uint64_t first, std::uint64_t end);
+  std::uint64_t scan_rows(storage::PageReader& reader, std::uint64_t first, std::uint64_t end);
   void publish_bound(Query& query);
   std::uint64_t scan_block(Block& block);
 
   lsh::Space space_;
+  const attributes::Matches* matches_;
   float error_;  // The product's, relative to the lengths of its factors.
   bool may_settle_;
   std::atomic<std::size_t> settled_{0};

@@ -1,6 +1,5 @@
 #include "lib/query/overflow.h"
 
-#include "lib/query/answers.h"
 #include "storage/file.h"
 #include "storage/order.h"
 
@@ -12,24 +11,27 @@ using storage::Bytes;
 
 }  // namespace
 
-Overflow::Overflow(const storage::Meta& meta, const Collector& collector, std::size_t memory)
-    : meta_(&meta),
-      in_box_(collector.box() != nullptr),
-      k_(collector.request().k),
-      sorter_(storage::temporary_folder(), memory) {}
+Overflow::Overflow(const Engine& engine, const Question& question)
+    : engine_(&engine),
+      form_(engine.meta(), question),
+      k_(question.request.k),
+      sorter_(storage::temporary_folder(), engine.shares().answers / 2) {}
 
-// The key is the distance, if there is one, and the id. The value is the distance or the vector.
+// The key is the distance, if there is one, and the id. The value is the row, and then the distance
+// or the vector.
 void Overflow::take(Collector& collector) {
   const std::span<const Neighbour> hits = collector.sorted();
   std::string key;
+  std::string value;
   for (const Neighbour& hit : hits) {
     key.clear();
-    if (!in_box_) key += BigEndian(storage::ordered_bits(hit.distance)).bytes();
+    if (!form_.in_box) key += BigEndian(storage::ordered_bits(hit.distance)).bytes();
     key += collector.key_of(hit);
-    const auto reals = in_box_ ? collector.value_of(hit) : std::span(&hit.distance, 1);
-    sorter_.add(key, storage::bytes_of(reals.data(), reals.size()));
+    const auto reals = form_.in_box ? collector.value_of(hit) : std::span(&hit.distance, 1);
+    value = storage::bytes_of(&hit.row, 1);
+    sorter_.add(key, value += storage::bytes_of(reals.data(), reals.size()));
   }
-  if (k_ < meta_->count && !hits.empty()) {
+  if (k_ < form_.meta->count && !hits.empty()) {
     runs_.emplace(hits.back().distance, hits.size());
     for (in_runs_ += hits.size(); in_runs_ - runs_.rbegin()->second >= k_;) {
       in_runs_ -= runs_.extract(std::prev(runs_.end())).mapped();
@@ -43,22 +45,27 @@ std::uint64_t Overflow::drain(std::size_t size, const std::function<void(const R
                               const ProgressCallback& progress) {
   std::uint64_t total = 0;
   Results part;
+  std::vector<std::uint32_t> rows;
   const auto hand_on = [&] {
     shorten(part, part.offsets[1]);
+    form_.shown->read(engine_->database(), *form_.meta, std::exchange(rows, {}),
+                      part.attributes.data());
     report(progress, {"sorting", 0, 0});
     receive(std::exchange(part, {}));
   };
   sorter_.drain([&](Bytes key, Bytes value) {
     if (total == k_) return;
     const std::size_t hit = total++ % size;
-    if (hit == 0) part = make_results(*meta_, in_box_, 1, size);
-    if (!in_box_) key.remove_prefix(sizeof(double));
+    if (hit == 0) part = form_.make(1, size);
+    if (!form_.in_box) key.remove_prefix(sizeof(double));
     if (part.texts.empty()) {
       part.numbers[hit] = storage::from_big_endian<std::uint64_t>(key);
     } else {
       part.texts[hit] = key;
     }
-    double* reals = (in_box_ ? part.vectors : part.distances).data();
+    rows.push_back(storage::load<std::uint32_t>(value.data()));
+    value.remove_prefix(sizeof(storage::Row));
+    double* reals = (form_.in_box ? part.vectors : part.distances).data();
     const std::size_t width = value.size() / sizeof(double);
     std::memcpy(reals + hit * width, value.data(), value.size());
     part.offsets[1] = hit + 1;

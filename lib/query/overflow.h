@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "lib/query/collector.h"
+#include "lib/query/answers.h"
 #include "nearstone/options.h"
 #include "nearstone/results.h"
 #include "storage/sorter.h"
@@ -12,7 +12,8 @@ namespace nearstone::query {
 
 class Overflow {
  public:
-  Overflow(const storage::Meta& meta, const Collector& collector, std::size_t memory);
+  // It keeps both references.
+  Overflow(const Engine& engine, const Question& question);
 
   // Takes the collector's hits away, and lowers its bound once k have been taken.
   void take(Collector& collector);
@@ -21,8 +22,8 @@ class Overflow {
                       const ProgressCallback& progress);
 
  private:
-  const storage::Meta* meta_;
-  bool in_box_;
+  const Engine* engine_;
+  Form form_;
   std::size_t k_;
   storage::Sorter sorter_;
   // Runs of the hits that may be among the k nearest: the greatest distance in each, and its

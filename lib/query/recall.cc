@@ -20,7 +20,8 @@ struct Tally {
 
 std::vector<RecallMeasurement> measure_recall(Engine& engine, const std::optional<Matrix>& queries,
                                               const RecallOptions& options) {
-  const Request request{.k = options.k};
+  const SharedMatches matches = engine.match(options.where);
+  const Request request{.k = options.k, .matches = matches.get()};
   const std::size_t part_size = std::clamp<std::size_t>(
       2 * storage::mib / neighbour_memory(engine.meta()) / options.k, 1, sample_size);
   std::vector<Tally> tallies(options.targets.size());
@@ -31,7 +32,7 @@ std::vector<RecallMeasurement> measure_recall(Engine& engine, const std::optiona
     searched += truth.size();
     expected += truth.distances.size();
     for (std::size_t target = 0; target < tallies.size(); ++target) {
-      const auto effort = engine.effort_for(request, options.targets[target]);
+      const auto effort = engine.effort_for(request, options.targets[target], part.queries.rows);
       const auto start = Clock::now();
       const Results answers = results_of(engine, {part, request, effort}, options.progress);
       tallies[target].time += Clock::now() - start;

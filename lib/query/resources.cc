@@ -40,6 +40,7 @@ Resources::Resources(const storage::Meta& meta, const Means& given)
       planned_(given.is_live ? with_room_to_grow(meta, budget_.total()) : meta),
       shares(planned_, budget_, workers.count()),
       spares(shares.spares),
+      recent_matches(shares.matches),
       caches(planned_, given.is_live, budget_, shares.contexts) {
   if (meta.has_tables()) planner.emplace(planned_);
   idle_.reserve(shares.contexts);

@@ -11,6 +11,7 @@
 #include "lib/hashing/search.h"
 #include "lib/kdtree/search.h"
 #include "lib/lsh/search.h"
+#include "lib/query/recent_matches.h"
 #include "lib/query/shares.h"
 #include "lib/query/workers.h"
 #include "storage/page_store.h"
@@ -71,6 +72,7 @@ class Resources {
  public:
   const Shares shares;
   storage::Spares spares;
+  RecentMatches recent_matches;
   storage::PageCaches caches;
   std::optional<hashing::Planner> planner;
   std::recursive_mutex batch;  // Guards the share for batches.

@@ -6,24 +6,28 @@
 
 #include "lib/hashing/design.h"
 #include "lib/query/exact_scan.h"
+#include "storage/posting_pages.h"
 
 namespace nearstone::query {
 namespace {
 
 using storage::mib;
 
-// The allowance beyond the budget pays for so much of the answers, and of the marks.
+// The allowance beyond the budget pays for so much of the answers, the marks and the matches.
 constexpr std::size_t free_answer_memory = 4 * mib;
 constexpr std::size_t free_mark_memory = 2 * mib;
+constexpr std::size_t free_match_memory = 2 * mib;
 constexpr std::size_t budget_per_mark_byte = 16;
 
 std::size_t mark_memory(const storage::Meta& meta) {
   return meta.rows / 8 - std::min<std::size_t>(meta.rows / 8, free_mark_memory);
 }
 
-// The hash functions, and the longest item, when it serves as a query.
+// The hash functions, the directory of two versions, and the longest item, when it serves as a
+// query.
 std::size_t fixed_memory(const storage::Meta& meta) {
   return hashing::function_memory(meta.family, meta.dimensions, meta.tables.count) +
+         8 * meta.schema->fields.size() * (meta.rows / storage::chunk_rows) +
          meta.size(storage::Column::items).largest;
 }
 
@@ -59,17 +63,20 @@ Shares::Shares(const storage::Meta& meta, storage::Budget& budget, std::size_t t
       batch(budget.take(std::max(ExactScan::least_memory(meta), std::min(total / 32, 32 * mib)))),
       answers(free_answer_memory + budget.take(std::min(total / 64, 28 * mib))),
       spares(budget.take(std::min(total / 64, 32 * mib))),
+      matches(free_match_memory + budget.take(meta.schema->fields.empty()
+                                                  ? 0
+                                                  : std::min(total / 32, 8 * mark_memory(meta)))),
       has_marks(mark_memory(meta) <= total / budget_per_mark_byte) {
   budget.take(fixed_memory(meta) + (has_marks ? mark_memory(meta) : 0));
 }
 
-void Shares::require_marks(const storage::Meta& meta) const {
+void Shares::require_marks(const storage::Meta& meta, std::string_view needed_by) const {
   if (has_marks) return;
   // RocksDB's indexes may take a quarter of what the user gives.
-  throw Error(
-      Errc::memory_too_small,
-      fmt::format("dedup needs a bit of memory for each of the {} items; give at least {}MiB",
-                  meta.rows, mark_memory(meta) * budget_per_mark_byte * 4 / 3 / mib + 1));
+  throw Error(Errc::memory_too_small,
+              fmt::format("{} needs a bit of memory for each of the {} items; give at least {}MiB",
+                          needed_by, meta.rows,
+                          mark_memory(meta) * budget_per_mark_byte * 4 / 3 / mib + 1));
 }
 
 }  // namespace nearstone::query

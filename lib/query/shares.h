@@ -16,7 +16,7 @@ struct Shares {
   Shares(const storage::Meta& meta, storage::Budget& budget, std::size_t threads);
 
   // Throws unless `has_marks`.
-  void require_marks(const storage::Meta& meta) const;
+  void require_marks(const storage::Meta& meta, std::string_view needed_by) const;
 
   std::size_t total;
   std::size_t slots;     // The searches of one thread that share their waves of reads.
@@ -24,7 +24,8 @@ struct Shares {
   std::size_t batch;     // To scan the items for a batch, or to put its queries in order.
   std::size_t answers;   // Those that one streaming call holds.
   std::size_t spares;
-  bool has_marks;  // Whether a join can have a bit for each item.
+  std::size_t matches;  // Of the latest filters.
+  bool has_marks;       // Whether a join or a filter can have a bit for each item.
 };
 
 }  // namespace nearstone::query

@@ -32,22 +32,32 @@ Batch StoredQueries::batch() {
   return batch;
 }
 
+// Reading one item costs about as much as passing over 16 KiB.
+bool are_few_to_read(const storage::Meta& meta, std::uint64_t count, std::uint64_t among) {
+  return count * 16 * storage::kib <
+         among * (meta.size(Column::items).bytes / (meta.rows + 1) + 512);
+}
+
 void for_each_block(Engine& engine, const std::vector<bool>& marks,
+                    const attributes::Matches* matches,
                     const std::function<void(StoredQueries&)>& visit) {
   const storage::Meta& meta = engine.meta();
   StoredQueries block(meta);
+  const auto is_wanted = [&](std::uint32_t row) {
+    return (marks.empty() || marks[row]) && (matches == nullptr || matches->contains(row));
+  };
   const auto add = [&](std::uint32_t row, storage::Bytes item) {
-    if (!marks.empty() && !marks[row]) return;
+    if (!is_wanted(row)) return;
     block.add(storage::Row{row}, item);
     if (block.bytes() < engine.shares().answers / 4) return;
     visit(block);
     block.clear();
   };
-  // Reading one item costs about as much as passing over 16 KiB.
-  if (!marks.empty() && std::count(marks.begin(), marks.end(), true) * 16 * storage::kib <
-                            meta.size(Column::items).bytes + meta.count * 512) {
-    for (std::uint32_t row = 0; row < marks.size(); ++row) {
-      if (marks[row]) add(row, engine.item(storage::Row{row}));
+  std::uint64_t most = marks.empty() ? meta.rows : std::count(marks.begin(), marks.end(), true);
+  if (matches != nullptr) most = std::min(most, matches->count());
+  if (are_few_to_read(meta, most, meta.rows)) {
+    for (std::uint32_t row = 0; row < meta.rows; ++row) {
+      if (is_wanted(row)) add(row, engine.item(storage::Row{row}));
     }
   } else if (meta.kind == Kind::lsh) {
     engine.store().scan(Column::items, 0, meta.rows, add);

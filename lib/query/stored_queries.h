@@ -34,9 +34,13 @@ class StoredQueries {
   std::vector<storage::Bytes> documents_;
 };
 
+// Whether reading so many items by their rows is faster than passing over `among` rows.
+bool are_few_to_read(const storage::Meta& meta, std::uint64_t count, std::uint64_t among);
+
 // Hands out the items in blocks: leaf by leaf, or in the order of their rows, which a bulk load
-// gives out bucket by bucket. If there are `marks`, only the rows that have one.
+// gives out bucket by bucket. If there are `marks` or `matches`, only the rows among them.
 void for_each_block(Engine& engine, const std::vector<bool>& marks,
+                    const attributes::Matches* matches,
                     const std::function<void(StoredQueries&)>& visit);
 
 }  // namespace nearstone::query

@@ -15,6 +15,14 @@ HWY_INLINE hn::Vec<Longs> load_words(const void* from, std::size_t first) {
   return hn::BitCast(longs, hn::LoadU(octets, static_cast<const std::uint8_t*>(from) + 8 * first));
 }
 
+inline void add_marks(const std::uint8_t* marks, std::size_t count, std::uint64_t* bits) {
+  for (std::size_t at = 0; at < count; at += octet_lanes) {
+    std::uint8_t set[8]{};
+    hn::StoreMaskBits(octets, hn::Ne(hn::LoadU(octets, marks + at), hn::Zero(octets)), set);
+    bits[at / 64] |= storage::load<std::uint64_t>(set) << at % 64;
+  }
+}
+
 inline BitCounts count_bits(const void* a, const void* b, std::size_t bytes) {
   BitCounts counts{0, 0};
   const auto add = [&](std::uint64_t one, std::uint64_t other) HWY_ATTR {

@@ -60,6 +60,7 @@ const Kernels* table() {
       cut_at_rank,
       sort_short,
       count_bits,
+      add_marks,
       near_sketches<>,
       count_common,
       min_hashes,

@@ -157,6 +157,8 @@ struct Kernels {
   void (*sort_short)(std::uint32_t* numbers, std::size_t count);
 
   BitCounts (*count_bits)(const void* a, const void* b, std::size_t bytes);
+  // Sets the bit of each mark that is not 0. `count` is a multiple of 64.
+  void (*add_marks)(const std::uint8_t* marks, std::size_t count, std::uint64_t* bits);
   // For each sketch that differs from the query in at most `limit` bits, writes that number << 16
   // | its place. Returns how many. `words` is at most storage::max_sketch_words, and `found` has
   // room for `count` rounded up to a multiple of 16.

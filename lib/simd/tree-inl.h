@@ -14,6 +14,12 @@ HWY_INLINE hn::Mask<Floats> entries_below(std::size_t count, std::size_t entry) 
                         hn::Lt(count_from(entry), hn::Set(ints, static_cast<std::int32_t>(count))));
 }
 
+// Bit i stands for entry i of a block.
+HWY_INLINE hn::Mask<Floats> entries_among(std::uint16_t bits, std::size_t entry) {
+  const auto own = hn::Shl(hn::Set(ints, 1), count_from(entry));
+  return hn::RebindMask(floats, hn::TestBit(hn::Set(ints, bits), own));
+}
+
 HWY_INLINE void store_keys(Frame& frame, std::size_t entry, FloatVector keys,
                            hn::Mask<Floats> open) {
   const auto bits = hn::Max(hn::BitCast(ints, keys), hn::Zero(ints));
@@ -90,7 +96,7 @@ Step descend(TreeWalk& walk, const storage::SubtreePage& subtree, std::uint32_t 
     const std::uint32_t* counts = &subtree.counts[node * node_width];
     std::memcpy(frame.children.data(), &subtree.children[node * node_width], sizeof frame.children);
     open_node(walk, measure, node, counts, frame);
-    if (subtree.all_equal[node] != 0) close_needless(frame, counts, walk.k);
+    if (subtree.all_equal[node] != 0 && !walk.is_filtered) close_needless(frame, counts, walk.k);
     const Step step = next_step(walk);
     if (step.child.kind() != storage::Child::node || step.page != page) return step;
     node = step.child.number();
@@ -108,6 +114,8 @@ HWY_INLINE void open_leaf(TreeWalk& walk, const Measure& measure, const storage:
     const auto sizes = hn::Min(hn::Max(left, hn::Zero(ints)), hn::Set(ints, node_width));
     hn::Store(hn::BitCast(words, sizes), words, counts + entry);
   }
+  for (std::size_t block = 0; walk.is_filtered && block < node_width; ++block)
+    counts[block] = std::popcount(walk.matching_in(block));
   open_node(walk, measure, 0, counts, frame);
   if (leaf.all_equal) close_needless(frame, counts, walk.k);
 }
@@ -137,6 +145,8 @@ void scan(TreeWalk& walk, const storage::LeafPage& leaf, std::int32_t first) {
       const auto lowest = measure.lowest(block, entry);
       auto passes = hn::And(hn::Le(lowest, hn::Set(floats, walk.limit)),
                             entries_below(leaf.items.count, start + entry));
+      if (walk.is_filtered)
+        passes = hn::And(passes, entries_among(walk.matching_in(key & entry_bits), entry));
       if (hn::AllFalse(floats, passes)) continue;
       const auto highest = measure.highest(block, entry);
       if (walk.k == 1) {

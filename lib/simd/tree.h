@@ -61,6 +61,9 @@ struct TreeWalk {
   [[nodiscard]] std::int32_t last_open_key() const {
     return std::bit_cast<std::int32_t>(box_limit()) | Frame::entry_bits;
   }
+  [[nodiscard]] std::uint16_t matching_in(std::size_t block) const {
+    return storage::load<std::uint16_t>(matching.data(), block);
+  }
   // Takes the upper end of the k-th least range.
   void lower_limit(float key) { limit = std::min(limit, key < far ? key : limit); }
 
@@ -87,6 +90,10 @@ struct TreeWalk {
   float box_share;  // A box is passed over beyond this share of the limit; 1 is exact.
   float covers;     // Subtrees that lie wholly below this key are counted; 0 turns that off.
   std::uint64_t covered;
+
+  // Under a filter, a bit for each item of the leaf that is to be scanned.
+  bool is_filtered;
+  std::array<std::uint64_t, storage::max_leaf_items / 64> matching;
 
   // If it is `few` or less, the least upper ends are kept in `nearest`, and lower the limit.
   std::size_t k;

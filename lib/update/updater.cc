@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "lib/query/calibration.h"
+#include "lib/update/attribute_editor.h"
 #include "storage/id_table.h"
 
 namespace nearstone::update {
@@ -36,8 +37,9 @@ std::vector<storage::IdEntry> look_up(const query::Engine& engine, std::span<con
   return entries;
 }
 
-// Gives out rows, and changes the ids and the count.
-Outcome settle_ids(Edit& edit, std::span<const write::Change> changes, WriteSummary& summary) {
+// Gives out rows, and changes the ids, the attributes and the count.
+Outcome settle_ids(Edit& edit, AttributeEditor& attributes, std::span<const write::Change> changes,
+                   WriteSummary& summary) {
   std::vector<std::uint32_t> order(changes.size());
   std::iota(order.begin(), order.end(), 0);
   const auto key_of = [&](std::uint32_t i) { return changes[i].key; };
@@ -54,23 +56,35 @@ Outcome settle_ids(Edit& edit, std::span<const write::Change> changes, WriteSumm
   for (storage::IdEntry entry : look_up(edit.engine, keys)) {
     const Bytes key = key_of(*next);
     const std::optional<storage::Row> old_row = entry.row;
-    for (bool is_there = old_row.has_value(); next != order.end() && key_of(*next) == key; ++next)
-      is_there = write::count_change(!changes[*next].record, is_there, summary);
-    const std::optional<storage::Record> record = changes[next[-1]].record;
+    const std::string old_attributes(old_row ? attributes.record_of(*old_row) : Bytes());
+    write::Fate fate{old_row.has_value(), old_attributes};
+    const write::Change* last = nullptr;  // That is no update.
+    for (; next != order.end() && key_of(*next) == key; ++next) {
+      fate.take(changes[*next], edit.meta.id_type, summary);
+      if (changes[*next].kind != write::Change::Kind::update) last = &changes[*next];
+    }
+    if (last == nullptr) {
+      attributes.change(*old_row, old_attributes, fate.attributes);
+      continue;
+    }
     if (old_row) {
       Departure& gone = outcome.departures.emplace_back(
           Departure{number_of(*old_row), static_cast<std::uint32_t>(key.size())});
       if (reuses_rows) gone.cell = transaction.at(storage::List::places, gone.row);
-      if (reuses_rows && !record) transaction.vacate(*old_row);
-      if (!reuses_rows || !record) entry.row.reset();
+      if (reuses_rows && !fate.is_there) transaction.vacate(*old_row);
+      if (!reuses_rows || !fate.is_there) entry.row.reset();
     }
-    if (record) {
+    if (fate.is_there) {
       if (!entry.row) entry.row = transaction.take_row();
       outcome.newcomers.rows.push_back(number_of(*entry.row));
-      outcome.newcomers.records.push_back(*record);
+      outcome.newcomers.records.push_back(last->record);
       edit.meta.longest_id = std::max<std::uint32_t>(edit.meta.longest_id, key.size());
     }
-    if (entry.row != old_row) transaction.write(id_record(key, entry));
+    const bool has_moved = entry.row != old_row;
+    if (has_moved) transaction.write(id_record(key, entry));
+    if (has_moved && old_row) attributes.change(*old_row, old_attributes, {});
+    if (entry.row)
+      attributes.change(*entry.row, has_moved ? Bytes() : old_attributes, fate.attributes);
   }
   edit.meta.count += outcome.newcomers.rows.size() - outcome.departures.size();
   // Vacant rows of a classic family may take the numbers in between.
@@ -130,7 +144,9 @@ bool Updater::apply(std::span<const write::Change> changes, const write::Input& 
   storage::Meta& meta = edit.meta;
   WriteSummary counted = summary;
   try {
-    const auto [departures, newcomers] = settle_ids(edit, changes, counted);
+    AttributeEditor attributes(edit);
+    const auto [departures, newcomers] = settle_ids(edit, attributes, changes, counted);
+    const bool has_new_attributes = attributes.finish(input.schema());
     const std::size_t changed = departures.size() + newcomers.rows.size();
     if (changed > 0) {
       (meta.has_tables()        ? change_tables
@@ -146,7 +162,7 @@ bool Updater::apply(std::span<const write::Change> changes, const write::Input& 
     }
     // A later piece of the same input must still look for the ids that this one has added.
     if (std::exchange(meta.highest_id, input.highest_id()) != meta.highest_id || changed > 0 ||
-        is_remapped)
+        is_remapped || has_new_attributes)
       commit(edit, engine_->calibration(), false);
   } catch (const storage::TooManyChanges&) {
     return false;

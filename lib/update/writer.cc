@@ -111,7 +111,7 @@ write::Input Writer::begin() {
   return {
       write::settings_of(meta),
       {current.database().path(), options_.memory, current.allowance().commit, options_.threads},
-      meta.highest_id};
+      meta};
 }
 
 void Writer::sync() {
@@ -139,7 +139,7 @@ WriteSummary Writer::commit(write::Input& input, const ProgressCallback& progres
 
 std::optional<WriteSummary> Writer::commit_at_once(write::Input& input) {
   const std::size_t most = updater_->allowance().commit;
-  if (input.bytes() > most / 4 * 3 && input.rows() + input.removals() > 1) return std::nullopt;
+  if (input.bytes() > most / 4 * 3 && input.changes() > 1) return std::nullopt;
   std::optional<WriteSummary> summary(std::in_place);
   input.for_each_piece(updater_->engine().meta(), input.bytes(),
                        [&](std::span<const write::Change> all) {
@@ -186,7 +186,7 @@ WriteSummary Writer::load(write::Input* input, const ProgressCallback& progress)
     const BuildOptions resources = to_build(engine.meta(), spared, progress);
     write::Input::Room room = write::room_to_build(next.path(), resources);
     room.memory = options_.memory;
-    write::Input none(write::settings_of(engine.meta()), room, engine.meta().highest_id);
+    write::Input none(write::settings_of(engine.meta()), room, engine.meta());
     summary = maintain::rebuild(engine.database(), engine.meta(), input != nullptr ? *input : none,
                                 next.path(), resources);
   });
@@ -204,21 +204,21 @@ WriteSummary Writer::commit_in_pieces(write::Input& input, const ProgressCallbac
     const storage::Meta shape = copy.engine().meta();
     std::uint64_t done = 0;
     std::size_t size = 1024;
-    input.for_each_piece(
-        shape, copy.allowance().commit / 2, [&](std::span<const write::Change> rest) {
-          while (!rest.empty()) {
-            query::report(progress, {"writing", done, input.rows() + input.removals()});
-            const auto piece = rest.first(std::min(size, rest.size()));
-            if (!copy.apply(piece, input, summary)) {
-              size = piece.size() / 2;
-              continue;
-            }
-            copy.tidy();
-            done += piece.size();
-            rest = rest.subspan(piece.size());
-            if (piece.size() == size) size += size / 16 + 1;
-          }
-        });
+    input.for_each_piece(shape, copy.allowance().commit / 2,
+                         [&](std::span<const write::Change> rest) {
+                           while (!rest.empty()) {
+                             query::report(progress, {"writing", done, input.changes()});
+                             const auto piece = rest.first(std::min(size, rest.size()));
+                             if (!copy.apply(piece, input, summary)) {
+                               size = piece.size() / 2;
+                               continue;
+                             }
+                             copy.tidy();
+                             done += piece.size();
+                             rest = rest.subspan(piece.size());
+                             if (piece.size() == size) size += size / 16 + 1;
+                           }
+                         });
     if (copy.needs_calibration())
       copy.calibrate(storage::read_queries(copy.database()), progress, true);
     copy.database().flush();

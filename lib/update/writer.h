@@ -38,6 +38,7 @@ class Writer {
 
   // These need a Turn.
   write::Input begin();
+  query::Engine& engine() { return updater().engine(); }
   WriteSummary commit(write::Input& input, const ProgressCallback& progress);
   void sync();
   CompactSummary compact(const CompactOptions& options);

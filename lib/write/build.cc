@@ -34,7 +34,7 @@ Built build(const std::filesystem::path& generation, Input& input, storage::Byte
                                           .cache_bytes = memory / 16,
                                           .direct_io = options.direct_io});
   WriteSummary summary;
-  storage::Spool items = input.finish(plan, summary, [&] {
+  auto [items, attributes] = input.finish(plan, summary, [&] {
     query::report(options.progress, {"reading", input.rows(), 0});
   });
   meta.count = meta.rows = meta.trained_count = meta.calibrated_count = items.count();
@@ -44,8 +44,13 @@ Built build(const std::filesystem::path& generation, Input& input, storage::Byte
      : meta.kind == Kind::lsh ? load_buckets
                               : load_tree)(load, std::move(items));
     load.lists.finish(meta);
+    load_attributes(load, std::move(attributes));
   }
-  const std::array records{index_record(meta), tally_record(meta), storage::queries_record(queries),
+  const std::array records{index_record(meta),
+                           tally_record(meta),
+                           schema_records(*meta.schema)[0],
+                           directory_record(*meta.directory),
+                           storage::queries_record(queries),
                            calibration_record(calibrate(database, meta, queries, options))};
   database.write(records, storage::Durability::flushed);
   database.flush();

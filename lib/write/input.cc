@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "lib/query/ids.h"
+#include "lib/refuse.h"
 #include "lib/sets/faults.h"
 #include "lib/sets/shingler.h"
 #include "lib/write/settings.h"
@@ -27,12 +28,26 @@ void touch(std::span<char> memory, std::size_t threads) {
   });
 }
 
-std::uint64_t rows_before(storage::Record removal) {
-  return storage::load<std::uint64_t>(removal.data());
+// Begins an entry of the edits. Its key follows, and then its attributes.
+struct EditHead {
+  std::uint64_t records_before : 46;
+  std::uint64_t key_bytes : 16;
+  Change::Kind kind : 2;
+};
+
+Change change_in(storage::Record edit) {
+  const auto head = storage::load<EditHead>(edit.data());
+  const Bytes rest = edit.bytes().substr(sizeof head);
+  return {head.kind, rest.substr(0, head.key_bytes), rest.substr(head.key_bytes)};
 }
-Bytes key_of_removal(storage::Record removal) {
-  return removal.bytes().substr(sizeof(std::uint64_t));
-}
+
+// Begins what is sorted under an id, so that its changes come by age. The attributes follow.
+struct Turn {
+  std::uint64_t order;  // Big-endian.
+  std::uint64_t row : 61;
+  bool is_stored : 1;
+  Change::Kind kind : 2;
+};
 
 std::optional<std::string> fault_of(const Id& id, IdType type) {
   if (id.type() != type) {
@@ -52,12 +67,13 @@ std::optional<std::string> fault_of(const Id& id, IdType type) {
 
 }  // namespace
 
-Input::Input(Settings settings, Room room, std::optional<std::uint64_t> highest_id)
+Input::Input(Settings settings, Room room, const storage::Meta& earlier)
     : settings_(std::move(settings)),
       room_(std::move(room)),
       records_(room_.folder, room_.buffer),
-      removals_(room_.folder, room_.buffer / 4),
-      highest_id_(highest_id) {}
+      edits_(room_.folder, room_.buffer / 4),
+      encoder_(earlier.schema),
+      highest_id_(earlier.highest_id) {}
 
 Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
   Settings settings = complete(settings_, rows);
@@ -66,7 +82,8 @@ Settings Input::settings_with(Matrix rows, std::span<const Id> ids) const {
   return settings;
 }
 
-void Input::check(Matrix rows, std::span<const Id> ids, const Tick& tick) const {
+void Input::check(Matrix rows, std::span<const Id> ids, std::span<const Attributes> attributes,
+                  const Tick& tick) const {
   const Settings settings = settings_with(rows, ids);
   check_settings(settings, room_.memory);
   if (rows.rows > max_items - rows_) {
@@ -80,6 +97,7 @@ void Input::check(Matrix rows, std::span<const Id> ids, const Tick& tick) const 
     converter.check(rows.slice(i, std::min(rows_per_tick, rows.rows - i)), rows_ + i);
   }
   sets::require_memory_for(rows, settings.shingle.value_or(Shingle()), room_.memory, rows_);
+  if (!attributes.empty()) check_attributes(rows.rows, attributes, rows_);
 }
 
 void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) const {
@@ -104,21 +122,66 @@ void Input::check_ids(std::size_t count, std::span<const Id> ids, IdType type) c
   }
 }
 
-void Input::check_removal(std::span<const Id> ids) const {
+void Input::check_attributes(std::size_t count, std::span<const Attributes> attributes,
+                             std::uint64_t first_row) const {
+  if (attributes.size() != count) {
+    refuse(fmt::format("there are attributes for {} rows, and {} rows; give those of each row",
+                       attributes.size(), count));
+  }
+  attributes::Encoder trial = encoder_;
+  for (std::size_t i = 0; i < count; ++i) {
+    try {
+      trial.encode(attributes[i], true);
+    } catch (const Error& error) {
+      throw Error(error.code(), first_row + i, std::string(error.cause()));
+    }
+  }
+}
+
+void Input::check_id_types(std::span<const Id> ids, std::string_view verb) const {
   for (const Id& id : ids) {
     if (id.type() == settings_.id_type.value_or(id.type())) continue;
-    throw Error(Errc::invalid_value, fmt::format("cannot remove {:?}: {}", id.to_string(),
+    throw Error(Errc::invalid_value, fmt::format("cannot {} {:?}: {}", verb, id.to_string(),
                                                  *fault_of(id, *settings_.id_type)));
   }
+}
+
+void Input::check_removal(std::span<const Id> ids) const { check_id_types(ids, "remove"); }
+
+void Input::check_update(std::span<const Id> ids, std::span<const Attributes> attributes) const {
+  check_id_types(ids, "update");
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (const auto fault = fault_of(ids[i], ids[i].type()))
+      throw Error(Errc::invalid_value, updates_ + i, *fault);
+  }
+  check_attributes(ids.size(), attributes, updates_);
+  if (!settings_.id_type && !ids.empty()) throw_absent(ids[0]);
+}
+
+// That of an add comes just before its record, and needs no key.
+void Input::note(Change::Kind kind, Bytes key, Bytes attributes) {
+  if (kind == Change::Kind::add && attributes.empty()) return;
+  const EditHead head{records_.count(), key.size(), kind};
+  char* out = edits_.extend(sizeof head + key.size() + attributes.size());
+  for (const Bytes piece : {storage::bytes_of(&head, 1), key, attributes})
+    out = storage::copy_bytes(piece, out);
+}
+
+void Input::update(std::span<const Id> ids, std::span<const Attributes> attributes) {
+  for (std::size_t i = 0; i < ids.size(); ++i, ++updates_)
+    note(Change::Kind::update, query::key_of(ids[i]), encoder_.encode(attributes[i], true));
 }
 
 void Input::remove(std::span<const Id> ids) {
   for (const Id& id : ids) {
     // An index that has no type of id yet holds none to remove, nor can any have a faulty one.
-    if (!settings_.id_type || id.text().size() > max_id_bytes) continue;
-    removals_.append(storage::bytes_of(&rows_, 1), query::key_of(id));
-    are_distinct_ = false;
+    if (settings_.id_type && id.text().size() <= max_id_bytes) remove_key(query::key_of(id));
   }
+}
+
+void Input::remove_key(Bytes key) {
+  note(Change::Kind::remove, key, {});
+  ++removals_;
 }
 
 void Input::append(Bytes value, Bytes key) {
@@ -130,16 +193,19 @@ void Input::append(Bytes value, Bytes key) {
     out = storage::copy_bytes(piece, out);
 }
 
-void Input::add_stored(Bytes key, Vector value, Metric metric, bool may_repeat) {
+void Input::add_stored(Bytes key, Vector value, Bytes attributes, const storage::Meta& from,
+                       bool may_repeat) {
   // New numbers that ascend lie above all the stored ones.
   if (may_repeat || (rows_ > 0 && settings_.id_type == IdType::string)) are_distinct_ = false;
   if (settings_.id_type == IdType::uint64)
     highest_id_ = std::max(highest_id_.value_or(0), storage::from_big_endian<std::uint64_t>(key));
   try {
+    if (!attributes.empty())
+      note(Change::Kind::add, {}, encoder_.translate(attributes, *from.schema));
     if (is_document(value.type))
       sets::require_memory_for(Matrix(value), settings_.shingle.value_or(Shingle()), room_.memory,
                                {});
-    if (value.type == settings_.type && metric == settings_.metric)
+    if (value.type == settings_.type && from.metric == settings_.metric)
       return append(value.bytes(), key);
     if (!converter_) converter_.emplace(*settings_.type, *settings_.metric, *settings_.dimensions);
     aligned_.assign(value.bytes().begin(), value.bytes().end());
@@ -154,7 +220,8 @@ void Input::add_stored(Bytes key, Vector value, Metric metric, bool may_repeat) 
   append(converter_->convert(value).bytes(), key);
 }
 
-void Input::add(Matrix rows, std::span<const Id> ids, const Tick& tick) {
+void Input::add(Matrix rows, std::span<const Id> ids, std::span<const Attributes> attributes,
+                const Tick& tick) {
   settings_ = settings_with(rows, ids);
   metric::Converter converter(*settings_.type, *settings_.metric, *settings_.dimensions);
   std::size_t bytes = rows.rows * size_of(*settings_.type, *settings_.dimensions);
@@ -176,6 +243,7 @@ void Input::add(Matrix rows, std::span<const Id> ids, const Tick& tick) {
       are_distinct_ = are_distinct_ && number > highest_id_;
       highest_id_ = std::max(highest_id_.value_or(0), number);
     }
+    if (!attributes.empty()) note(Change::Kind::add, {}, encoder_.encode(attributes[i], false));
     append(converter.convert(rows.row(i)).bytes(), key);
     if (++rows_ % rows_per_tick == 0) tick();
   }
@@ -187,6 +255,7 @@ storage::Meta Input::meta() const {
   storage::Meta meta = meta_of(settings);
   meta.longest_id = longest_id_;
   meta.highest_id = highest_id_;
+  meta.schema = schema();
   meta.given.value_type = settings_.type.has_value();
   return meta;
 }
@@ -194,88 +263,102 @@ storage::Meta Input::meta() const {
 void Input::for_each_piece(const storage::Meta& shape, std::size_t bytes,
                            const std::function<void(std::span<const Change>)>& visit) {
   Spool::Reader records(records_, bytes);
-  Spool::Reader removals(removals_, bytes);
+  Spool::Reader edits(edits_, bytes);
   std::span<const storage::Record> next_records;
-  std::span<const storage::Record> next_removals;
+  std::span<const storage::Record> next_edits;
   std::uint64_t row = 0;
-  std::uint64_t removed = 0;
+  std::uint64_t edited = 0;
   std::vector<Change> piece;
   const auto refill = [&](auto& next, Spool::Reader& reader) {
     // The piece points into the block that is about to be replaced.
-    if (&reader == &records ? row > 0 : removed > 0) visit(std::exchange(piece, {}));
+    if (&reader == &records ? row > 0 : edited > 0) visit(std::exchange(piece, {}));
     next = reader.next_block();
   };
-  while (row < rows_ || removed < removals_.count()) {
-    if (next_records.empty() && row < rows_) refill(next_records, records);
-    if (next_removals.empty() && removed < removals_.count()) refill(next_removals, removals);
-    if (!next_removals.empty() && rows_before(next_removals[0]) == row) {
-      piece.push_back({key_of_removal(next_removals[0]), std::nullopt});
-      next_removals = next_removals.subspan(1);
-      ++removed;
-    } else {
-      piece.push_back({shape.key_in(next_records[0].bytes()), next_records[0]});
-      next_records = next_records.subspan(1);
-      ++row;
+  while (row < records_.count() || edited < edits_.count()) {
+    if (next_records.empty() && row < records_.count()) refill(next_records, records);
+    if (next_edits.empty() && edited < edits_.count()) refill(next_edits, edits);
+    Change& change = piece.emplace_back(Change{Change::Kind::add, {}});
+    if (!next_edits.empty() &&
+        storage::load<EditHead>(next_edits[0].data()).records_before == row) {
+      change = change_in(next_edits[0]);
+      next_edits = next_edits.subspan(1);
+      ++edited;
     }
+    if (change.kind != Change::Kind::add) continue;
+    change.record = next_records[0];
+    change.key = shape.key_in(change.record.bytes());
+    next_records = next_records.subspan(1);
+    ++row;
   }
   visit(piece);
 }
 
-Spool Input::finish(const Plan& plan, WriteSummary& summary, const Tick& tick) {
+Survivors Input::finish(const Plan& plan, WriteSummary& summary, const Tick& tick) {
   summary.first_new_id = first_new_id_;
-  if (are_distinct_) {
+  summary.count = records_.count();
+  Spool attributes(room_.folder, plan.table);
+  const bool has_attributes = !schema()->fields.empty();
+  if (are_distinct_ && edits_.count() == 0 && !has_attributes) {
     summary.added = rows_;
-    summary.count = records_.count();
-    return std::move(records_);
+    return {std::move(records_), std::move(attributes)};
   }
-  const auto tick_at = [&](std::uint64_t row) {
-    if (row % rows_per_tick == 0) tick();
-  };
-  // The turns of an id sort by age. A stored item's is its row; from `first_change` on, a row has
-  // an odd one, after the even one of the removals before it.
-  constexpr std::uint64_t first_change = std::uint64_t{1} << 62;
   const storage::Meta shape = meta();
   storage::Sorter by_id(room_.folder, plan.sorter);
   std::uint64_t row = 0;
-  for (Spool::Reader reader(records_, plan.pages); const auto record = reader.next();
-       tick_at(++row)) {
-    by_id.add(shape.key_in(record->bytes()),
-              storage::BigEndian(row < rows_ ? first_change + 2 * row + 1 : row).bytes());
-  }
-  for (Spool::Reader reader(removals_, plan.pages); const auto removal = reader.next();) {
-    by_id.add(key_of_removal(*removal),
-              storage::BigEndian(first_change + 2 * rows_before(*removal)).bytes());
-  }
+  std::uint64_t order = records_.count();  // A stored item's is its row.
+  std::string value;
+  for_each_piece(shape, plan.pages / 8, [&](std::span<const Change> piece) {
+    tick();
+    for (const Change& change : piece) {
+      const bool adds = change.kind == Change::Kind::add;
+      const bool is_stored = adds && row >= rows_;
+      const Turn turn{storage::swap_bytes(is_stored ? row : order++), row, is_stored, change.kind};
+      by_id.add(change.key, value.assign(storage::bytes_of(&turn, 1)).append(change.attributes));
+      row += adds ? 1 : 0;
+    }
+  });
+  edits_ = Spool(room_.folder, 0);
 
   storage::Sorter replaced(room_.folder, plan.sorter);
-  summary.count = records_.count();
   std::string last_key;
-  bool is_there = false;
-  by_id.drain([&](Bytes key, Bytes digits) {
-    const auto turn = storage::from_big_endian<std::uint64_t>(digits);
-    const bool is_stored = turn < first_change;
-    is_there = is_there && key == last_key;
-    if (is_there) {
-      if (is_stored && on_clash) on_clash(key);
+  Fate fate;
+  const auto end_id = [&] {
+    if (std::exchange(fate.is_there, false) && has_attributes) attributes.append(fate.attributes);
+  };
+  by_id.drain([&](Bytes key, Bytes sorted) {
+    if (++order % rows_per_tick == 0) tick();
+    if (key != last_key) end_id();
+    last_key = key;
+    const auto turn = storage::load<Turn>(sorted.data());
+    if (fate.is_there && turn.kind != Change::Kind::update) {
+      if (turn.is_stored && on_clash) on_clash(key);
       replaced.add(storage::BigEndian(row).bytes(), {});
       --summary.count;
     }
-    last_key = key;
-    is_there = is_stored || count_change(turn % 2 == 0, is_there, summary);
-    row = is_stored ? turn : (turn - first_change) / 2;
-    if (is_there) tick_at(row);
+    if (turn.kind == Change::Kind::add) row = turn.row;
+    WriteSummary uncounted;
+    fate.take({turn.kind, key, sorted.substr(sizeof turn)}, shape.id_type,
+              turn.is_stored ? uncounted : summary);
   });
-  if (summary.count == records_.count()) return std::move(records_);
+  end_id();
+  return {summary.count == records_.count() ? std::move(records_) : without(replaced, plan, tick),
+          std::move(attributes)};
+}
 
+// The records, but for those of these rows.
+Spool Input::without(storage::Sorter& rows, const Plan& plan, const Tick& tick) {
   if (2 * records_.bytes() > plan.records) records_.spill();
   Spool old = std::move(records_);
   Spool kept(room_.folder, plan.records);
   Spool::Reader reader(old, plan.pages);
-  row = 0;
+  std::uint64_t row = 0;
   const auto keep_until = [&](std::uint64_t end) {
-    for (; row < end; tick_at(++row)) kept.append(reader.next()->bytes());
+    while (row < end) {
+      kept.append(reader.next()->bytes());
+      if (++row % rows_per_tick == 0) tick();
+    }
   };
-  replaced.drain([&](Bytes digits, Bytes /*value*/) {
+  rows.drain([&](Bytes digits, Bytes /*value*/) {
     keep_until(storage::from_big_endian<std::uint64_t>(digits));
     reader.next();
     ++row;

@@ -13,6 +13,7 @@ Load::Load(storage::Database& into, storage::Meta& settings, const Plan& shares,
       plan(shares),
       workers(std::min(query::Workers(threads).count(), plan.most_threads)),
       lists(database, plan.table),
+      rows_by_id(database.path(), plan.table),
       progress_(&progress),
       spare_(storage::spare_settings(meta)),
       ids_(database.path(), plan.sorter) {}
@@ -29,6 +30,7 @@ void Load::finish(std::vector<std::function<void()>> jobs) {
     std::uint32_t written = 0;
     ids_.drain([&](Bytes key, Bytes row) {
       if (may_tick && ++written % 65536 == 0) tick();
+      if (!meta.schema->fields.empty()) rows_by_id.append(row);
       table.add(key, storage::Row{storage::from_big_endian<std::uint32_t>(row)});
     });
     table.finish();

@@ -58,6 +58,7 @@ class Load {
   const Plan plan;
   const query::Workers workers;
   ListWriter lists;
+  storage::Spool rows_by_id;  // Filled by finish(), if there are attributes.
 
  private:
   const ProgressCallback* progress_;
@@ -100,5 +101,7 @@ void Load::write_cells(std::size_t count, const std::function<CellSize(std::size
 void load_buckets(Load& load, storage::Spool items);
 void load_tables(Load& load, storage::Spool items);
 void load_tree(Load& load, storage::Spool items);
+// After one of those, which leave its columns to it. `records` are those of Survivors.
+void load_attributes(Load& load, storage::Spool records);
 
 }  // namespace nearstone::write

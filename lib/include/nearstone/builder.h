@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "nearstone/options.h"
 #include "nearstone/values.h"
@@ -31,9 +32,12 @@ class Builder {
 
   // Copies the rows. `ids` has one id a row, or none: such rows are numbered from one above the
   // highest id so far. Of rows with the same id, the last wins.
+  // `attributes` has those of each row, or none.
   // If a row is refused, no row of this call is taken and the builder stays usable.
-  void add(Matrix rows, std::span<const Id> ids = {});
-  void add(const Id& id, Vector value);
+  void add(Matrix rows, std::span<const Id> ids = {}, std::span<const Attributes> attributes = {});
+  void add(const Id& id, Vector value, const Attributes& attributes = {});
+  // Replaces Settings::mapping.
+  void set_mapping(std::string mapping);
 
   // Without any rows, the settings or an empty matrix must give the dimensions, or say that the
   // values are sets or text.

@@ -41,8 +41,9 @@ struct Info {
   std::uint64_t leaves = 0;      // Of a kdtree.
   std::uint32_t depth = 0;  // Of a kdtree: the most nodes above a leaf, each of up to 16 children.
   std::uint32_t format = 0;
-  std::string mapping;     // From Settings.
-  std::string simd;        // The instruction set that the kernels use on this CPU.
+  std::vector<AttributeInfo> attributes;  // In the order in which they first came.
+  std::string mapping;                    // From Settings.
+  std::string simd;                       // The instruction set that the kernels use on this CPU.
   bool direct_io = false;  // False also if it was asked for and the file system refused.
 };
 
@@ -66,6 +67,7 @@ struct Stats {
 struct RecallOptions {
   std::size_t k = default_k;
   std::vector<double> targets{0.8, 0.9, 0.95, 0.99};
+  Where where{};
   ProgressCallback progress{};
 };
 
@@ -115,10 +117,15 @@ class Index {
   [[nodiscard]] WriteBatch batch(const ProgressCallback& progress = {});
   // Each is a batch of one call.
   WriteSummary add(Matrix rows, std::span<const Id> ids = {},
+                   std::span<const Attributes> attributes = {},
                    const ProgressCallback& progress = {});
-  WriteSummary add(const Id& id, Vector value);
+  WriteSummary add(const Id& id, Vector value, const Attributes& attributes = {});
+  WriteSummary update(std::span<const Id> ids, std::span<const Attributes> attributes,
+                      const ProgressCallback& progress = {});
+  WriteSummary update(const Id& id, const Attributes& attributes);
   WriteSummary remove(std::span<const Id> ids, const ProgressCallback& progress = {});
   WriteSummary remove(const Id& id);
+  WriteSummary remove_where(const Where& where, const ProgressCallback& progress = {});
   // With `sync` off, puts the writes so far on disk. Closing does too, but cannot report a failure.
   void sync();
 
@@ -136,18 +143,16 @@ class Index {
   // The vectors from `min` to `max` inclusive in every dimension, by id. An infinite bound opens
   // its side. Under haversine, a longitude of `min` above that of `max` crosses the antimeridian.
   // Bounds are first rounded to the stored type, if that is float32 or float16.
-  [[nodiscard]] std::vector<Item> box(Vector min, Vector max,
-                                      const ProgressCallback& progress = {}) const;
+  [[nodiscard]] std::vector<Item> box(Vector min, Vector max, const BoxOptions& options = {}) const;
   // One box for each row.
-  [[nodiscard]] Results box(Matrix min, Matrix max, const ProgressCallback& progress = {}) const;
+  [[nodiscard]] Results box(Matrix min, Matrix max, const BoxOptions& options = {}) const;
 
   // The same answers in parts, within the handle's memory however large they are. One that does not
   // fit is sorted in the system's folder for temporary files.
   void search(Matrix queries, const SearchOptions& options, const ResultsCallback& receive) const;
   void search_like(const Id& id, const SearchOptions& options,
                    const ResultsCallback& receive) const;
-  void box(Matrix min, Matrix max, const ResultsCallback& receive,
-           const ProgressCallback& progress = {}) const;
+  void box(Matrix min, Matrix max, const BoxOptions& options, const ResultsCallback& receive) const;
 
   // The sizes of those answers, without holding them. `options` needs a radius or a similarity.
   [[nodiscard]] std::uint64_t count(Vector query, const SearchOptions& options) const;
@@ -155,9 +160,11 @@ class Index {
                                                  const SearchOptions& options) const;
   [[nodiscard]] std::uint64_t count_like(const Id& id, const SearchOptions& options) const;
   [[nodiscard]] std::uint64_t count_box(Vector min, Vector max,
-                                        const ProgressCallback& progress = {}) const;
+                                        const BoxOptions& options = {}) const;
   [[nodiscard]] std::vector<std::uint64_t> count_box(Matrix min, Matrix max,
-                                                     const ProgressCallback& progress = {}) const;
+                                                     const BoxOptions& options = {}) const;
+  // The number of items that match.
+  [[nodiscard]] std::uint64_t count_where(const Where& where) const;
 
   // Pairs each item with what search_like() finds for it, so `options` needs a k, a radius or a
   // similarity. Without a k, each pair comes once, with left < right. Pairs are sorted by left,
@@ -182,6 +189,11 @@ class Index {
 
   // Empty if no item has this id.
   [[nodiscard]] std::optional<Item> get(const Id& id) const;
+  // For each id the attributes that `show` names, as in a search; none for an id that is absent.
+  [[nodiscard]] std::vector<Attributes> attributes_of(std::span<const Id> ids,
+                                                      std::span<const std::string> show) const;
+  // As in Info, but quick to get.
+  [[nodiscard]] std::vector<AttributeInfo> attributes() const;
   [[nodiscard]] bool contains(const Id& id) const;
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] Info info() const;
@@ -203,7 +215,7 @@ class Index {
   // all. Returns its size on disk.
   std::uint64_t backup(const std::filesystem::path& folder, bool force = false,
                        const ProgressCallback& progress = {}) const;
-  [[nodiscard]] ItemReader export_items() const;
+  [[nodiscard]] ItemReader export_items(const Where& where = {}) const;
 
   // Writes the stored structure as stable text. Reports damage there, carries on, and returns
   // whether all was sound.

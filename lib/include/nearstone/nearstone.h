@@ -1,6 +1,7 @@
 // nearstone: an embedded, persistent similarity-search index. This header brings in the whole API.
 #pragma once
 
+#include "nearstone/attributes.h"
 #include "nearstone/builder.h"
 #include "nearstone/error.h"
 #include "nearstone/index.h"

@@ -143,6 +143,19 @@ struct SearchOptions {
   bool exact = false;
   // An expert's override of `recall`, for lsh: scan this many buckets.
   std::optional<std::size_t> probes{};
+  // Only the items that match. In a join or dedup, on both sides.
+  Where where{};
+  // In a join or dedup with another index, takes the place of `where` for that one.
+  Where other_where{};
+  // The attributes that come with each hit; "*" stands for all. A join or dedup takes none.
+  std::vector<std::string> show{};
+  ProgressCallback progress{};
+};
+
+// As in a search.
+struct BoxOptions {
+  Where where{};
+  std::vector<std::string> show{};
   ProgressCallback progress{};
 };
 
@@ -153,6 +166,7 @@ std::string_view name_of(Family family);
 std::string_view name_of(SplitRule rule);
 std::string_view name_of(ValueType type);
 std::string_view name_of(IdType type);
+std::string_view name_of(AttributeType type);
 
 // The reverse, for those enums, in any letter case. The error lists the known names.
 template <class Enum>

@@ -28,6 +28,7 @@ struct Results {
   std::span<std::string> texts;      // The ids, if they are strings.
   std::span<double> distances;       // Of a search.
   std::span<double> vectors;         // Of boxes: the stored values of each hit.
+  std::span<Attributes> attributes;  // If any were to be shown.
   std::shared_ptr<void> memory;      // Keeps the columns alive.
 };
 

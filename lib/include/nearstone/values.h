@@ -10,12 +10,12 @@
 #include <ranges>
 #include <span>
 #include <string>
-
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "nearstone/attributes.h"
 #include "nearstone/error.h"
 
 namespace nearstone {
@@ -169,6 +169,7 @@ struct Item {
   std::string text{};
   std::vector<Token> set{};
   std::vector<double> weights{};  // One for each of `set`.
+  Attributes attributes{};        // From a box, only those to show.
 
   friend bool operator==(const Item&, const Item&) = default;
 };
@@ -176,6 +177,7 @@ struct Item {
 struct Hit {
   Id id;
   double distance = 0;
+  Attributes attributes{};  // Those to show.
 
   friend bool operator==(const Hit&, const Hit&) = default;
 };

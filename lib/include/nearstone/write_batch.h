@@ -16,6 +16,7 @@ struct WriteSummary {
   std::uint64_t added = 0;     // Rows whose id was not there.
   std::uint64_t replaced = 0;  // Rows whose id was, in the index or earlier in the batch.
   std::uint64_t removed = 0;   // Ids that were there. Removing any other is no error.
+  std::uint64_t updated = 0;   // Ids given to update().
   std::uint64_t count = 0;     // Items in the index afterwards.
   // The id that the first row without one was given.
   std::optional<std::uint64_t> first_new_id{};
@@ -31,12 +32,19 @@ class WriteBatch {
 
   // Copies the rows. `ids` has one id a row, or none: such rows are numbered from one above the
   // highest id that was ever stored. An id that is there already has its whole item replaced.
+  // `attributes` has those of each row, or none.
   // If a row is refused, no row of this call is taken and the batch stays usable.
-  void add(Matrix rows, std::span<const Id> ids = {});
-  void add(const Id& id, Vector value);
+  void add(Matrix rows, std::span<const Id> ids = {}, std::span<const Attributes> attributes = {});
+  void add(const Id& id, Vector value, const Attributes& attributes = {});
+  // Changes only the attributes that are given, one set for each id. If an id is not there at its
+  // turn, commit() throws Errc::not_found and names it.
+  void update(std::span<const Id> ids, std::span<const Attributes> attributes);
+  void update(const Id& id, const Attributes& attributes);
   // An id of the other type is refused.
   void remove(std::span<const Id> ids);
   void remove(const Id& id);
+  // Removes the items that match. It must come before the batch's adds and updates.
+  void remove_where(const Where& where);
   // Replaces Settings::mapping.
   void set_mapping(std::string mapping);
 
