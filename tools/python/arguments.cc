@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <string>
 
+#include "attribute_values.h"
 #include "errors.h"
 #include "gil.h"
 #include "utf8.h"
@@ -33,7 +34,7 @@ Id to_id(nb::handle object, std::uint64_t row) {
   }
 }
 
-bool is_one_id(nb::handle object) {
+bool is_scalar(nb::handle object) {
   PyObject* source = object.ptr();
   if (is_string(object)) return true;
   if (!Py_TYPE(source)->tp_iter && !PySequence_Check(source)) return true;
@@ -78,7 +79,7 @@ BuildOptions to_build_options(const OpenOptions& resources, bool force, nb::hand
 
 SearchOptions to_search_options(std::optional<std::int64_t> k, std::optional<double> radius,
                                 std::optional<double> similarity, std::optional<double> recall,
-                                bool exact, std::optional<std::int64_t> probes,
+                                bool exact, std::optional<std::int64_t> probes, nb::handle where,
                                 nb::handle progress) {
   return {.k = to_count("k", k),
           .radius = radius,
@@ -86,6 +87,7 @@ SearchOptions to_search_options(std::optional<std::int64_t> k, std::optional<dou
           .recall = recall,
           .exact = exact,
           .probes = to_count("probes", probes),
+          .where = to_where(where),
           .progress = watch(progress)};
 }
 

@@ -21,8 +21,8 @@ namespace nb = nanobind;
 Id to_id(nb::handle object);
 // An error names `row`.
 Id to_id(nb::handle object, std::uint64_t row);
-// Whether `object` stands for one id, valid or not, where several could be given.
-bool is_one_id(nb::handle object);
+// Whether `object` stands for one id, name or value, valid or not, where several could be given.
+bool is_scalar(nb::handle object);
 // Errors count rows from `first_row`.
 std::vector<Id> to_ids(nb::handle iterable, std::uint64_t first_row);
 
@@ -40,7 +40,7 @@ std::optional<std::chrono::milliseconds> to_interval(std::string_view name,
 BuildOptions to_build_options(const OpenOptions& resources, bool force, nb::handle progress);
 SearchOptions to_search_options(std::optional<std::int64_t> k, std::optional<double> radius,
                                 std::optional<double> similarity, std::optional<double> recall,
-                                bool exact, std::optional<std::int64_t> probes,
+                                bool exact, std::optional<std::int64_t> probes, nb::handle where,
                                 nb::handle progress);
 
 }  // namespace nearstone::python

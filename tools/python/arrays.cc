@@ -3,6 +3,7 @@
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
 
 #include <array>
 
@@ -41,6 +42,7 @@ struct Shape {
   std::size_t columns;
 };
 
+constexpr int numpy_type_of(const bool* /*values*/) { return NPY_BOOL; }
 constexpr int numpy_type_of(const double* /*values*/) { return NPY_FLOAT64; }
 constexpr int numpy_type_of(const std::int64_t* /*values*/) { return NPY_INT64; }
 constexpr int numpy_type_of(const std::uint64_t* /*values*/) { return NPY_UINT64; }
@@ -76,6 +78,29 @@ std::optional<BitArray> view_bits(nb::handle object) {
   return BitArray{PyArray_DATA(array), shape.rows, shape.columns, words, shape.single};
 }
 
+std::optional<CellArray> view_cells(nb::handle object) {
+  PyArrayObject* array = plain_array(object);
+  if (!array) return std::nullopt;
+  const auto view = [&](AttributeType type) { return CellArray{PyArray_DATA(array), type}; };
+  switch (PyArray_TYPE(array)) {
+    case NPY_BOOL: return view(AttributeType::boolean);
+    case NPY_FLOAT64: return view(AttributeType::real);
+    case NPY_DATETIME: return view(AttributeType::timestamp);
+    default: break;
+  }
+  // Both long and long long may be int64.
+  const bool is_int64 = PyArray_ISSIGNED(array) && PyArray_ITEMSIZE(array) == 8;
+  return is_int64 ? std::optional(view(AttributeType::integer)) : std::nullopt;
+}
+
+bool is_numpy_integer(nb::handle object) {
+  return PyArray_IsScalar(object.ptr(), Integer) && !PyArray_IsScalar(object.ptr(), Timedelta);
+}
+
+RawArray::RawArray(nb::handle shape, const char* numpy_type)
+    : array(nb::module_::import_("numpy").attr("empty")(shape, numpy_type)),
+      bytes(static_cast<std::byte*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())))) {}
+
 template <class Element>
 NewArray<Element>::NewArray(std::size_t length) {
   auto extent = static_cast<npy_intp>(length);
@@ -103,6 +128,7 @@ template nb::object array_over(std::span<double>, std::optional<std::size_t>, nb
 template nb::object array_over(std::span<std::int64_t>, std::optional<std::size_t>, nb::handle);
 template nb::object array_over(std::span<std::uint64_t>, std::optional<std::size_t>, nb::handle);
 
+template struct NewArray<bool>;
 template struct NewArray<double>;
 template struct NewArray<std::int64_t>;
 template struct NewArray<std::uint64_t>;

@@ -44,6 +44,25 @@ struct BitArray {
 // Empty unless `object` is such an array, in row-major order.
 std::optional<BitArray> view_bits(nb::handle object);
 
+// The cells of an attribute, as bool, int64, float64 or datetime64[us].
+struct CellArray {
+  const void* data;
+  AttributeType type;
+};
+
+// Empty unless `object` is a plain array of one of those kinds.
+std::optional<CellArray> view_cells(nb::handle object);
+
+bool is_numpy_integer(nb::handle object);
+
+// A fresh array of any shape and type, to be filled through `bytes`.
+struct RawArray {
+  RawArray(nb::handle shape, const char* numpy_type);
+
+  nb::object array;
+  std::byte* bytes;
+};
+
 // A new reference, for an array of objects.
 inline PyObject* new_string(std::string_view text) {
   return nb::str(text.data(), text.size()).release().ptr();

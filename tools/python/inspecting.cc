@@ -11,14 +11,18 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "attribute_arrays.h"
+#include "attribute_values.h"
 #include "documents.h"
 #include "formats/export_file.h"
+#include "mapping/words.h"
 #include "queries.h"
 
 namespace nearstone::python {
 namespace {
 
 using namespace nb::literals;
+using Path = std::optional<std::filesystem::path>;
 
 bool contains(const Handle& handle, nb::handle object) {
   Id id;
@@ -34,13 +38,21 @@ nb::object in_stored_type(nb::handle doubles, ValueType type) {
   return doubles.attr("astype")(type == ValueType::bits ? "bool" : name_of(type));
 }
 
-nb::object stored_value(const Handle& handle, nb::handle object) {
+// The value, or with `show` a tuple of it and a dict.
+nb::object stored_item(const Handle& handle, nb::handle object, nb::handle show) {
   const Id id = to_id(object);
-  const auto [item, layout] =
-      handle.lease().read_with_layout([&](const Index& index) { return index.get(id); });
+  const std::vector<std::string> names = to_names("show", show);
+  const IndexLease lease = handle.lease();
+  const auto [item, layout] = lease.read_with_layout([&](const Index& index) {
+    if (!names.empty()) static_cast<void>(index.attributes_of({}, names));  // It checks the names.
+    return index.get(id);
+  });
   if (!item) return nb::none();
-  if (is_document(layout.type)) return document_of(*item, layout.type);
-  return in_stored_type(array_of<double>(item->vector), layout.type);
+  nb::object value = is_document(layout.type)
+                         ? document_of(*item, layout.type)
+                         : in_stored_type(array_of<double>(item->vector), layout.type);
+  if (show.is_none()) return value;
+  return nb::make_tuple(value, shown_of({names, lease.attributes()}, item->attributes));
 }
 
 // A matrix, or a list of texts, sets or dicts.
@@ -56,12 +68,13 @@ nb::object values_of(std::span<const Item> items, Layout layout) {
   return in_stored_type(all.array.attr("reshape")(items.size(), layout.dimensions), layout.type);
 }
 
-// An iterator of (ids, values).
+// An iterator of (ids, values, attributes).
 class Export {
  public:
-  static Export begin(Handle& handle) {
+  static Export begin(Handle& handle, const Where& where) {
     const IndexLease index = handle.lease();
-    auto [reader, layout] = index.read_with_layout(std::mem_fn(&Index::export_items));
+    auto [reader, layout] =
+        index.read_with_layout([&](const Index& open) { return open.export_items(where); });
     return {handle.adopt("export", std::move(reader), index), layout};
   }
 
@@ -69,8 +82,10 @@ class Export {
     if (!exhausted_) {
       const std::vector<Item> items = reader_.lease().use(std::mem_fn(&ItemReader::next));
       if (!items.empty()) {
+        nb::list attributes;
+        for (const Item& item : items) attributes.append(dict_of(item.attributes));
         return nb::make_tuple(array_of_ids(items, layout_.id_type, &Item::id),
-                              values_of(items, layout_));
+                              values_of(items, layout_), attributes);
       }
       exhausted_ = true;
       reader_.end();  // It would keep the files of its state on disk.
@@ -87,12 +102,27 @@ class Export {
   bool exhausted_ = false;
 };
 
-nb::object export_items(Handle& handle, const std::optional<std::filesystem::path>& path,
-                        bool force, nb::handle progress) {
-  if (!path) return nb::cast(Export::begin(handle));
-  const ProgressCallback watcher = watch(progress);
-  return nb::int_(handle.use(
-      [&](const Index& index) { return formats::export_file(index, *path, force, watcher); }));
+nb::object export_items(Handle& handle, const Path& path, nb::handle where,
+                        const std::optional<std::string>& format, const Path& ids,
+                        const Path& attributes_file, bool values_only, bool round, bool force,
+                        nb::handle progress) {
+  const formats::ExportOptions options{format,      to_where(where), ids,   attributes_file,
+                                       values_only, round,           force, watch(progress)};
+  if (!path) {
+    if (!format && !ids && !attributes_file && !values_only && !round) {
+      return nb::cast(Export::begin(handle, options.where));
+    }
+    throw Error(Errc::invalid_argument, "without a path, export takes no option but where=");
+  }
+  const formats::ExportSummary summary =
+      handle.use([&](const Index& index) { return formats::export_file(index, *path, options); });
+  if (summary.altered_texts > 0) {
+    nb::module_::import_("warnings")
+        .attr("warn")(mapping::counted(summary.altered_texts, "cell") +
+                      " got an apostrophe before a formula, or control characters spelled out; "
+                      "JSON Lines carries all text unchanged");
+  }
+  return nb::int_(summary.count);
 }
 
 template <class... Fields>
@@ -107,6 +137,10 @@ nb::object describe(const Handle& handle) {
                             "type"_a = name_of(info.type), "id_type"_a = name_of(info.id_type),
                             "bytes"_a = info.bytes, "format"_a = info.format, "simd"_a = info.simd,
                             "direct_io"_a = info.direct_io);
+  nb::dict types;
+  for (const auto& [name, type] : info.attributes) types[nb::cast(name)] = name_of(type);
+  facts["attributes"] = types;
+  facts["mapping"] = decoded(info.mapping);
   if (info.p) facts["p"] = *info.p;
   if (info.shingle) facts["shingle"] = name_of(*info.shingle);
   if (info.tables) facts["tables"] = *info.tables;
@@ -131,9 +165,11 @@ nb::object totals(const Handle& handle) {
 }
 
 nb::list measure_recall(const Handle& handle, nb::handle queries, std::int64_t k,
-                        std::vector<double> targets, nb::handle progress) {
-  const OptionalQueries whole(queries, handle.lease().layout());
-  const RecallOptions options{to_count("k", k), std::move(targets), watch(progress)};
+                        std::vector<double> targets, nb::handle where, nb::handle progress,
+                        const nb::kwargs& columns) {
+  const OptionalQueries whole(queries, handle.lease().layout(), {&handle, columns});
+  const RecallOptions options{to_count("k", k), std::move(targets), to_where(where),
+                              watch(progress)};
   const auto measure = [&](const Index& index) { return index.recall(whole.rows(), options); };
   nb::list rows;
   for (const RecallMeasurement& row : handle.use(measure)) {
@@ -157,22 +193,25 @@ bool dump(const Handle& handle, nb::handle file) {
 }  // namespace
 
 void bind_inspecting(nb::module_& module, nb::class_<Handle>& type) {
-  nb::class_<Export>(module, "Export", "The items of one state of an index, as (ids, values).")
+  nb::class_<Export>(module, "Export",
+                     "The items of one state of an index, as (ids, values, attributes).")
       .def("__iter__", [](nb::handle self) { return self; })
       .def("__next__", &Export::next);
   type.def("info", &describe, "The settings and the size of the index.")
       .def("stats", &totals, "Totals since the index was opened.")
       .def("recall", &measure_recall, "queries"_a = nb::none(), nb::kw_only(), "k"_a = default_k,
-           "targets"_a = RecallOptions().targets, "progress"_a = nb::none(),
+           "targets"_a = RecallOptions().targets, "where"_a = nb::none(), "progress"_a = nb::none(),
+           "columns"_a,
            "Measures recall and speed against exact search, by default with stored items.")
       .def("dump", &dump, "file"_a = nb::none(),
            "Writes the stored structure as text, and returns whether it is sound.")
-      .def("export", &export_items, "path"_a = nb::none(), nb::kw_only(), "force"_a = false,
-           "progress"_a = nb::none(),
-           "Iterates over all the items, or writes them to `path` and returns their number.")
+      .def("export", &export_items, "path"_a = nb::none(), nb::kw_only(), "where"_a = nb::none(),
+           "format"_a = nb::none(), "ids"_a = nb::none(), "attributes_file"_a = nb::none(),
+           "values_only"_a = false, "round"_a = false, "force"_a = false, "progress"_a = nb::none(),
+           "Iterates over the items, or writes them to `path` and returns their number.")
       .def("_no_values",
            [](const Handle& handle) { return values_of({}, handle.lease().layout()); })
-      .def("_value", &stored_value, "id"_a.none())
+      .def("_item", &stored_item, "id"_a.none(), "show"_a.none())
       .def("__contains__", &contains, "id"_a.none())
       .def("__len__", [](const Handle& handle) { return handle.use(std::mem_fn(&Index::size)); });
 }

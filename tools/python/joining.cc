@@ -9,6 +9,7 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "attribute_values.h"
 
 namespace nearstone::python {
 namespace {
@@ -63,19 +64,25 @@ nb::object compare(const Handle& handle, const Handle* other, const SearchOption
 nb::object join(const Handle& handle, const Handle* other, std::optional<std::int64_t> k,
                 std::optional<double> radius, std::optional<double> similarity,
                 std::optional<double> recall, bool exact, std::optional<std::int64_t> probes,
-                nb::handle receive, nb::handle progress) {
-  return compare<Pair>(
-      handle, other, to_search_options(k, radius, similarity, recall, exact, probes, progress),
-      receive, [](const Index& index, const auto&... rest) { return index.join(rest...); });
+                nb::handle where, nb::handle other_where, nb::handle receive, nb::handle progress) {
+  SearchOptions options =
+      to_search_options(k, radius, similarity, recall, exact, probes, where, progress);
+  options.other_where = to_where(other_where);
+  return compare<Pair>(handle, other, options, receive,
+                       [](const Index& index, const auto&... rest) { return index.join(rest...); });
 }
 
 nb::object dedup(const Handle& handle, std::optional<double> radius,
                  std::optional<double> similarity, const Handle* against,
                  std::optional<double> recall, bool exact, std::optional<std::int64_t> probes,
-                 nb::handle receive, nb::handle progress) {
+                 nb::handle where, nb::handle other_where, nb::handle receive,
+                 nb::handle progress) {
+  SearchOptions options =
+      to_search_options({}, radius, similarity, recall, exact, probes, where, progress);
+  options.other_where = to_where(other_where);
   return compare<Duplicate>(
-      handle, against, to_search_options({}, radius, similarity, recall, exact, probes, progress),
-      receive, [](const Index& index, const auto&... rest) { return index.dedup(rest...); });
+      handle, against, options, receive,
+      [](const Index& index, const auto&... rest) { return index.dedup(rest...); });
 }
 
 template <class Row>
@@ -102,11 +109,13 @@ void bind_joining(nb::module_& module, nb::class_<Handle>& type) {
                           "The items to drop, by id, each with the one that it gives way to.");
   type.def("join", &join, "other"_a = nb::none(), nb::kw_only(), "k"_a = nb::none(),
            "radius"_a = nb::none(), "similarity"_a = nb::none(), "recall"_a = nb::none(),
-           "exact"_a = false, "probes"_a = nb::none(), "receive"_a = nb::none(),
-           "progress"_a = nb::none(), "Pairs each item with its neighbours, here or in `other`.")
+           "exact"_a = false, "probes"_a = nb::none(), "where"_a = nb::none(),
+           "other_where"_a = nb::none(), "receive"_a = nb::none(), "progress"_a = nb::none(),
+           "Pairs each item with its neighbours, here or in `other`.")
       .def("dedup", &dedup, nb::kw_only(), "radius"_a = nb::none(), "similarity"_a = nb::none(),
            "against"_a = nb::none(), "recall"_a = nb::none(), "exact"_a = false,
-           "probes"_a = nb::none(), "receive"_a = nb::none(), "progress"_a = nb::none(),
+           "probes"_a = nb::none(), "where"_a = nb::none(), "other_where"_a = nb::none(),
+           "receive"_a = nb::none(), "progress"_a = nb::none(),
            "The items that lie so near to an earlier kept one, or to one of `against`.");
 }
 

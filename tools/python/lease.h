@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "gil.h"
 #include "nearstone/index.h"
@@ -55,6 +56,10 @@ class IndexLease : public Lease<Index> {
   // Never kept beyond a call: the first write, a compaction and a refresh can all change it.
   [[nodiscard]] Layout layout() const {
     return refreshes_ ? use(std::mem_fn(&Index::layout)) : shared()->layout();
+  }
+
+  [[nodiscard]] std::vector<AttributeInfo> attributes() const {
+    return refreshes_ ? use(std::mem_fn(&Index::attributes)) : shared()->attributes();
   }
 
   // What `read(index)` returns, and the layout of the state that it saw.

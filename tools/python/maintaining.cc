@@ -79,9 +79,10 @@ nb::object verify_folder(const Path& folder, const OpenOptions& options, nb::han
   return report_of(without_gil([&] { return verify(folder, options, watcher); }));
 }
 
-void calibrate_open(Handle& handle, nb::handle queries, nb::handle progress) {
+void calibrate_open(Handle& handle, nb::handle queries, nb::handle progress,
+                    const nb::kwargs& columns) {
   const IndexLease index = handle.lease_to_write();
-  const OptionalQueries whole(queries, index.layout());
+  const OptionalQueries whole(queries, index.layout(), {&handle, columns});
   const ProgressCallback watcher = watch(progress);
   index.use([&](Index& open) { open.calibrate(whole.rows(), watcher); });
 }
@@ -114,7 +115,7 @@ void bind_maintaining(nb::module_& module, nb::class_<Handle>& type) {
       .def("verify", &verify_open, nb::kw_only(), "progress"_a = nb::none(),
            "Reads all of the index, and checks every checksum and that its parts agree.")
       .def("calibrate", &calibrate_open, "queries"_a = nb::none(), nb::kw_only(),
-           "progress"_a = nb::none(),
+           "progress"_a = nb::none(), "columns"_a,
            "Makes `recall` hold for queries like these, or else like the stored items.")
       .def("backup", &backup, "folder"_a, nb::kw_only(), "force"_a = false,
            "progress"_a = nb::none(),

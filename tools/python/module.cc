@@ -7,6 +7,8 @@
 #include "additions.h"
 #include "arguments.h"
 #include "arrays.h"
+#include "arrow_stream.h"
+#include "attribute_values.h"
 #include "converted.h"
 #include "errors.h"
 #include "gil.h"
@@ -14,6 +16,7 @@
 #include "nearstone/nearstone.h"
 #include "queries.h"
 #include "result.h"
+#include "tables.h"
 
 namespace nearstone::python {
 namespace {
@@ -73,19 +76,20 @@ OpenOptions make_options(nb::handle memory, std::int64_t threads, bool direct_io
 
 // The builder never becomes a Python object, so a failure removes its files at once, even while
 // a traceback is kept. Returns the number of rows that were replaced.
-std::uint64_t build(const std::filesystem::path& folder, nb::handle pieces,
+std::uint64_t build(const std::filesystem::path& folder, nb::handle pieces, nb::handle tables,
                     const Settings& settings, const OpenOptions& resources, bool force,
                     nb::handle progress) {
   const BuildOptions options = to_build_options(resources, force, progress);
   Builder builder = without_gil([&] { return Builder(folder, settings, options); });
-  for_each_piece(pieces, [&](Matrix rows, std::span<const Id> ids) {
-    without_gil([&] { builder.add(rows, ids); });
-  });
+  for_each_piece(pieces,
+                 [&](const auto&... piece) { without_gil([&] { builder.add(piece...); }); });
+  builder.set_mapping(new_mapping_of(tables));
   return without_gil([&] { return builder.finish(); }).replaced;
 }
 
 void bind(nb::module_& module) {
   import_numpy();
+  import_datetime();
   translate_errors();
   // A daemon thread or a forked child may well hold an index when Python exits.
   nb::set_leak_warnings(false);
@@ -102,9 +106,11 @@ void bind(nb::module_& module) {
       .def(nb::new_(&make_options), "memory"_a, "threads"_a, "direct_io"_a, nb::kw_only(),
            "preload"_a = false, "writable"_a = false, "sync"_a = true,
            "refresh_interval"_a = nb::none());
-  module.def("build", &build, "folder"_a, "pieces"_a, "settings"_a, "options"_a, "force"_a,
-             "progress"_a.none());
+  module.def("build", &build, "folder"_a, "pieces"_a, "tables"_a, "settings"_a, "options"_a,
+             "force"_a, "progress"_a.none());
   bind_converted(module);
+  bind_arrow_stream(module);
+  bind_tables(module);
   bind_results(module);
   bind_handle(module);
 }

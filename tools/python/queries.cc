@@ -45,10 +45,10 @@ bool Queries::read_directly(nb::handle source, Layout layout) {
   return convert_one(source, layout);
 }
 
-Queries::Queries(nb::handle source, Layout layout, const char* converter) {
-  if (read_directly(source, layout)) return;
+Queries::Queries(nb::handle source, Layout layout, const Tables& tables, const char* converter) {
+  if (!tables.has_options() && read_directly(source, layout)) return;
   const nb::object prepare = nb::module_::import_("nearstone._input").attr(converter);
-  prepared_ = prepare(source, form_of(layout.type), layout.dimensions);
+  prepared_ = prepare(source, form_of(layout.type), layout.dimensions, tables.make());
   if (view(prepared_) || !nb::isinstance<Converted>(prepared_)) return;
   rows_ = rows_of(prepared_);
   single_ = rows_->rows == 1;

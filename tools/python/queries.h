@@ -11,6 +11,7 @@
 #include "converted.h"
 #include "errors.h"
 #include "nearstone/index.h"
+#include "tables.h"
 
 namespace nearstone::python {
 
@@ -21,9 +22,11 @@ const char* form_of(ValueType type);
 class Queries {
  public:
   // A batch that needs converting is read a piece at a time.
-  static Queries in_pieces(nb::handle source, Layout layout) { return {source, layout, "queries"}; }
-  static Queries whole(nb::handle source, Layout layout) {
-    return {source, layout, "whole_queries"};
+  static Queries in_pieces(nb::handle source, Layout layout, const Tables& tables) {
+    return {source, layout, tables, "queries"};
+  }
+  static Queries whole(nb::handle source, Layout layout, const Tables& tables) {
+    return {source, layout, tables, "whole_queries"};
   }
 
   // Empty unless `source` has one of the usual forms, which are read without running Python code.
@@ -53,7 +56,7 @@ class Queries {
 
  private:
   // `converter` names a function of _input.py.
-  Queries(nb::handle source, Layout layout, const char* converter);
+  Queries(nb::handle source, Layout layout, const Tables& tables, const char* converter);
 
   Queries() = default;
 
@@ -70,8 +73,12 @@ class Queries {
 // For the calls to which None means the stored items.
 class OptionalQueries {
  public:
-  OptionalQueries(nb::handle source, Layout layout) {
-    if (!source.is_none()) queries_ = Queries::whole(source, layout);
+  OptionalQueries(nb::handle source, Layout layout, const Tables& tables) {
+    if (source.is_none()) {
+      tables.refuse_options();
+    } else {
+      queries_ = Queries::whole(source, layout, tables);
+    }
   }
   [[nodiscard]] std::optional<Matrix> rows() const {
     return queries_ ? std::optional(queries_->rows()) : std::nullopt;

@@ -25,6 +25,10 @@ std::vector<Element> concatenated(std::span<const Results> pieces,
   return all;
 }
 
+nb::str described(nb::handle attributes) {
+  return nb::str(nb::len(attributes) > 0 ? ", attributes={!r}" : "").format(attributes);
+}
+
 }  // namespace
 
 Results joined(std::span<const Results> pieces) {
@@ -33,11 +37,13 @@ Results joined(std::span<const Results> pieces) {
     std::vector<std::uint64_t> offsets, numbers;
     std::vector<std::string> texts;
     std::vector<double> distances;
+    std::vector<Attributes> attributes;
   };
   const auto all = std::make_shared<Columns>(Columns{{0},
                                                      concatenated(pieces, &Results::numbers),
                                                      concatenated(pieces, &Results::texts),
-                                                     concatenated(pieces, &Results::distances)});
+                                                     concatenated(pieces, &Results::distances),
+                                                     concatenated(pieces, &Results::attributes)});
   if (!all->numbers.empty() && !all->texts.empty()) {
     throw Error(Errc::invalid_argument,
                 "the index was replaced by one with other ids during the search; search again");
@@ -48,11 +54,11 @@ Results joined(std::span<const Results> pieces) {
       all->offsets.push_back(earlier_hits + piece.offsets[query + 1]);
     }
   }
-  return {all->offsets, all->numbers, all->texts, all->distances, {}, all};
+  return {all->offsets, all->numbers, all->texts, all->distances, {}, all->attributes, all};
 }
 
-Answers::Answers(IdType id_type, Results columns)
-    : id_type_(id_type), columns_(std::move(columns)) {
+Answers::Answers(Answering call, Results columns)
+    : id_type_(call.id_type), shown_(std::move(call.shown)), columns_(std::move(columns)) {
   if (!columns_.numbers.empty()) id_type_ = IdType::uint64;
   if (!columns_.texts.empty()) id_type_ = IdType::string;
 }
@@ -74,6 +80,17 @@ nb::object Answers::flat_ids() {
   return view(columns_.numbers);
 }
 
+nb::dict Answers::flat_attributes() {
+  if (!shown_) return {};
+  const std::size_t hits = hits_ ? hits_->size() : columns_.numbers.size() + columns_.texts.size();
+  // There is no column if "*" was asked of an index without attributes.
+  const Attributes none;
+  return attribute_arrays(*shown_, hits, [&](std::size_t hit) -> const Attributes& {
+    if (hits_) return (*hits_)[hit].attributes;
+    return hit < columns_.attributes.size() ? columns_.attributes[hit] : none;
+  });
+}
+
 nb::object Answers::counts() {
   if (!made_.counts) made_.counts = nb::module_::import_("numpy").attr("diff")(offsets());
   return made_.counts;
@@ -90,8 +107,7 @@ nb::object Answers::offsets() {
 
 nb::object Result::ids() {
   if (made_.ids) return made_.ids;
-  const nb::object padding = id_type_ == IdType::string ? nb::none() : nb::cast(0);
-  return made_.ids = shaped(flat_ids(), padding);
+  return made_.ids = shaped(flat_ids(), nb::none());
 }
 
 nb::object Result::distances() {
@@ -99,6 +115,15 @@ nb::object Result::distances() {
   if (hits_) return made_.values = array_of<double>(*hits_, &Hit::distance);
   const nb::float_ infinity(std::numeric_limits<double>::infinity());
   return made_.values = shaped(view(columns_.distances), infinity);
+}
+
+nb::object Result::attributes() {
+  if (made_.attributes) return made_.attributes;
+  nb::dict arrays;
+  for (const auto [name, flat] : flat_attributes()) {
+    arrays[name] = shaped(nb::borrow(flat), nb::none());
+  }
+  return made_.attributes = std::move(arrays);
 }
 
 nb::object Result::shaped(nb::object flat, nb::handle padding) {
@@ -120,7 +145,13 @@ nb::object BoxResult::vectors() {
   return made_.values;
 }
 
+nb::object BoxResult::attributes() {
+  if (!made_.attributes) made_.attributes = flat_attributes();
+  return made_.attributes;
+}
+
 void bind_results(nb::module_& module) {
+  constexpr const char* attributes_help = "For each name in `show`, an array shaped like `ids`.";
   constexpr const char* ids_help = "uint64, or Python strings.";
   nb::class_<Answers>(module, "Answers")
       .def_prop_ro("counts", &Answers::counts, "The number of hits of each query.")
@@ -128,14 +159,18 @@ void bind_results(nb::module_& module) {
   nb::class_<Result, Answers>(module, "Result", "The hits of a search, nearest first.")
       .def_prop_ro("ids", &Result::ids, ids_help)
       .def_prop_ro("distances", &Result::distances, "The exact distances, as float64.")
+      .def_prop_ro("attributes", &Result::attributes, attributes_help)
       .def("__repr__", [](Result& result) {
-        return nb::str("Result(ids={!r}, distances={!r})").format(result.ids(), result.distances());
+        return nb::str("Result(ids={!r}, distances={!r}{})")
+            .format(result.ids(), result.distances(), described(result.attributes()));
       });
   nb::class_<BoxResult, Answers>(module, "BoxResult", "The items in boxes, by id within each.")
       .def_prop_ro("ids", &BoxResult::ids, ids_help)
       .def_prop_ro("vectors", &BoxResult::vectors, "A row of float64 for each item.")
+      .def_prop_ro("attributes", &BoxResult::attributes, attributes_help)
       .def("__repr__", [](BoxResult& result) {
-        return nb::str("BoxResult(ids={!r}, vectors={!r})").format(result.ids(), result.vectors());
+        return nb::str("BoxResult(ids={!r}, vectors={!r}{})")
+            .format(result.ids(), result.vectors(), described(result.attributes()));
       });
 }
 

@@ -1,4 +1,4 @@
-// The queries of an open index: `search` and `box`.
+// The queries of an open index: `search`, `box` and `count`.
 #pragma once
 
 #include "handle.h"

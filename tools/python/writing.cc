@@ -1,4 +1,4 @@
-// The calls that change items: `add`, `delete` and batches of them.
+// The calls that change items: `add`, `update`, `delete` and batches of them.
 #include "writing.h"
 
 #include <nanobind/stl/optional.h>
@@ -10,6 +10,7 @@
 
 #include "additions.h"
 #include "arguments.h"
+#include "attribute_values.h"
 
 namespace nearstone::python {
 namespace {
@@ -20,7 +21,7 @@ using namespace nb::literals;
 class Removals {
  public:
   explicit Removals(nb::handle ids) {
-    if (is_one_id(ids)) {
+    if (is_scalar(ids)) {
       piece_.push_back(to_id(ids));
     } else {
       remaining_ = nb::iter(ids);
@@ -53,21 +54,52 @@ class Removals {
   std::uint64_t first_row_ = 0;
 };
 
+// Empty if `delete` was given ids.
+Where filter_to_delete(nb::handle ids, nb::handle where) {
+  if (ids.is_none() == where.is_none()) {
+    throw Error(Errc::invalid_argument, "delete takes either ids or where=");
+  }
+  return to_where(where);
+}
+
 class Batch {
  public:
   Batch(Handle& handle, nb::handle progress)
-      : progress_(nb::borrow(progress)), batch_(begin(handle, handle.lease_to_write())) {}
+      : handle_(nb::find(handle)),
+        progress_(nb::borrow(progress)),
+        batch_(begin(handle, handle.lease_to_write())) {}
 
   [[nodiscard]] Layout layout() const { return layout_; }
   [[nodiscard]] std::optional<WriteSummary> summary() const { return summary_; }
+  [[nodiscard]] Tables tables(nb::handle options) const {
+    return {nb::inst_ptr<Handle>(handle_), options, mapping_};
+  }
 
   void add(const Additions& additions) {
     all_or_nothing([&](const auto& take) {
-      additions.for_each(rows_, [&](Matrix rows, std::span<const Id> ids) {
-        take([&](WriteBatch& batch) { batch.add(rows, ids); });
+      additions.for_each(rows_, [&](Matrix rows, auto ids, auto attributes) {
+        take([&](WriteBatch& batch) { batch.add(rows, ids, attributes); });
         rows_ += rows.rows;
       });
+      if (std::string mapping = additions.new_mapping(); !mapping.empty()) {
+        take([&](WriteBatch& batch) { batch.set_mapping(mapping); });
+        mapping_ = std::move(mapping);
+      }
     });
+  }
+
+  void update(const Updates& updates) {
+    all_or_nothing([&](const auto& take) {
+      updates.for_each(rows_, [&](std::span<const Id> ids, auto attributes) {
+        take([&](WriteBatch& batch) { batch.update(ids, attributes); });
+        rows_ += ids.size();
+      });
+    });
+  }
+
+  void remove(const Where& where) {
+    all_or_nothing(
+        [&](const auto& take) { take([&](WriteBatch& batch) { batch.remove_where(where); }); });
   }
 
   void remove(Removals removals) {
@@ -153,18 +185,21 @@ class Batch {
                                            "way through; begin another with index.batch()");
   }
 
+  nb::object handle_;
   nb::object progress_;
   Layout layout_;  // Nothing else can write meanwhile.
   Dependent<WriteBatch> batch_;
   State state_ = State::idle;
   std::uint64_t rows_ = 0;
+  std::string mapping_;
   std::optional<WriteSummary> summary_;
 };
 
 // What is at hand as one piece needs no Batch, and so releases the GIL only once.
-WriteSummary add(Handle& handle, nb::handle values, nb::handle ids, nb::handle progress) {
+WriteSummary add(Handle& handle, nb::handle values, nb::handle ids, nb::handle attributes,
+                 nb::handle progress, const nb::kwargs& columns) {
   const Layout layout = handle.lease_to_write().layout();
-  const Additions additions(values, ids, layout);
+  const Additions additions(values, ids, attributes, layout, {&handle, columns});
   if (!additions.is_whole()) {
     Batch batch(handle, progress);
     batch.add(additions);
@@ -172,20 +207,41 @@ WriteSummary add(Handle& handle, nb::handle values, nb::handle ids, nb::handle p
   }
   const ProgressCallback watcher = watch(progress);
   WriteSummary summary;
-  additions.for_each(0, [&](Matrix rows, std::span<const Id> given) {
-    summary = handle.use([&](Index& index) { return index.add(rows, given, watcher); });
+  additions.for_each(0, [&](const auto&... piece) {
+    summary = handle.use([&](Index& index) { return index.add(piece..., watcher); });
   });
   return summary;
 }
 
-WriteSummary remove(Handle& handle, nb::handle ids, nb::handle progress) {
+WriteSummary update(Handle& handle, nb::handle ids, nb::handle attributes, nb::handle progress,
+                    const nb::kwargs& columns) {
+  const Updates updates(ids, attributes, {&handle, columns});
+  if (!updates.is_whole()) {
+    Batch batch(handle, progress);
+    batch.update(updates);
+    return batch.commit();
+  }
+  const ProgressCallback watcher = watch(progress);
+  WriteSummary summary;
+  updates.for_each(0, [&](const auto&... piece) {
+    summary =
+        handle.lease_to_write().use([&](Index& index) { return index.update(piece..., watcher); });
+  });
+  return summary;
+}
+
+WriteSummary remove(Handle& handle, nb::handle ids, nb::handle filter, nb::handle progress) {
+  const ProgressCallback watcher = watch(progress);
+  if (const Where where = filter_to_delete(ids, filter); where.text) {
+    return handle.lease_to_write().use(
+        [&](Index& index) { return index.remove_where(where, watcher); });
+  }
   Removals removals(ids);
   if (!removals.is_last_piece()) {
     Batch batch(handle, progress);
     batch.remove(std::move(removals));
     return batch.commit();
   }
-  const ProgressCallback watcher = watch(progress);
   return handle.lease_to_write().use(
       [&](Index& index) { return index.remove(removals.piece(), watcher); });
 }
@@ -200,13 +256,16 @@ void bind_summary(nb::module_& module) {
       .def_ro("added", &WriteSummary::added, "Rows whose id was not there.")
       .def_ro("replaced", &WriteSummary::replaced, "Rows whose id was there already.")
       .def_ro("removed", &WriteSummary::removed, "Deleted ids that were there.")
+      .def_ro("updated", &WriteSummary::updated, "Ids whose attributes were updated.")
       .def_ro("count", &WriteSummary::count, "Items in the index afterwards.")
       .def_ro("first_new_id", &WriteSummary::first_new_id,
               "The id that the first row without one was given, or None.")
       .def("__repr__", [](const WriteSummary& summary) {
-        return nb::str("WriteSummary(added={}, replaced={}, removed={}, count={}, first_new_id={})")
-            .format(summary.added, summary.replaced, summary.removed, summary.count,
-                    summary.first_new_id);
+        return nb::str(
+                   "WriteSummary(added={}, replaced={}, removed={}, updated={}, count={}, "
+                   "first_new_id={})")
+            .format(summary.added, summary.replaced, summary.removed, summary.updated,
+                    summary.count, summary.first_new_id);
       });
 }
 
@@ -214,13 +273,26 @@ void bind_batch(nb::module_& module) {
   nb::class_<Batch>(module, "Batch", "Changes that reach the index together or not at all.")
       .def(
           "add",
-          [](Batch& batch, nb::handle values, nb::handle ids) {
-            batch.add({values, ids, batch.layout()});
+          [](Batch& batch, nb::handle values, nb::handle ids, nb::handle attributes,
+             const nb::kwargs& columns) {
+            batch.add({values, ids, attributes, batch.layout(), batch.tables(columns)});
           },
-          "values"_a.none(), "ids"_a = nb::none(), "As Index.add.")
+          "values"_a.none(), "ids"_a = nb::none(), "attributes"_a = nb::none(), "columns"_a,
+          "As Index.add.")
       .def(
-          "delete", [](Batch& batch, nb::handle ids) { batch.remove(Removals(ids)); },
-          "ids"_a.none(), "As Index.delete.")
+          "update",
+          [](Batch& batch, nb::handle ids, nb::handle attributes, const nb::kwargs& columns) {
+            batch.update({ids, attributes, batch.tables(columns)});
+          },
+          "ids"_a = nb::none(), "attributes"_a = nb::none(), "columns"_a, "As Index.update.")
+      .def(
+          "delete",
+          [](Batch& batch, nb::handle ids, nb::handle filter) {
+            const Where where = filter_to_delete(ids, filter);
+            where.text ? batch.remove(where) : batch.remove(Removals(ids));
+          },
+          "ids"_a = nb::none(), nb::kw_only(), "where"_a = nb::none(),
+          "As Index.delete. One with `where` must come before the batch's adds and updates.")
       .def("commit", &Batch::commit, "Makes the changes, as leaving a `with` block does.")
       .def("discard", &Batch::discard, "Drops the changes, as an exception in a `with` block does.")
       .def_prop_ro("summary", &Batch::summary, "What the batch did, or None before its commit.")
@@ -238,11 +310,15 @@ void bind_batch(nb::module_& module) {
 void bind_writing(nb::module_& module, nb::class_<Handle>& type) {
   bind_summary(module);
   bind_batch(module);
-  type.def("add", &add, "values"_a.none(), "ids"_a = nb::none(), nb::kw_only(),
-           "progress"_a = nb::none(),
+  type.def("add", &add, "values"_a.none(), "ids"_a = nb::none(), "attributes"_a = nb::none(),
+           nb::kw_only(), "progress"_a = nb::none(), "columns"_a,
            "Inserts or replaces one value, or rows in any form that `build` takes: all or none.")
-      .def("delete", &remove, "ids"_a.none(), nb::kw_only(), "progress"_a = nb::none(),
-           "Deletes the item with this id, or those with these. An absent id is no error.")
+      .def("update", &update, "ids"_a = nb::none(), "attributes"_a = nb::none(), nb::kw_only(),
+           "progress"_a = nb::none(), "columns"_a,
+           "Changes only the attributes that are given, by id or from a table: all or none.")
+      .def("delete", &remove, "ids"_a = nb::none(), nb::kw_only(), "where"_a = nb::none(),
+           "progress"_a = nb::none(),
+           "Deletes the items with these ids, or those that match. An absent id is no error.")
       .def(
           "batch",
           [](Handle& handle, nb::handle progress) {

@@ -1,4 +1,4 @@
-// The calls that change items: `add`, `delete` and batches of them.
+// The calls that change items: `add`, `update`, `delete` and batches of them.
 #pragma once
 
 #include "handle.h"

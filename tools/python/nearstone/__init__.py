@@ -2,20 +2,30 @@
 
 from collections.abc import Callable, Iterable
 from os import PathLike
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from . import _core, _input
 from ._core import Batch, BoxResult, Duplicates, Pairs, Result, WriteSummary
 from ._error import Error
 from ._forms import Expectation
 from ._index import Id, Index
-from ._input import Values
+from ._input import Attributes, Values
 from ._reports import CompactSummary, Footprint, Verdict
-from ._settings import Progress, Settings, native
+from ._settings import (
+    BuildOptions,
+    Columns,
+    Progress,
+    Settings,
+    ValueColumns,
+    native,
+    require_known,
+)
+from ._tables import Tables
 
 __all__ = [
     "Batch",
     "BoxResult",
+    "Columns",
     "CompactSummary",
     "Duplicates",
     "Error",
@@ -45,25 +55,34 @@ def build(
     values: Values,
     *,
     ids: Iterable[Id] | None = None,
+    attributes: Attributes | None = None,
     memory: int | str = _core.default_memory,
     threads: int = 0,
     direct_io: bool = False,
     sync: bool = True,
     force: bool = False,
     progress: Progress | None = None,
-    **settings: Unpack[Settings],
+    **options: Unpack[BuildOptions],
 ) -> Index:
     """Streams `values` into a new index, and opens it. A failure leaves nothing behind.
 
-    `values` is a 2-D array, or an iterable of rows, of batches or of `(ids, values)`. A row is a
-    vector, bits, a text, a set, or a dict of weights. Rows without ids are numbered from 0.
-    `force` replaces an index that is already there. The handle takes the writer's lock at its
-    first write. The settings, such as `metric`, are those of `nearstone.Settings`.
+    `values` is a 2-D array, a table, or an iterable of rows, of batches or of
+    `(ids, values, attributes)`. A row is a vector, bits, a text, a set, or a dict of weights. Rows
+    without ids are numbered from 0. `attributes` is a table, a dict of columns or a dict for each
+    row; beside a table of values, it names the columns to keep. `force` replaces an index that is
+    already there. The handle takes the writer's lock at its first write. The options, such as
+    `metric` and `id_column`, are those of `nearstone.Settings` and `nearstone.Columns`.
     """
-    chosen = native(settings)
-    options = _core.OpenOptions(memory, threads, direct_io, sync=sync)
-    pieces = _input.pieces(values, Expectation(chosen.rows, settings.get("dimensions")), ids)
-    return _built(folder, options, _core.build(folder, pieces, chosen, options, force, progress))
+    require_known(options, BuildOptions, "settings and options for tables")
+    columns = {name: value for name, value in options.items() if name in Columns.__annotations__}
+    rest = {name: value for name, value in options.items() if name not in columns}
+    settings = native(cast(Settings, rest))
+    tables = Tables(settings, columns)
+    expected = Expectation(settings.rows, options.get("dimensions"))
+    pieces = _input.pieces(values, expected, tables, ids, attributes)
+    resources = _core.OpenOptions(memory, threads, direct_io, sync=sync)
+    replaced = _core.build(folder, pieces, tables, settings, resources, force, progress)
+    return _built(folder, resources, replaced)
 
 
 def create(
@@ -120,10 +139,11 @@ def calibrate(
     threads: int = 0,
     direct_io: bool = False,
     progress: Progress | None = None,
+    **columns: Unpack[ValueColumns],
 ) -> None:
     """Makes `recall` hold for queries like these (at least 100), or else like the stored items."""
     with open(folder, writable=True, memory=memory, threads=threads, direct_io=direct_io) as index:
-        index.calibrate(queries, progress=progress)
+        index.calibrate(queries, progress=progress, **columns)
 
 
 def compact(

@@ -1,6 +1,7 @@
 """The types of the native module."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum
 from os import PathLike
 from typing import Any, Literal, NotRequired, Self, TypedDict, Unpack, overload, type_check_only
 
@@ -9,11 +10,14 @@ from _typeshed import SupportsWrite
 from numpy.typing import ArrayLike, NDArray
 
 from . import _settings
+from ._cells import Content
 from ._forms import Form
 from ._index import Id
-from ._input import Piece, Values
+from ._input import Attributes, Values
+from ._pieces import Piece
 from ._reports import CompactSummary, Verdict
-from ._settings import Progress
+from ._settings import Columns, Progress, Show, ValueColumns, Where
+from ._tables import Tables
 
 version: str
 default_memory: int
@@ -38,6 +42,8 @@ class Info(TypedDict):
     leaves: NotRequired[int]
     depth: NotRequired[int]
     format: int
+    attributes: dict[str, str]
+    mapping: str
     simd: str
     direct_io: bool
 
@@ -61,11 +67,23 @@ class NearOptions(TypedDict, total=False):
     recall: float | None
     exact: bool
     probes: int | None
+    where: Where | None
     progress: Progress | None
 
 @type_check_only
-class SearchOptions(NearOptions, total=False):
+class SearchOptions(NearOptions, ValueColumns, total=False):
     like: Id | None
+    show: Show | None
+
+@type_check_only
+class PairOptions(NearOptions, total=False):
+    other_where: Where | None
+
+@type_check_only
+class BoxOptions(TypedDict, total=False):
+    where: Where | None
+    show: Show | None
+    progress: Progress | None
 
 class Settings:
     def __init__(self, **settings: Unpack[_settings.Settings]) -> None: ...
@@ -93,6 +111,51 @@ class Converted:
     def extend(self, other: Converted, /) -> None: ...
     def __len__(self) -> int: ...
 
+class ArrowCells:
+    @property
+    def name(self) -> str: ...
+    @property
+    def content(self) -> Content: ...
+    def numbers(self) -> NDArray[Any] | None: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Any]: ...
+    @overload
+    def __getitem__(self, row: int, /) -> Any: ...
+    @overload
+    def __getitem__(self, rows: slice, /) -> ArrowCells: ...
+
+class ArrowStream:
+    def __init__(self, source: object, /) -> None: ...
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> ArrowCells: ...
+
+def columns_of(records: ArrowCells, /) -> list[ArrowCells]: ...
+
+class Purpose(Enum):
+    items = 0
+    queries = 1
+    updates = 2
+    attributes = 3
+
+class ColumnOptions:
+    def __init__(self, **options: Any) -> None: ...
+
+class Field: ...
+
+class Roles:
+    id: int | None
+    id_type: str
+    values: list[int]
+    form: Form
+    attributes: list[tuple[Field, int]]
+
+class Mapper:
+    def __init__(self, index: Handle | Settings, pending: str, /) -> None: ...
+    def choose(
+        self, columns: Sequence[tuple[str, Content]], purpose: Purpose, options: ColumnOptions, /
+    ) -> Roles: ...
+    def new_mapping(self) -> str: ...
+
 class Answers:
     @property
     def counts(self) -> NDArray[np.int64]: ...
@@ -104,12 +167,16 @@ class Result(Answers):
     def ids(self) -> NDArray[Any]: ...
     @property
     def distances(self) -> NDArray[np.float64]: ...
+    @property
+    def attributes(self) -> dict[str, NDArray[Any]]: ...
 
 class BoxResult(Answers):
     @property
     def ids(self) -> NDArray[Any]: ...
     @property
     def vectors(self) -> NDArray[np.float64]: ...
+    @property
+    def attributes(self) -> dict[str, NDArray[Any]]: ...
 
 class Pairs:
     @property
@@ -137,13 +204,29 @@ class WriteSummary:
     @property
     def removed(self) -> int: ...
     @property
+    def updated(self) -> int: ...
+    @property
     def count(self) -> int: ...
     @property
     def first_new_id(self) -> int | None: ...
 
 class Batch:
-    def add(self, values: Values, ids: Id | Iterable[Id] | None = None) -> None: ...
-    def delete(self, ids: Id | Iterable[Id]) -> None: ...
+    def add(
+        self,
+        values: Values,
+        ids: Id | Iterable[Id] | None = None,
+        attributes: Attributes | None = None,
+        **columns: Unpack[Columns],
+    ) -> None: ...
+    def update(
+        self,
+        ids: Id | Attributes | None = None,
+        attributes: Attributes | None = None,
+        **columns: Unpack[Columns],
+    ) -> None: ...
+    def delete(
+        self, ids: Id | Iterable[Id] | None = None, *, where: Where | None = None
+    ) -> None: ...
     def commit(self) -> WriteSummary: ...
     def discard(self) -> None: ...
     @property
@@ -153,7 +236,7 @@ class Batch:
 
 class Export:
     def __iter__(self) -> Self: ...
-    def __next__(self) -> tuple[NDArray[Any], Any]: ...
+    def __next__(self) -> tuple[NDArray[Any], Any, list[dict[str, Any]]]: ...
 
 class Handle:
     @overload
@@ -168,11 +251,25 @@ class Handle:
         self,
         values: Values,
         ids: Id | Iterable[Id] | None = None,
+        attributes: Attributes | None = None,
         *,
         progress: Progress | None = None,
+        **columns: Unpack[Columns],
+    ) -> WriteSummary: ...
+    def update(
+        self,
+        ids: Id | Attributes | None = None,
+        attributes: Attributes | None = None,
+        *,
+        progress: Progress | None = None,
+        **columns: Unpack[Columns],
     ) -> WriteSummary: ...
     def delete(
-        self, ids: Id | Iterable[Id], *, progress: Progress | None = None
+        self,
+        ids: Id | Iterable[Id] | None = None,
+        *,
+        where: Where | None = None,
+        progress: Progress | None = None,
     ) -> WriteSummary: ...
     def batch(self, *, progress: Progress | None = None) -> Batch: ...
     def sync(self) -> None: ...
@@ -213,7 +310,7 @@ class Handle:
         *,
         count: Literal[False] = False,
         receive: None = None,
-        progress: Progress | None = None,
+        **options: Unpack[BoxOptions],
     ) -> BoxResult: ...
     @overload
     def box(
@@ -222,7 +319,7 @@ class Handle:
         max: ArrayLike,
         *,
         count: Literal[True],
-        progress: Progress | None = None,
+        **options: Unpack[BoxOptions],
     ) -> int | NDArray[np.int64]: ...
     @overload
     def box(
@@ -231,8 +328,9 @@ class Handle:
         max: ArrayLike,
         *,
         receive: Callable[[int, BoxResult], object],
-        progress: Progress | None = None,
+        **options: Unpack[BoxOptions],
     ) -> None: ...
+    def count(self, where: Where | None = None) -> int: ...
     @overload
     def join(
         self,
@@ -240,7 +338,7 @@ class Handle:
         *,
         k: int | None = None,
         receive: None = None,
-        **options: Unpack[NearOptions],
+        **options: Unpack[PairOptions],
     ) -> Pairs: ...
     @overload
     def join(
@@ -249,11 +347,11 @@ class Handle:
         *,
         k: int | None = None,
         receive: Callable[[Pairs], object],
-        **options: Unpack[NearOptions],
+        **options: Unpack[PairOptions],
     ) -> None: ...
     @overload
     def dedup(
-        self, *, against: Handle | None = None, receive: None = None, **options: Unpack[NearOptions]
+        self, *, against: Handle | None = None, receive: None = None, **options: Unpack[PairOptions]
     ) -> Duplicates: ...
     @overload
     def dedup(
@@ -261,7 +359,7 @@ class Handle:
         *,
         against: Handle | None = None,
         receive: Callable[[Duplicates], object],
-        **options: Unpack[NearOptions],
+        **options: Unpack[PairOptions],
     ) -> None: ...
     def info(self) -> Info: ...
     def stats(self) -> Stats: ...
@@ -271,21 +369,37 @@ class Handle:
         *,
         k: int = ...,
         targets: Sequence[float] = ...,
+        where: Where | None = None,
         progress: Progress | None = None,
+        **columns: Unpack[ValueColumns],
     ) -> list[RecallMeasurement]: ...
     def dump(self, file: SupportsWrite[str] | None = None) -> bool: ...
     def calibrate(
-        self, queries: Values | None = None, *, progress: Progress | None = None
+        self,
+        queries: Values | None = None,
+        *,
+        progress: Progress | None = None,
+        **columns: Unpack[ValueColumns],
     ) -> None: ...
     def verify(self, *, progress: Progress | None = None) -> Verdict: ...
     def backup(
         self, folder: str | PathLike[str], *, force: bool = False, progress: Progress | None = None
     ) -> int: ...
     @overload
-    def export(self, path: None = None) -> Export: ...
+    def export(self, path: None = None, *, where: Where | None = None) -> Export: ...
     @overload
     def export(
-        self, path: str | PathLike[str], *, force: bool = False, progress: Progress | None = None
+        self,
+        path: str | PathLike[str],
+        *,
+        where: Where | None = None,
+        format: str | None = None,
+        ids: str | PathLike[str] | None = None,
+        attributes_file: str | PathLike[str] | None = None,
+        values_only: bool = False,
+        round: bool = False,
+        force: bool = False,
+        progress: Progress | None = None,
     ) -> int: ...
     def close(self) -> None: ...
     def _compact(
@@ -296,13 +410,14 @@ class Handle:
         progress: Progress | None,
     ) -> CompactSummary: ...
     def _no_values(self) -> Any: ...
-    def _value(self, id: object) -> Any: ...
+    def _item(self, id: object, show: Show | None) -> Any: ...
     def __contains__(self, id: object) -> bool: ...
     def __len__(self) -> int: ...
 
 def build(
     folder: str | PathLike[str],
     pieces: Iterable[Piece],
+    tables: Tables,
     settings: Settings,
     options: OpenOptions,
     force: bool,

@@ -1,6 +1,10 @@
 """The one exception type that nearstone raises, and what its messages are made with."""
 
 import reprlib
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+Part = TypeVar("Part", bound=tuple[Any, ...])
 
 
 class Error(Exception):
@@ -27,6 +31,18 @@ class RowError(Exception):
         super().__init__(cause)
         self.cause = cause
         self.place = place
+
+
+def counting_rows(parts: Iterator[Part], field: int) -> Iterator[Part]:
+    """Gives a RowError its row in the whole input. Each part has a row for each in its `field`."""
+    earlier_rows = 0
+    try:
+        for part in parts:
+            yield part
+            earlier_rows += len(part[field])
+    except RowError as error:
+        row = earlier_rows + error.place
+        raise Error("invalid_value", f"row {row} (counting from 0): {error.cause}", row) from None
 
 
 def refusal(message: str) -> Error:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ._error import refusal, shown
+from ._tables import is_table
 
 # "set" includes weights. The last three leave the choice to the first row; two of them name the
 # metric that was asked for.
@@ -19,6 +20,8 @@ STRINGS = (str, bytes, bytearray)
 
 def is_container(value: Any) -> bool:
     """Whether `value` could hold rows."""
+    if is_table(value):
+        return True
     iterable = isinstance(value, Iterable) or hasattr(value, "__array__")
     return iterable and not isinstance(value, STRINGS + SETS) and getattr(value, "shape", 1) != ()
 
@@ -27,8 +30,17 @@ def is_couple(value: Any) -> bool:
     return isinstance(value, tuple) and len(value) == 2
 
 
+def is_item(value: Any) -> bool:
+    """Whether `value` is `(id, row, attributes)`."""
+    if not (_is_triple(value) and isinstance(value[2], Mapping | None)):
+        return False
+    return _starts_with_id(value[:2]) and value[0] is not None and rank(value[1], of_string=1) == 1
+
+
 def is_blank(value: Any) -> bool:
-    return not value if isinstance(value, list | tuple) else getattr(value, "shape", ()) == (0,)
+    if isinstance(value, list | tuple):
+        return not value
+    return not is_table(value) and getattr(value, "shape", ()) == (0,)
 
 
 def shaped(value: Any) -> Any:
@@ -50,6 +62,8 @@ def rank(value: Any, of_string: int = 0) -> int:
     """How deeply `value` is nested, judging by first elements. A vector or a set has rank 1."""
     if isinstance(value, STRINGS):
         return of_string if isinstance(value, str) else 0
+    if is_table(value):
+        return 2
     if hasattr(value, "shape"):
         if not value.shape or holds_numbers(value) or not hasattr(value, "__array__"):
             return len(value.shape)
@@ -57,6 +71,8 @@ def rank(value: Any, of_string: int = 0) -> int:
         return rank(shaped(value), of_string)
     elif not isinstance(value, Sequence):
         return int(isinstance(value, SETS))
+    elif _is_triple(value) and value[0] is None and is_container(value[1]):
+        return 2  # Rows with attributes, and without ids.
     return 1 + rank(next(iter(value), 0), of_string)
 
 
@@ -107,7 +123,7 @@ class Expectation:
         if all(map(is_blank, value)):
             return True
         ids, rows = value
-        if rank(ids) != 1 or self.is_row(rows):
+        if rank(ids) != 1 or self.is_row(rows) or is_item(ids):
             return False
         if not (is_couple(ids) and self.is_id_and_row(rows)):
             return True
@@ -118,13 +134,19 @@ class Expectation:
             )
         return isinstance(ids[1], Integral)
 
+    def is_ids_rows_and_attributes(self, value: Any) -> bool:
+        """The ids or the attributes may be None."""
+        if not (_is_triple(value) and _holds_attributes(value[2])):
+            return False
+        return not self.is_row(value[1]) if value[0] is None else self.is_ids_and_rows(value[:2])
+
     def settle_by_matrix(self, matrix: Any) -> None:
         if not self.is_settled():
             self.form = self._form_of_numbers(np.asarray(matrix[:1]).ravel())
 
     def settle(self, first: Any, source: Any) -> None:
         """By the first part of `source`, unless that is a batch."""
-        if self.is_settled():
+        if self.is_settled() or is_table(first) or self.is_ids_rows_and_attributes(first):
             return
         # A 2-tuple is (id, value), unless its neighbours show that tuples hold tokens.
         has_id = _starts_with_id(first)
@@ -158,6 +180,17 @@ class Expectation:
             return "bits"
         # No set would repeat a token so.
         return "bits" if len(row) > 2 and set(row) <= {0, 1} else "set"
+
+
+def _is_triple(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 3
+
+
+def _holds_attributes(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(isinstance(first, Mapping | None) for first in value[:1])
+    is_structured = bool(getattr(getattr(value, "dtype", None), "names", None))
+    return isinstance(value, Mapping | Iterator | None) or is_table(value) or is_structured
 
 
 def _starts_with_id(value: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._error import Error
 from ._reports import CompactSummary
-from ._settings import Progress, Settings, native
+from ._settings import Progress, Settings, Show, native
 
 Id = SupportsIndex | str
 
@@ -21,17 +21,19 @@ class Index(_core.Handle):
     replaced: int = 0
     """After `build` or `merge`, the number of rows that gave way to another with the same id."""
 
-    def get(self, ids: Id | Iterable[Id], /) -> Any:
+    def get(self, ids: Id | Iterable[Id], /, *, show: Show | None = None) -> Any:
         """The stored value of one id, or None: an array, a text, a set, or a dict of weights.
 
-        For several ids, a matrix with a row for each, or a list of texts, sets or dicts.
+        For several ids, a matrix with a row for each, or a list of texts, sets or dicts. With
+        `show`, a tuple of that and the attributes: a dict, or a list of them.
         """
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-            return self._value(ids)
-        values = list(map(self._required_value, ids))
-        if not values:
-            return self._no_values()
-        return np.array(values) if isinstance(values[0], np.ndarray) else values
+            return self._item(ids, show)
+        names = show if show is None or isinstance(show, str) else list(show)
+        items = [self._required_item(key, names) for key in ids]
+        if show is None:
+            return self._gathered(items)
+        return self._gathered([value for value, _ in items]), [shown for _, shown in items]
 
     def compact(
         self,
@@ -50,8 +52,13 @@ class Index(_core.Handle):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _required_value(self, key: Id) -> Any:
-        value = self._value(key)
-        if value is None:
+    def _required_item(self, key: Id, show: Show | None) -> Any:
+        item = self._item(key, show)
+        if item is None:
             raise Error("not_found", f"no item has the id {key}")
-        return value
+        return item
+
+    def _gathered(self, values: list[Any]) -> Any:
+        if not values:
+            return self._no_values()
+        return np.array(values) if isinstance(values[0], np.ndarray) else values

@@ -11,6 +11,10 @@ def into_rows(
 ) -> NDArray[Any]:
     """Short rows are masked, since no id is free to stand for "nothing"."""
     filled = np.arange(width) < counts[:, None]
+    if padding is None and flat.dtype.kind in "biu":
+        padding = 0
     rows = np.full(filled.shape, padding, flat.dtype)
-    rows[filled] = flat
-    return np.ma.MaskedArray(rows, ~filled)
+    rows[filled] = np.asarray(flat)
+    mask = ~filled
+    mask[filled] = np.ma.getmaskarray(flat)
+    return np.ma.MaskedArray(rows, mask)

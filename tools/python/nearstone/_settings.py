@@ -1,7 +1,7 @@
-"""The keyword arguments that say what an index holds and how it is laid out."""
+"""The keyword arguments that describe an index, and the columns of a table."""
 
-from collections.abc import Callable
-from typing import TypedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypedDict
 
 from . import _core
 
@@ -25,11 +25,37 @@ class Settings(TypedDict, total=False):
     seed: int
 
 
-def native(settings: Settings) -> _core.Settings:
-    known = Settings.__annotations__
-    for name in settings:
+class ValueColumns(TypedDict, total=False):
+    id_column: str | None
+    columns: str | Sequence[str] | None
+    text_column: str | None
+    set_column: str | None
+    latitude: str | None
+    longitude: str | None
+
+
+class Columns(ValueColumns, total=False):
+    types: Mapping[str, str | type] | None
+
+
+class BuildOptions(Settings, Columns):
+    pass
+
+
+# Text, or a tuple of the text and a value for each `?` in it.
+Where = str | tuple[Any, ...]
+Show = str | Iterable[str]
+
+
+def require_known(given: Iterable[str], options: type, what: str = "options for tables") -> None:
+    known = options.__annotations__
+    for name in given:
         if name not in known:
             raise TypeError(
-                f"unexpected keyword argument {name!r}; the settings are {', '.join(known)}"
+                f"unexpected keyword argument {name!r}; the {what} are {', '.join(known)}"
             )
+
+
+def native(settings: Settings) -> _core.Settings:
+    require_known(settings, Settings, "settings")
     return _core.Settings(**settings)
