@@ -146,7 +146,23 @@ def test_every_kind_of_index_is_grown_replaced_and_compacted_and_keeps_its_recal
     assert "| grown in sorted order, reopened | 1.000 at " in page
 
 
-@pytest.mark.parametrize("suite", ["dense", "spatial", "sets", "families", "writes"])
+def test_every_target_of_filters_gets_a_verdict_and_answers_are_full_in_every_kind(folder):
+    findings = run_suite("filters", folder, "--data", "tiny", "--peers", "pyarrow")
+    met = outcomes(findings["tiny"])
+    assert met["recall"] == [True] * 3
+    assert met["speed"] == [None] * 16  # zvec and LanceDB are not installed with the tests.
+    assert len(met["unused"]) == 3 and len(met["reading"]) == 8 and None not in met["reading"]
+    others = ("--data", "walk", "tiny-signs", "babble", "--sections", "recall", "speed", "reading")
+    findings = run_suite("filters", folder, *others, "--items", "1000")
+    for name in others[1:4]:
+        assert outcomes(findings[name]) == {"recall": [True, True]}
+    page = (folder / "filters.md").read_text()
+    assert "failed" not in page
+    for family in ("learned", "pstable", "kdtree", "bits", "minhash"):
+        assert f"recall asked of `{family}`" in page
+
+
+@pytest.mark.parametrize("suite", ["dense", "spatial", "sets", "families", "writes", "filters"])
 @pytest.mark.parametrize("option", ["--data", "--peers", "--sections"])
 def test_an_unknown_name_is_a_wrong_call(tmp_path, option, suite):
     done = run_bench(tmp_path, option, "nonesuch", suite=suite)

@@ -18,6 +18,7 @@ from .datasets import CACHE, Dataset
 from .dense.suite import Dense
 from .families.suite import Families
 from .field import Field, note
+from .filters.suite import Filters
 from .report import Report
 from .sets.suite import Sets
 from .spatial.suite import Spatial
@@ -31,6 +32,7 @@ SUITES: dict[str, Suite[Any]] = {
     "sets": Sets(),
     "families": Families(),
     "writes": Writes(),
+    "filters": Filters(),
 }
 # tools/dev lists here the packages that would not install, each with pip's reason.
 NOT_INSTALLED = CACHE / "not-installed.txt"

@@ -17,6 +17,7 @@ from .worker import WorkerError, scratch_folder
 @dataclass(frozen=True)
 class Outcome:
     output: str
+    errors: str
     seconds: float
     peak_bytes: int
 
@@ -47,4 +48,4 @@ def run_command(*arguments: str | Path, feed: Iterable[bytes] = ()) -> Outcome:
         if status := process.wait():
             raise WorkerError(f"{arguments[0]} ended with status {status}: {errors.read_text()}")
         seconds, peak_kib = usage.read_text().split()
-        return Outcome(output.read_text(), float(seconds), int(peak_kib) * 1024)
+        return Outcome(output.read_text(), errors.read_text(), float(seconds), int(peak_kib) * 1024)

@@ -21,6 +21,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "nearst
 QUERY_COUNT = 2000
 POINT_QUERY_COUNT = 100_000
 LEAST_ITEMS = 1000
+KDTREE_DIMENSIONS = 16  # Up to here nearstone takes a kdtree.
 HDF5_METRICS = {"euclidean": "euclidean", "angular": "cosine"}
 
 
@@ -54,6 +55,12 @@ class Dataset:
 
     def query_values(self) -> Any:
         return self.queries()
+
+    def has_points(self) -> bool:
+        return self.items().dtype.kind == "f" and not self.has_long_vectors()
+
+    def has_long_vectors(self) -> bool:
+        return self.items().dtype.kind == "f" and self.items().shape[1] > KDTREE_DIMENSIONS
 
     def extent(self) -> str:
         count, width = self.items().shape

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import cycle, permutations
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,22 @@ def clock_calls(
         if marks[-1] > end:
             break
     return np.diff(marks)
+
+
+def clock_turns(
+    searches: Sequence[Callable[[Any], object]], inputs: Sequence[Any], seconds: float
+) -> NDArray[np.float64]:
+    """The searches take each input in turn, so that the machine's noise meets all alike.
+
+    A row has their times for one input. Every order of the searches comes equally often.
+    """
+    rows, remaining, end = [], cycle(inputs), time.perf_counter() + seconds
+    while True:
+        for order, queries in zip(permutations(range(len(searches))), remaining, strict=False):
+            taken = {turn: clock_calls(searches[turn], [queries], 0)[0] for turn in order}
+            rows.append([taken[turn] for turn in sorted(taken)])
+        if time.perf_counter() > end:
+            return np.array(rows)
 
 
 def device_reads(folder: Path) -> int:

@@ -2,76 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
-import math
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import OURS
-from ..datasets import Dataset, Vectors
+from ..datasets import Vectors
 from ..worker import CORES
-
-K = 10
-Search = Callable[[Vectors], Any]
-
-
-@dataclass
-class Contender:
-    """One index. `effort`, a whole number, buys recall; `variants` are further query settings."""
-
-    folder: Path
-    metric: str
-    count: int
-    dimensions: int
-    _: KW_ONLY
-    radius: float | None = None  # In place of K; only nearstone and the peers on bits heed it.
-
-    library: ClassVar[str]
-    efforts: ClassVar[tuple[int, int]] = (K, 1024)
-    variants: ClassVar[tuple[int, ...]] = (0,)
-    # The processor time after which a setting's recall is judged on the queries answered so far.
-    patience: ClassVar[float] = math.inf
-
-    @property
-    def cosine(self) -> bool:
-        return self.metric == "cosine"
-
-    @property
-    def lists(self) -> int:
-        """Inverted lists for an IVF index: the low end of faiss's guideline, 4√n."""
-        return min(int(4 * math.sqrt(self.count)), self.count // 40)
-
-    def efforts_of(self, variant: int) -> tuple[int, int]:
-        return self.efforts
-
-    def load_library(self) -> None:
-        """Called first, so that importing counts as neither time nor memory."""
-        importlib.import_module(self.library)
-
-    def build(self, items: Vectors) -> None:
-        raise NotImplementedError
-
-    def open(self, memory: int | None) -> None:
-        """`memory` is set in disk mode only."""
-        raise NotImplementedError
-
-    def single(self, effort: int, variant: int) -> Search:
-        """A function from one query to whatever the library returns."""
-        raise NotImplementedError
-
-    def batch(self, effort: int, variant: int) -> Search:
-        """A function from a matrix of queries, on one thread."""
-        search = self.single(effort, variant)
-        return lambda queries: [search(query) for query in queries]
-
-    def ids(self, result: Any) -> Any:
-        """The ids in a result of `single`; not timed."""
-        return result
+from .contender import Contender, Entry, K, Search
 
 
 class Nearstone(Contender):
@@ -84,8 +24,10 @@ class Nearstone(Contender):
     def build(self, items: Vectors) -> None:
         import nearstone
 
+        settings: dict[str, Any] = {"metric": self.metric, "family": self.family}
+        attributes = dict(self.attributes) or None
         nearstone.build(
-            self.folder, items, metric=self.metric, family=self.family, threads=CORES
+            self.folder, items, attributes=attributes, threads=CORES, **settings
         ).close()
 
     def open(self, memory: int | None) -> None:
@@ -107,8 +49,10 @@ class Nearstone(Contender):
     batch = single
 
 
+@dataclass
 class Zvec(Contender):
     library = "zvec"
+    settings: dict[str, float] = field(default_factory=dict, kw_only=True)  # For its process.
 
     def index_param(self, zvec: Any, metric: Any) -> Any:
         raise NotImplementedError
@@ -116,28 +60,34 @@ class Zvec(Contender):
     def query_param(self, zvec: Any, effort: int, variant: int) -> Any:
         raise NotImplementedError
 
+    def scalar_fields(self, zvec: Any) -> list[Any] | None:
+        return None
+
     def build(self, items: Vectors) -> None:
         import zvec
 
         # Unit vectors rank alike under l2, which every quantiser of zvec supports.
         unit = self.cosine and np.allclose(np.linalg.norm(items[:1000], axis=1), 1, atol=1e-4)
         metric = zvec.MetricType.COSINE if self.cosine and not unit else zvec.MetricType.L2
-        field = zvec.VectorSchema(
+        vectors = zvec.VectorSchema(
             "v", zvec.DataType.VECTOR_FP32, self.dimensions, self.index_param(zvec, metric)
         )
-        collection = zvec.create_and_open(
-            str(self.folder), zvec.CollectionSchema("bench", vectors=field)
-        )
+        schema = zvec.CollectionSchema("bench", self.scalar_fields(zvec), vectors)
+        collection = zvec.create_and_open(str(self.folder), schema)
+
+        def doc(row: int) -> Any:
+            fields = {name: int(values[row]) for name, values in self.attributes.items()}
+            return zvec.Doc(str(row), vectors={"v": items[row]}, fields=fields)
+
         for start in range(0, len(items), 1024):
-            rows = enumerate(items[start : start + 1024], start)
-            collection.insert([zvec.Doc(str(row), vectors={"v": vector}) for row, vector in rows])
+            collection.insert([doc(row) for row in range(len(items))[start : start + 1024]])
         collection.optimize(zvec.OptimizeOption(concurrency=CORES))
         collection.close()
 
     def open(self, memory: int | None) -> None:
         import zvec
 
-        zvec.init(query_threads=1)
+        zvec.init(query_threads=1, **self.settings)
         self.collection = zvec.open(str(self.folder), zvec.CollectionOption(read_only=True))
 
     def single(self, effort: int, variant: int) -> Search:
@@ -258,7 +208,7 @@ class Lance(Contender):
         import pyarrow
 
         vectors = pyarrow.FixedSizeListArray.from_arrays(items.reshape(-1), self.dimensions)
-        rows = pyarrow.table({"id": np.arange(len(items)), "vector": vectors})
+        rows = pyarrow.table({"id": np.arange(len(items)), "vector": vectors, **self.attributes})
         table = lancedb.connect(self.folder).create_table("bench", rows)
         distance = "cosine" if self.cosine else "l2"
         table.create_index("vector", config=self.config(lancedb.index, distance))
@@ -268,14 +218,14 @@ class Lance(Contender):
 
         self.table = lancedb.connect(self.folder).open_table("bench")
 
-    def single(self, effort: int, variant: int) -> Search:
-        def search(vector: Vectors) -> Any:
-            # Row numbers equal our ids, so no column has to be fetched.
-            query = self.table.search(vector).limit(K).select(["_distance"]).with_row_id(True)
-            query = self.tune(query, effort)
-            return (query.refine_factor(variant) if variant else query).to_arrow()
+    def query(self, vectors: Vectors, effort: int, variant: int) -> Any:
+        # Row numbers equal our ids, so no column has to be fetched.
+        query = self.table.search(vectors).limit(K).select(["_distance"]).with_row_id(True)
+        query = self.tune(query, effort)
+        return query.refine_factor(variant) if variant else query
 
-        return search
+    def single(self, effort: int, variant: int) -> Search:
+        return lambda vector: self.query(vector, effort, variant).to_arrow()
 
     def ids(self, result: Any) -> Any:
         return result["_rowid"].to_numpy()
@@ -458,19 +408,6 @@ class RabitqIvf(Contender):
         )[0]
 
     single = batch
-
-
-@dataclass(frozen=True)
-class Entry:
-    make: Callable[..., Contender]
-    # "persistent" and "memory" run warm and "disk" in disk mode; "ours" runs in both.
-    group: str
-    exact: bool = False
-    # The Python environment that holds it: diskannpy pins an old NumPy.
-    environment: str = "bench"
-
-    def on(self, folder: Path, dataset: Dataset, radius: float | None = None) -> Contender:
-        return self.make(folder, dataset.metric, *dataset.items().shape, radius=radius)
 
 
 CONTENDERS = {

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
 
 from .. import OURS
 from ..field import Field, Figures, note
 from ..files import read_json
 from ..truth import Truth
 from ..worker import Worker
-from .contenders import Entry
-from .host import Host, build_report_path, index_folder
+from .contender import Entry
+from .host import Host, build_report_path, index_folder, sweep_path
 
 
 @dataclass(kw_only=True)
@@ -26,6 +27,12 @@ class DenseField(Field):
     @cached_property
     def truth(self) -> Truth:
         return Truth(self.dataset)
+
+    def folder(self, name: str) -> Path:
+        return index_folder(self.contenders[name].index or name, self.dataset)
+
+    def sweep_file(self, name: str) -> Path:
+        return sweep_path(self.folder(name))
 
     def group_members(self, *groups: str) -> list[str]:
         return [name for name, entry in self.contenders.items() if entry.group in groups]
@@ -42,7 +49,7 @@ class DenseField(Field):
 
     def cached_report(self, name: str) -> Figures | None:
         """Our index is built in every run, since the code may have changed."""
-        path = build_report_path(index_folder(name, self.dataset))
+        path = build_report_path(self.folder(name))
         return None if name == OURS else read_json(path)
 
     def build(self, name: str, method: str = "build") -> Figures:

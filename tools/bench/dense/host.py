@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ..datasets import CACHE, QUERY_COUNT, Dataset, Vectors
 from ..files import write_json
 from ..meters import MemoryWatch, clock_calls, device_reads, latency, measure_build, proc_field
 from ..worker import release_of, scratch_folder
-from .contenders import Entry
+from .contender import Entry
 
 PASS_SECONDS = 0.5
 LEAST_QUERIES = 100
@@ -30,7 +31,7 @@ class Host:
 
     def __init__(self, name: str, entry: Entry, dataset: Dataset, radius: float | None) -> None:
         self.dataset, self.queries = dataset, dataset.queries()
-        self.folder = index_folder(name, dataset)
+        self.folder = index_folder(entry.index or name, dataset)
         self.contender = entry.on(self.folder, dataset, radius)
         self.stored_sample = np.array(
             dataset.items()[:: max(len(dataset.items()) // QUERY_COUNT, 1)]
@@ -42,8 +43,9 @@ class Host:
 
     def build(self) -> dict[str, float]:
         """Builds the cached index anew. Its report is written last, and marks it as whole."""
-        for stale in (build_report_path(self.folder), sweep_path(self.folder)):
-            stale.unlink(missing_ok=True)
+        build_report_path(self.folder).unlink(missing_ok=True)
+        for stale in self.folder.parent.glob(f"{self.folder.name}.*sweep.json"):
+            stale.unlink()
         report = self.build_in(self.folder)
         write_json(build_report_path(self.folder), report)
         return report
@@ -71,9 +73,12 @@ class Host:
         return release_of(self.contender.library)
 
     def answers(self, effort: int, variant: int, count: int) -> list[list[int]]:
+        return self.answers_to(self.queries[:count], effort, variant)
+
+    def answers_to(self, queries: Iterable[Any], effort: int, variant: int) -> list[list[int]]:
         search, answers = self.contender.single(effort, variant), []
         end = time.process_time() + self.contender.patience
-        for query in self.queries[:count]:
+        for query in queries:
             answers.append(np.ravel(self.contender.ids(search(query))).tolist())
             if len(answers) >= LEAST_QUERIES and time.process_time() > end:
                 break
@@ -111,13 +116,18 @@ class Host:
         return float(len(queries) / clock_calls(search, self.rounds([queries]), seconds).mean())
 
 
+def as_file_name(name: str) -> str:
+    return re.sub(r"\W+", "-", name)
+
+
 def index_folder(name: str, dataset: Dataset) -> Path:
-    return CACHE / "indexes" / dataset.name / re.sub(r"\W+", "-", name)
+    return CACHE / "indexes" / dataset.name / as_file_name(name)
 
 
 def build_report_path(index: Path) -> Path:
     return index.with_suffix(".json")
 
 
-def sweep_path(index: Path) -> Path:
-    return index.with_suffix(".sweep.json")
+def sweep_path(index: Path, *parts: str) -> Path:
+    """`parts` tell the sweeps of one index apart."""
+    return index.with_suffix(".".join(["", *map(as_file_name, parts), "sweep.json"]))

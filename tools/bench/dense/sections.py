@@ -15,9 +15,9 @@ from ..plots import Curve, Plot
 from ..report import Finding, Verdict, mebibytes, table
 from ..targets import PROMISED_RECALLS
 from ..worker import CORES, scratch_folder
-from .contenders import K
+from .contender import K
 from .field import DenseField
-from .host import LEAST_QUERIES, index_folder
+from .host import LEAST_QUERIES
 from .speed import Timing, Timings, time_on_disk, time_warm
 
 BUDGET_MIB = 64
@@ -53,7 +53,7 @@ def recall_promise(field: DenseField) -> Finding:
 
     field.built("ours")
     truth, recalls = field.truth, {}
-    with nearstone.open(index_folder(OURS, field.dataset)) as index:
+    with nearstone.open(field.folder(OURS)) as index:
         for k, asked in product(PROMISED_KS, PROMISED_RECALLS):
             singly = [index.search(query, k, recall=asked).ids for query in truth.queries]
             batched = map(np.ma.compressed, index.search(truth.queries, k, recall=asked).ids)

@@ -51,7 +51,7 @@ def make_plan(field: DenseField, name: str, worker: Worker) -> Plan:
         return float(worker.call("time_single", *arguments)["rate"])
 
     for target in sorted(field.recalls, reverse=True):
-        candidates = sweep.candidates(target)
+        candidates = list(sweep.candidates(target))
         if not plan and field.contenders[name].group != "memory":
             # The deepest search goes first, and loads all that a lazily opened index will need.
             for setting in candidates:

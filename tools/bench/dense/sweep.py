@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from ..effort import least_effort
 from ..files import read_json, write_json
 from ..worker import Worker
-from .contenders import K
+from .contender import K
 from .field import DenseField
-from .host import LEAST_QUERIES, index_folder, sweep_path
+from .host import LEAST_QUERIES
 
 # A slow contender's recall is measured on as many queries as it answers in this time.
 SECONDS_A_SETTING = 2.0
@@ -31,9 +32,8 @@ class Sweep:
 
     def __init__(self, field: DenseField, name: str, worker: Worker) -> None:
         self.worker, self.truth, self.radius = worker, field.truth, field.radius
-        folder = index_folder(name, field.dataset)
-        self.path = sweep_path(folder)
-        self.contender = field.contenders[name].on(folder, field.dataset)
+        self.path = field.sweep_file(name)
+        self.contender = field.contenders[name].on(field.folder(name), field.dataset)
         self.known = read_json(self.path) or {"queries": self.affordable_queries(), "recalls": {}}
         self.query_count: int = self.known["queries"]
 
@@ -43,24 +43,23 @@ class Sweep:
         rate: float = self.worker.call("time_single", *cheapest)["rate"]
         return min(len(self.truth.queries), max(LEAST_QUERIES, int(rate * SECONDS_A_SETTING)))
 
+    def key(self, effort: int, variant: int) -> str:
+        within = "" if self.radius is None else f", radius {self.radius}"
+        return f"effort {effort}, variant {variant}{within}"
+
     def recall(self, effort: int, variant: int) -> float:
         recalls: dict[str, float] = self.known["recalls"]
-        key = f"effort {effort}, variant {variant}"
-        if self.radius is not None:
-            key += f", radius {self.radius}"
-        if key not in recalls:
+        if (key := self.key(effort, variant)) not in recalls:
             answers = self.worker.call("answers", effort, variant, self.query_count)
             recalls[key] = self.truth.recall(answers, K, self.radius)
             write_json(self.path, self.known)
         return recalls[key]
 
-    def candidates(self, target: float) -> list[Setting]:
+    def candidates(self, target: float) -> Iterator[Setting]:
         """The cheapest setting of each variant that reaches the target."""
-        settings = []
         for variant in self.contender.variants:
             recall_at = partial(self.recall, variant=variant)
             lowest, highest = efforts = self.contender.efforts_of(variant)
             effort = least_effort(recall_at, efforts, target) if lowest <= highest else None
             if effort is not None:
-                settings.append(Setting(effort, variant, recall_at(effort)))
-        return settings
+                yield Setting(effort, variant, recall_at(effort))

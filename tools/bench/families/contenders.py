@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 
 from .. import OURS
 from ..datasets import Vectors
-from ..dense.contenders import Contender, Entry, K, Nearstone, Search, faiss_on_one_thread
+from ..dense.contender import Contender, Entry, K, Search
+from ..dense.contenders import Nearstone, faiss_on_one_thread
 
 TRAINING_ITEMS = 20_000
 PATIENCE = 1.0  # The deepest settings of these sweeps are hundreds of times slower than the first.

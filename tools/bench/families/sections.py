@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ..dense.contenders import K
+from ..dense.contender import K
 from ..dense.field import DenseField
 from ..dense.host import RADIUS_QUERIES
 from ..dense.sections import SPEED_COLUMNS, judge_speed, speed_finding

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from .. import OURS
 from ..datasets import Vectors
-from ..dense.contenders import Contender, Entry, LanceIvfRq, Nearstone, ZvecHnsw
+from ..dense.contender import Contender, Entry
+from ..dense.contenders import LanceIvfRq, Nearstone, ZvecHnsw
 from ..worker import CORES
 
 Ids = NDArray[np.uint64]

@@ -18,7 +18,6 @@ from .field import BATCH, WritesField
 from .scribe import Job, Scribe
 from .stages import WRITTEN_SHARE
 
-KDTREE_DIMENSIONS = 16  # Up to here nearstone takes a kdtree, which the peers lack.
 OPERATIONS = {"insert": "inserts", "replace": "replacements", "delete": "deletes"}
 JOBS = [
     Job(operation, batch, sync)
@@ -55,8 +54,7 @@ def thorough_rows(field: WritesField, workers: dict[str, Worker]) -> Iterator[li
 
 
 def rates(field: WritesField) -> Finding | None:
-    items = field.dataset.items()
-    if items.dtype.kind != "f" or items.shape[1] <= KDTREE_DIMENSIONS:
+    if not field.dataset.has_long_vectors():
         return None
     stored, names, workers = field.stages.sample(), [OURS, *field.chosen_peers], {}
     turns = [(name, job) for job in JOBS for name in names if name in ABLE_TO_SYNC or not job.sync]

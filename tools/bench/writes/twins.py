@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import time
-from itertools import cycle
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..datasets import Dataset
 from ..field import Figures
-from ..meters import folder_bytes
+from ..meters import clock_turns, folder_bytes
 from ..promise import Answer, K, answers_in
 from ..sets.corpus import Corpus
 from ..sets.suite import RADIUS
@@ -122,17 +122,7 @@ class Twins:
         return [answer for result in found for answer in answers_in(result)]
 
     def race(self, recalls: dict[str, float | None], seconds: float) -> Figures:
-        """The twins answer each batch in turn, so that the machine's noise meets both alike."""
-        shares: list[float] = []
-        fresh_rates, end = [], time.perf_counter() + seconds
-        for batch in cycle(self.batches):
-            taken = {}
-            for twin in ("aged", "fresh") if len(shares) % 2 else ("fresh", "aged"):
-                start = time.perf_counter()
-                self.search(twin, recalls[twin], batch)
-                taken[twin] = time.perf_counter() - start
-            shares.append(taken["fresh"] / taken["aged"])
-            fresh_rates.append(len(batch) / taken["fresh"])
-            if len(shares) % 2 == 0 and time.perf_counter() > end:
-                break
-        return {"share": median(shares), "fresh_rate": median(fresh_rates)}
+        searches = [partial(self.search, twin, recalls[twin]) for twin in ("aged", "fresh")]
+        aged, fresh = clock_turns(searches, self.batches, seconds).T
+        sizes = np.resize([len(batch) for batch in self.batches], len(fresh))
+        return {"share": median(fresh / aged), "fresh_rate": median(sizes / fresh)}

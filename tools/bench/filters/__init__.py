@@ -1,0 +1,1 @@
+"""Filtered searches, the cost of attributes, and reading files."""
