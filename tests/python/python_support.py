@@ -89,8 +89,17 @@ def contents(index):
     """A dict from id to value, with vectors as lists."""
     return {
         key: value
-        for ids, values in index.export()
+        for ids, values, _ in index.export()
         for key, value in zip(ids.tolist(), plain(values), strict=True)
+    }
+
+
+def attributes_of(index):
+    """A dict from id to the dict of that item's attributes."""
+    return {
+        key: row
+        for ids, _, rows in index.export()
+        for key, row in zip(ids.tolist(), rows, strict=True)
     }
 
 

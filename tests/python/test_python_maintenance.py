@@ -100,7 +100,7 @@ def test_an_export_keeps_to_one_state_and_may_feed_its_own_index(tmp_path):
         parts = index.export()
         index.delete(range(1000))
         index.compact(type="float16")
-        assert index.add((ids, -values) for ids, values in parts).added == 1000
+        assert index.add((ids, -values) for ids, values, _ in parts).added == 1000
         assert index.get(range(3000)).tolist() == (-ITEMS).astype(np.float16).tolist()
         assert list(parts) == []
 

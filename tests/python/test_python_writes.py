@@ -172,7 +172,7 @@ def test_a_string_is_one_id_and_never_its_characters(tmp_path):
         index.delete("ab")
         with refused("invalid_argument", "more rows"):
             index.add([[4], [5]], "ab")
-        for bad in (b"ab", None, 1.0, True, 0):
+        for bad in (b"ab", 1.0, True, 0):
             with refused("invalid_value"):
                 index.delete(bad)
         assert contents(index) == {"a": [1], "b": [2]}

@@ -101,6 +101,8 @@ const char* content_of(const ArrowColumn& column) {
     case Kind::natural: return "integers";
     case Kind::real:
     case Kind::decimal: return "reals";
+    case Kind::string:
+    case Kind::string_view: return "strings";
     case Kind::runs: return content_of(column.children()[1]);
     default: break;
   }

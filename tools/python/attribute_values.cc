@@ -72,6 +72,15 @@ std::vector<std::string> to_list(nb::handle object) {
   return texts;
 }
 
+nb::object as_built_in(nb::handle object) {
+  try {
+    return nb::module_::import_("nearstone._cells").attr("plain")(object);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_ValueError)) throw;
+    throw Error(Errc::invalid_value, nb::str(error.value()).c_str());
+  }
+}
+
 nb::object datetime_of(Timestamp time) {
   const sys_days midnight = floor<days>(time);
   const year_month_day date(midnight);
@@ -117,7 +126,7 @@ Value to_value(nb::handle object) {
   if (PyList_Check(source) || PyTuple_Check(source) || PyAnySet_Check(source)) {
     return to_list(object);
   }
-  const nb::object plain = nb::module_::import_("nearstone._cells").attr("plain")(object);
+  const nb::object plain = as_built_in(object);
   if (plain.is(object)) {
     refuse(object,
            " is no number, boolean, time, string or list of strings; convert it, or leave it out");

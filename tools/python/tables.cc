@@ -73,7 +73,8 @@ class Mapper {
   Mapper(const Settings& settings, std::string_view /*pending*/)
       : target_{.metric = settings.metric,
                 .type = mapping::implied_type(settings),
-                .dimensions = settings.dimensions} {}
+                .dimensions = settings.dimensions},
+        id_type_(settings.id_type) {}
 
   Mapper(const Handle& handle, std::string_view pending) {
     Info info = handle.use(std::mem_fn(&Index::info));
@@ -93,8 +94,10 @@ class Mapper {
     std::vector<mapping::ColumnFacts> facts;
     for (const auto& [name, content] : columns) facts.push_back(facts_of(name, content));
     target_.purpose = purpose;
-    const mapping::Place place{purpose == Purpose::attributes ? "attributes=" : "the table"};
+    const mapping::Place place{purpose == Purpose::attributes ? "the table of attributes"
+                                                              : "the table"};
     Roles roles = choose_roles(facts, mapping::RecordKind::table_row, options, target_, place);
+    if (!roles.id_type) roles.id_type = id_type_;
     if (is_open_) learn(roles.mapping);
     return roles;
   }
@@ -118,7 +121,8 @@ class Mapper {
   }
 
   mapping::Target target_;
-  bool is_open_ = true;
+  std::optional<IdType> id_type_;  // If the caller stated it.
+  bool is_open_ = true;            // The index has no mapping.
   bool may_store_ = true;
 };
 

@@ -90,9 +90,9 @@ class Batch {
 
   void update(const Updates& updates) {
     all_or_nothing([&](const auto& take) {
-      updates.for_each(rows_, [&](std::span<const Id> ids, auto attributes) {
+      updates.for_each(updates_, [&](std::span<const Id> ids, auto attributes) {
         take([&](WriteBatch& batch) { batch.update(ids, attributes); });
-        rows_ += ids.size();
+        updates_ += ids.size();
       });
     });
   }
@@ -190,7 +190,9 @@ class Batch {
   Layout layout_;  // Nothing else can write meanwhile.
   Dependent<WriteBatch> batch_;
   State state_ = State::idle;
+  // The library counts each over the whole batch.
   std::uint64_t rows_ = 0;
+  std::uint64_t updates_ = 0;
   std::string mapping_;
   std::optional<WriteSummary> summary_;
 };

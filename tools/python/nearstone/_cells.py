@@ -1,5 +1,6 @@
 """Reads the columns of NumPy, pandas, Arrow and plain Python a slice at a time."""
 
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import cache
@@ -15,6 +16,8 @@ from ._error import Error, RowError
 Cells = ArrowCells | NDArray[Any] | list[Any]
 Content = Literal["nothing", "text", "integers", "reals", "lists", "truths"]
 
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})([.,][0-9]{1,30})?([eE][-+]?[0-9]{1,3})?")
+SAMPLE_ROWS = 32
 CONTENT_OF_KIND: dict[str, Content] = {
     "b": "truths",
     "i": "integers",
@@ -35,7 +38,7 @@ def is_arrow(value: Any) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """An attribute's value as a built-in type, or else `value` itself."""
+    """An attribute's value as a built-in type, or else `value` itself. It may raise ValueError."""
     if isinstance(value, np.datetime64):
         return _in_microseconds(np.array([value])).item()
     if value is np.ma.masked or _is_pandas_null(value):
@@ -113,7 +116,7 @@ def as_attribute(cells: Cells) -> Cells:
     if kind == "M":
         try:
             return _in_microseconds(np.asarray(cells))
-        except Error:
+        except ValueError:
             return listed(cells)  # One by one, the error names the row.
     if kind == "u" and cells.max(initial=0) >= 2**63:
         return listed(cells)
@@ -124,9 +127,11 @@ def as_attribute(cells: Cells) -> Cells:
 def content_of(column: Any) -> Content:
     """By its type, or for Python objects by the first that is not missing."""
     if isinstance(column, ArrowCells):
-        return column.content
+        return _content_of_strings(column) if column.content == "strings" else column.content
     dtype = column.dtype
-    if dtype.kind != "O" or dtype.name in ("category", "str", "string"):
+    if dtype.kind == "U" or dtype.name in ("str", "string"):
+        return _content_of_strings(column)
+    if dtype.kind != "O" or dtype.name == "category":
         return CONTENT_OF_KIND.get(dtype.kind, "text")
     for cell in column:
         if isinstance(cell, list | tuple | np.ndarray):
@@ -137,8 +142,19 @@ def content_of(column: Any) -> Content:
                 return "truths"
             if isinstance(cell, Real | Decimal):
                 return "integers" if isinstance(cell, Integral) else "reals"
-            return "text"
+            return _content_of_strings(column) if isinstance(cell, str) else "text"
     return "nothing"
+
+
+def spells_number(cell: Any) -> bool:
+    """Codes such as 007 do not."""
+    return isinstance(cell, str) and NUMBER.fullmatch(cell) is not None
+
+
+def _content_of_strings(column: Any) -> Content:
+    """One bad cell in a CSV file makes strings of a column, which must not leave the vector."""
+    sample = [cell for cell in each(sliced(column, 0, SAMPLE_ROWS)) if not is_missing(cell)]
+    return "reals" if 2 * sum(map(spells_number, sample)) > len(sample) else "text"
 
 
 def is_missing(cell: Any) -> bool:
@@ -169,5 +185,5 @@ def _in_microseconds(times: NDArray[Any]) -> NDArray[Any]:
     if times.dtype != "datetime64[ns]" and np.can_cast(times.dtype, "datetime64[us]"):
         years = times[~np.isnat(times)].astype("datetime64[Y]").astype(np.int64) + 1970
         if ((years < 1) | (years > 9999)).any():
-            raise Error("invalid_value", "it lies outside the years 1 to 9999; check its unit")
+            raise ValueError("it lies outside the years 1 to 9999; check its unit")
     return np.require(times, "datetime64[us]", ["C_CONTIGUOUS", "ALIGNED"])

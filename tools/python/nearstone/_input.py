@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._attributes import with_attributes
-from ._cells import is_arrow
-from ._core import ArrowStream, Converted, Purpose
+from ._core import Converted, Purpose
 from ._error import Error, RowError, counting_rows, refusal, shown
 from ._forms import (
     Expectation,
@@ -25,7 +24,7 @@ from ._forms import (
 )
 from ._numbers import Rows, in_final_form, readable
 from ._pieces import Piece, converted, slices, stacked, with_ids
-from ._table_pieces import table_pieces, vectors_in
+from ._table_pieces import columns_of_vectors, table_pieces, vectors_in
 from ._tables import Tables, is_table
 
 
@@ -127,10 +126,8 @@ class _Cutter:
         if expected.is_ids_rows_and_attributes(source):
             return self.joined(*source)
         _refuse_unreadable(source)
-        if expected.form in ("vector", "any") and is_arrow(source):
-            chunks = list(ArrowStream(source))
-            if chunks and chunks[0].content == "lists":
-                return chain.from_iterable(vectors_in(chunk, expected) for chunk in chunks)
+        if expected.form in ("vector", "any") and (chunks := columns_of_vectors(source)):
+            return chain.from_iterable(vectors_in(chunk, expected) for chunk in chunks)
         source = shaped(source)
         if holds_numbers(source):
             if len(source.shape) != 2 and expected.form not in ("text", "set"):

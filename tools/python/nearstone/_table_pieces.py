@@ -10,8 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._attributes import run_in
-from ._cells import as_numbers, each, in_column, is_missing, listed, sliced
-from ._core import Purpose, Roles
+from ._cells import (
+    as_numbers,
+    by_position,
+    content_of,
+    each,
+    in_column,
+    is_arrow,
+    is_missing,
+    listed,
+    sliced,
+    spells_number,
+)
+from ._core import ArrowStream, Purpose, Roles
 from ._error import RowError, shown
 from ._forms import Expectation, rank
 from ._numbers import PIECE_ROWS, rows_per_piece
@@ -34,6 +45,19 @@ def table_pieces(
             )
             start = stop
         del table  # Or two batches would be held while the next is read.
+
+
+def columns_of_vectors(source: Any) -> list[Any]:
+    """The chunks of `source` if it is a column with a vector in each cell, and else none."""
+    if is_arrow(source):
+        chunks = list(ArrowStream(source))
+        return chunks if chunks and chunks[0].content == "lists" else []
+    is_column = isinstance(source, np.ndarray) or hasattr(type(source), "iloc")
+    if not (is_column and source.ndim == 1 and source.dtype == object and len(source)):
+        return []
+    column = by_position(source)
+    holds_lists = isinstance(column[0], list | np.ndarray) and content_of(column[:1]) == "lists"
+    return [column] if holds_lists else []
 
 
 def vectors_in(column: Any, expected: Expectation) -> Iterator[Piece]:
@@ -105,9 +129,16 @@ def _numbers(table: Table, position: int, start: int, stop: int) -> NDArray[Any]
     if numbers is not None and numbers.ndim == 1:
         return numbers
     objects = listed(cells)
-    for place, cell in enumerate(objects):
-        if not (isinstance(cell, Real | Decimal | np.bool_) or is_missing(cell)):
-            raise in_column(table.names[position], RowError(f"{shown(cell)} is no number", place))
+    is_sound = [isinstance(cell, Real | Decimal | np.bool_) or is_missing(cell) for cell in objects]
+    if not all(is_sound):
+        # Among strings that spell numbers, one that does not is what made strings of them.
+        place = min(range(len(objects)), key=lambda i: (is_sound[i], spells_number(objects[i])))
+        name = table.names[position]
+        cause = (
+            f"{shown(objects[place])} is no number; make the column numeric, or make it an "
+            f"attribute with types={{{name!r}: 'string'}}"
+        )
+        raise in_column(name, RowError(cause, place))
     return np.array([np.nan if is_missing(cell) else float(cell) for cell in objects])
 
 

@@ -53,6 +53,8 @@ class Tables:
         self._index, self._pending = index, pending
         self._options = {name: value for name, value in options.items() if value is not None}
         if "types" in self._options:
+            if not isinstance(options["types"], Mapping):
+                raise TypeError("types takes a dict such as {'zip': 'string'}")
             self._options["types"] = [
                 (name, getattr(kind, "__name__", kind)) for name, kind in options["types"].items()
             ]
