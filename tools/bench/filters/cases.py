@@ -109,7 +109,7 @@ class Workload:
         if case.equality:
             return random.integers(self.count // kept, size=(len(self.queries), 1)) + np.arange(2)
         first = random.integers(self.count - kept + 1, size=(len(self.queries), 1))
-        return np.hstack([first, first + kept]) * SPACING
+        return np.hstack([first * SPACING, (first + kept) * SPACING])
 
 
 def as_text(case: Case, low: int, high: int) -> str:

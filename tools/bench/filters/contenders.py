@@ -20,6 +20,8 @@ from .cases import Case, as_bound, as_text
 
 # LanceDB advises a bitmap for few distinct values, and else a BTree.
 BITMAP_VALUES = 1000
+ZVEC_SCANS_BELOW = 0.1  # Its default.
+NEVER_SCANNING, UNINDEXED = "zvec HNSW, never scanning", "zvec HNSW, ranges unindexed"
 
 
 class Filtering(Contender):
@@ -94,7 +96,7 @@ class Lance(Filtering, dense.Lance):
 
 
 class LanceIvfRq(Lance, dense.LanceIvfRq):
-    variants = (0, 4)
+    pass
 
 
 class LanceHnswSq(Lance, dense.LanceHnswSq):
@@ -118,11 +120,17 @@ def zvec_peer(index: str, kind: type[Zvec], scan_below: float, look_up_below: fl
 # Within a library, those that are never very slow come first, and bound the sweeps of the others.
 CONTENDERS = {
     OURS: Entry(Nearstone, "ours", index=f"{OURS} with attributes"),
-    "zvec HNSW": zvec_peer("zvec HNSW uint8", ZvecHnsw, 0.1, 1),
-    "zvec HNSW, never scanning": zvec_peer("zvec HNSW uint8", ZvecHnsw, 0, 1),
-    "zvec HNSW, ranges unindexed": zvec_peer("zvec HNSW uint8", ZvecHnsw, 0.1, 0),
+    "zvec HNSW": zvec_peer("zvec HNSW uint8", ZvecHnsw, ZVEC_SCANS_BELOW, 1),
+    NEVER_SCANNING: zvec_peer("zvec HNSW uint8", ZvecHnsw, 0, 1),
+    UNINDEXED: zvec_peer("zvec HNSW uint8", ZvecHnsw, ZVEC_SCANS_BELOW, 0),
     "zvec IVF-RaBitQ": zvec_peer("zvec IVF-RaBitQ", ZvecIvfRabitq, 0, 1),
     "LanceDB IVF_HNSW_SQ": peer("LanceDB IVF_HNSW_SQ", LanceHnswSq),
     "LanceDB IVF_RQ": peer("LanceDB IVF_RQ", LanceIvfRq),
 }
 LIBRARIES = ("zvec", "LanceDB")
+
+
+def suits(name: str, case: Case) -> bool:
+    """Elsewhere these two do just what the plain HNSW does."""
+    differs = {NEVER_SCANNING: case.share < ZVEC_SCANS_BELOW, UNINDEXED: not case.equality}
+    return differs.get(name, True)

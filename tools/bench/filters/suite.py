@@ -23,7 +23,7 @@ from .field import FilterField
 from .promise import recall_promise
 from .unused import unused
 
-PASS_SECONDS, QUICK_PASS_SECONDS = 0.25, 0.01
+PASS_SECONDS, QUICK_PASS_SECONDS = 0.5, 0.005
 FILE_BYTES, QUICK_FILE_BYTES = 100_000_000, 2_000_000
 MOST_ITEMS, MOST_CLASSIC_ITEMS, QUICK_ITEMS = 250_000, 100_000, 20_000
 RECIPES = (

@@ -24,7 +24,7 @@ from .field import FilterField
 
 MOST_COST = 0.03
 # Where an index happens to lie in memory shifts its speed, so each pass has a new process.
-PASSES, QUERIES_A_TURN, SECONDS_FACTOR = 5, 100, 8
+PASSES, QUERIES_A_TURN, SECONDS_FACTOR = 5, 100, 4
 PLAIN = Entry(contenders.Nearstone, "ours")
 
 

@@ -16,11 +16,11 @@ from ..files import write_json
 from ..report import Finding, table
 from ..worker import Worker
 from .cases import CASES
-from .contenders import LIBRARIES
+from .contenders import LIBRARIES, suits
 from .field import FilterField
 
 # A setting that takes so many times the work of its library's best so far is not swept.
-HOPELESS, TRIAL_SECONDS = 2.5, 0.05
+HOPELESS, BEYOND_NOISE, TRIAL_SECONDS = 2.5, 10, 0.03
 WAYS = {
     "changing": "Single queries, each with another filter",
     "repeated": "Single queries with one filter",
@@ -40,22 +40,25 @@ class BoundedSweep(Sweep):
         return len(self.truth.queries)
 
     def recall(self, effort: int, variant: int) -> float:
-        if self.most_work < math.inf and self.work(effort, variant) > self.most_work:
+        is_new = self.key(effort, variant) not in self.known["recalls"]
+        if is_new and self.most_work < math.inf and self.is_hopeless(effort, variant):
             return math.inf
         return super().recall(effort, variant)
 
     def candidates(self, target: float) -> Iterator[Setting]:
         return (setting for setting in super().candidates(target) if setting.recall < math.inf)
 
-    def work(self, effort: int, variant: int) -> float:
-        """Rough, so it can be kept. The first trial may have had to load parts of the index."""
+    def is_hopeless(self, effort: int, variant: int) -> bool:
+        """Noise can make a setting look slow, so it gets a new trial unless it is far too slow."""
         works: dict[str, float] = self.known.setdefault("works", {})
-        if (key := self.key(effort, variant)) not in works:
-            knobs = (effort, variant, TRIAL_SECONDS)
-            trials = (self.worker.call("time_single", *knobs) for _ in range(2))
-            works[key] = min(trial["work"] for trial in trials)
-            write_json(self.path, self.known)
-        return works[key]
+        if works.get(key := self.key(effort, variant), 0) > BEYOND_NOISE * self.most_work:
+            return True
+        for _ in range(2):
+            works[key] = self.worker.call("time_single", effort, variant, TRIAL_SECONDS)["work"]
+            if works[key] <= self.most_work:
+                return False
+        write_json(self.path, self.known)
+        return True
 
 
 def fastest(field: FilterField, workers: Workers, library: str, target: float) -> Choice | None:
@@ -66,7 +69,7 @@ def fastest(field: FilterField, workers: Workers, library: str, target: float) -
         return HOPELESS * min((trial["work"] for trial in trials.values()), default=math.inf)
 
     for name, worker in workers.items():
-        if name.startswith(library) and name not in field.failures:
+        if name.startswith(library) and name not in field.failures and suits(name, field.case):
             with field.attempt(name):
                 worker.call("choose", field.case)
                 sweep = BoundedSweep(field, name, worker)
