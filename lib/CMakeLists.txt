@@ -7,8 +7,8 @@ add_library(nearstone STATIC
   api/builder.cc api/handle.cc api/index.cc api/maintenance.cc api/names.cc api/requests.cc
   api/results.cc api/values.cc api/writing.cc
   attributes/encoder.cc attributes/evaluator.cc attributes/filter.cc attributes/keys.cc
-  attributes/lexer.cc attributes/matches.cc attributes/parser.cc attributes/reading.cc
-  attributes/record.cc attributes/timestamps.cc
+  attributes/lexer.cc attributes/matches.cc attributes/parser.cc attributes/partial_matches.cc
+  attributes/reading.cc attributes/record.cc attributes/timestamps.cc
   hashing/darts.cc hashing/design.cc hashing/hasher.cc hashing/odds.cc hashing/planner.cc
   hashing/probe_order.cc hashing/screen.cc hashing/search.cc hashing/table_walk.cc
   join/dedup.cc join/join.cc
@@ -21,8 +21,8 @@ add_library(nearstone STATIC
   metric/bits.cc metric/box.cc metric/exact.cc metric/sphere.cc metric/values.cc
   query/answers.cc query/calibration.cc query/collector.cc query/delivery.cc query/dump.cc
   query/effort.cc query/engine.cc query/exact_scan.cc query/filtered_effort.cc query/overflow.cc
-  query/recall.cc query/recent_matches.cc query/resources.cc query/sample.cc query/shares.cc
-  query/shown.cc query/stored_queries.cc query/workers.cc
+  query/planning.cc query/recall.cc query/recent_matches.cc query/resources.cc query/sample.cc
+  query/shares.cc query/shown.cc query/stored_queries.cc query/workers.cc
   sets/faults.cc sets/hashed_set.cc sets/postings.cc sets/shingler.cc sets/tokens.cc
   simd/kernels.cc
   update/attribute_editor.cc update/bucket_editor.cc update/chores.cc update/retraining.cc

@@ -122,7 +122,9 @@ void PageReader::read_each(Column column, std::span<const std::uint32_t> numbers
         prefetch_slot(column, numbers[next + 2 * look_ahead]);
       if (next + look_ahead < numbers.size()) {
         const Page later = find_cached(column, numbers[next + look_ahead]);
-        if (later) prefetch(later.data(), std::min(later.bytes().size(), kib));
+        if (later)
+          prefetch(later.data(),
+                   column == Column::postings ? 1 : std::min(later.bytes().size(), kib));
       }
       visit(next, page.bytes());
     }

@@ -123,15 +123,19 @@ PostingKey to_posting_key(Bytes bytes) {
 std::size_t PostingPage::lower_bound(std::size_t first, const PostingKey& bound) const {
   const std::uint64_t mask = ~std::uint64_t{0} << 8 * (8 - std::min<std::size_t>(width, 8));
   const bool is_longer = width_of(bound) > width;
+  const auto is_below = [&](std::size_t index) {
+    const std::uint64_t head = swap_bytes(load<std::uint64_t>(keys + index * width)) & mask;
+    if (head != bound[0]) return head < bound[0];
+    return width <= 8 ? is_longer : key(index) < bound;
+  };
+  // Values that follow the items' places, or their time, lie wholly to one side in most pages.
+  if (first == counts.size() || !is_below(first)) return first;
+  if (is_below(counts.size() - 1)) return counts.size();
   for (std::size_t count = counts.size() - first; count > 0;) {
     const std::size_t half = count / 2;
     __builtin_prefetch(keys + (first + half / 2) * width);
     __builtin_prefetch(keys + (first + half + half / 2) * width);
-    const std::uint64_t head =
-        swap_bytes(load<std::uint64_t>(keys + (first + half) * width)) & mask;
-    bool is_below = head < bound[0];
-    if (head == bound[0]) is_below = width <= 8 ? is_longer : key(first + half) < bound;
-    first += is_below ? count - half : 0;
+    first += is_below(first + half) ? count - half : 0;
     count = half;
   }
   return first;

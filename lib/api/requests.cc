@@ -84,19 +84,11 @@ query::Question ask(query::Engine& engine, Matrix queries, const SearchOptions& 
 
 namespace {
 
-query::Question begin_question(query::Engine& engine, const query::Batch& batch, const Where& where,
-                               std::span<const std::string> show) {
-  query::Question question{
-      .batch = batch, .matches = engine.match(where), .shown{engine.meta(), show}};
-  question.request.matches = question.matches.get();
-  return question;
-}
-
 // For so many queries.
 query::Question ask_among(query::Engine& engine, const Where& where, const query::Batch& batch,
                           std::size_t queries, const SearchOptions& options) {
   const storage::Meta& meta = engine.meta();
-  query::Question question = begin_question(engine, batch, where, options.show);
+  query::Question question{.batch = batch, .shown{meta, options.show}};
   const std::optional<double> radius = radius_of(meta.metric, options);
   if (radius) question.request.radius = *radius;
   if (options.k || !radius) question.request.k = options.k.value_or(default_k);
@@ -104,16 +96,17 @@ query::Question ask_among(query::Engine& engine, const Where& where, const query
   if (int{options.exact} + int{options.recall.has_value()} + int{options.probes.has_value()} > 1) {
     refuse("exact, recall and probes each set the quality of a search; give one of them");
   }
+  std::optional<double> recall;
   if (options.probes) {
     if (*options.probes == 0) refuse("probes must be at least 1");
     if (meta.kind != Kind::lsh)
       refuse("probes counts the buckets of an lsh index; give a kdtree a recall");
     question.effort = query::effort_of_probes(*options.probes);
   } else if (options.recall || (!options.exact && meta.kind == Kind::lsh)) {
-    check_recall(options.recall.value_or(default_recall));
-    question.effort =
-        engine.effort_for(question.request, options.recall.value_or(default_recall), queries);
+    recall = options.recall.value_or(default_recall);
+    check_recall(*recall);
   }
+  engine.plan(question, where, recall, queries);
   question.request.takes_any_tie = question.effort && may_take_any_tie(meta);
   return question;
 }
@@ -175,7 +168,9 @@ query::Question ask_box(query::Engine& engine, Matrix min, Matrix max, const Box
   for (std::size_t row = 0; row < min.rows; ++row) {
     box.start(min.row(row), max.row(row), name_rows ? std::optional(row) : std::nullopt);
   }
-  return begin_question(engine, {.queries = min, .maxima = max}, options.where, options.show);
+  query::Question question{.batch = {.queries = min, .maxima = max}, .shown{meta, options.show}};
+  engine.plan(question, options.where, std::nullopt, min.rows);
+  return question;
 }
 
 void check_queries(const storage::Meta& meta, Matrix queries, bool name_rows) {

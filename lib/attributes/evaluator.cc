@@ -13,24 +13,14 @@ namespace {
 using storage::chunk_rows;
 using storage::PostingKey;
 using Kind = Filter::Kind;
-using Words = std::span<std::uint64_t>;
+using ChunkBits = Evaluator::ChunkBits;
 
-constexpr std::size_t chunk_words = chunk_rows / 64;
 // Enough pages to read at once, and little memory for each level of OR.
 constexpr std::size_t slab_chunks = 64;
-
-using ChunkBits = std::array<std::uint64_t, chunk_words>;
 
 bool is_clear(std::span<const std::uint64_t> words) {
   return std::ranges::all_of(words, [](std::uint64_t word) { return word == 0; });
 }
-
-// Of the keys in postings, from `low` up to but not including `high`.
-struct Span {
-  PostingKey low;
-  PostingKey high;
-  bool is_doubtful;  // Its keys were cut, so only the records can tell.
-};
 
 // The bytes after a key's are zero, so the last can make the bound that comes next.
 PostingKey after(PostingKey key) {
@@ -67,7 +57,7 @@ std::vector<Span> spans_of(std::span<const KeyRange> ranges) {
 }
 
 void set_bits(std::span<const std::uint16_t> rows, ChunkBits& bits) {
-  if (rows.size() < 256) {
+  if (rows.size() < 96) {
     for (const std::uint16_t row : rows) bits[row / 64] |= std::uint64_t{1} << row % 64;
     return;
   }
@@ -79,8 +69,8 @@ void set_bits(std::span<const std::uint16_t> rows, ChunkBits& bits) {
 }
 
 // Each side skips ahead in the other, so a long list costs no more than the page has keys.
-void find_spans(const storage::PostingPage& page, std::span<const Span> spans, ChunkBits& inside,
-                ChunkBits& doubtful) {
+template <class Visitor>
+void for_each_run(const storage::PostingPage& page, std::span<const Span> spans, Visitor visit) {
   for (std::size_t first = 0; !spans.empty();) {
     first = page.lower_bound(first, spans[0].low);
     if (first == page.counts.size()) return;
@@ -91,128 +81,129 @@ void find_spans(const storage::PostingPage& page, std::span<const Span> spans, C
     }
     const bool is_one = first + 1 == page.counts.size() || page.key(first + 1) >= spans[0].high;
     const std::size_t end = is_one ? first + 1 : page.lower_bound(first, spans[0].high);
-    set_bits(page.rows_of(first, end), spans[0].is_doubtful ? doubtful : inside);
+    visit(page.rows_of(first, end), spans[0].is_doubtful);
     first = end;
     spans = spans.subspan(1);
   }
 }
 
-class Evaluator {
- public:
-  Evaluator(const storage::Meta& meta, storage::PageReader& reader)
-      : meta_(&meta), reader_(&reader) {}
-
-  void narrow(const Filter& filter, std::size_t first_chunk, Words rows) {
-    if (filter.kind == Kind::all_of) {
-      for (const Filter& part : filter.parts) narrow(part, first_chunk, rows);
-    } else if (filter.kind == Kind::any_of) {
-      unite(filter.parts, first_chunk, rows);
-    } else {
-      test(filter, first_chunk, rows);
-    }
-  }
-
- private:
-  void unite(std::span<const Filter> parts, std::size_t first_chunk, Words rows) {
-    std::vector<std::uint64_t> unmatched(rows.begin(), rows.end());
-    std::vector<std::uint64_t> matched;
-    for (const Filter& part : parts) {
-      narrow(part, first_chunk, matched = unmatched);
-      for (std::size_t i = 0; i < rows.size(); ++i) unmatched[i] &= ~matched[i];
-    }
-    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] &= ~unmatched[i];
-  }
-
-  void test(const Filter& filter, std::size_t first_chunk, Words rows) {
-    const auto chunk_of = [&](std::size_t chunk) {
-      return rows.subspan(chunk * chunk_words, chunk_words);
-    };
-    std::vector<std::uint32_t> pages;
-    std::vector<std::size_t> chunks;
-    for (std::size_t chunk = 0; chunk < rows.size() / chunk_words; ++chunk) {
-      const std::uint32_t page = meta_->directory->page_of(filter.field, first_chunk + chunk);
-      if (page == storage::nowhere) {
-        if (filter.kind != Kind::missing) std::ranges::fill(chunk_of(chunk), 0);
-      } else if (!is_clear(chunk_of(chunk))) {
-        pages.push_back(page);
-        chunks.push_back(chunk);
-      }
-    }
-    if (pages.empty()) return;
-
-    const auto [known, is_new] = spans_.try_emplace(&filter);
-    if (is_new) known->second = spans_of(filter.ranges);
-    std::vector<std::pair<std::size_t, ChunkBits>> doubts;
-    reader_->read_each(
-        storage::Column::postings, pages, [&, known = known](std::size_t i, Bytes page) {
-          const ChunkBits doubtful =
-              test_page(filter, known->second, storage::view_postings(page), chunk_of(chunks[i]));
-          if (!is_clear(doubtful)) doubts.emplace_back(chunks[i], doubtful);
-        });
-    for (const auto& [chunk, doubtful] : doubts)
-      test_records(filter, (first_chunk + chunk) * chunk_rows, doubtful, chunk_of(chunk));
-  }
-
-  // Returns the rows that it has cleared without knowing.
-  [[nodiscard]] ChunkBits test_page(const Filter& filter, std::span<const Span> spans,
-                                    const storage::PostingPage& page, Words rows) const {
-    ChunkBits inside{};
-    ChunkBits doubtful{};
-    if (page.has_overflowed()) {
-      doubtful.fill(~std::uint64_t{0});
-    } else {
-      find_spans(page, spans, inside, doubtful);
-    }
-    if (filter.kind != Kind::inside && !page.has_overflowed()) {
-      const ChunkBits present = rows_with_values(filter.field, page);
-      for (std::size_t i = 0; i < chunk_words; ++i)
-        inside[i] = filter.kind == Kind::missing ? ~present[i] : present[i] & ~inside[i];
-    }
-    for (std::size_t i = 0; i < chunk_words; ++i) {
-      doubtful[i] &= rows[i];
-      rows[i] &= inside[i] & ~doubtful[i];
-    }
-    return doubtful;
-  }
-
-  [[nodiscard]] ChunkBits rows_with_values(storage::FieldNumber field,
-                                           const storage::PostingPage& page) const {
-    const std::size_t keys = page.counts.size();
-    const bool is_list = meta_->schema->fields[field].type == AttributeType::list;
-    // The last key of a page of lists is the one that they all have.
-    const auto rows = is_list && keys > 0 ? page.rows_of(keys - 1, keys) : page.rows;
-    ChunkBits present{};
-    rows.size() == chunk_rows ? present.fill(~std::uint64_t{0}) : set_bits(rows, present);
-    return present;
-  }
-
-  void test_records(const Filter& filter, std::uint32_t first_row, const ChunkBits& doubtful,
-                    Words rows) const {
-    std::vector<std::uint32_t> unknown;
-    for (std::uint32_t i = 0; i < chunk_rows; ++i) {
-      if ((doubtful[i / 64] >> i % 64 & 1) != 0) unknown.push_back(first_row + i);
-    }
-    std::vector<bool> passes(unknown.size(), filter.passes(std::nullopt));
-    read_records(reader_->store().database(), *meta_->schema, unknown,
-                 [&](std::size_t i, Bytes record) { passes[i] = filter.matches(record); });
-    for (std::size_t i = 0; i < unknown.size(); ++i)
-      rows[unknown[i] % chunk_rows / 64] |= std::uint64_t{passes[i]} << unknown[i] % 64;
-  }
-
-  const storage::Meta* meta_;
-  storage::PageReader* reader_;
-  std::map<const Filter*, std::vector<Span>> spans_;
-};
+// `rows` are distinct.
+void add_rows(std::span<const std::uint16_t> rows, ChunkBits& bits) {
+  rows.size() == chunk_rows ? bits.fill(~std::uint64_t{0}) : set_bits(rows, bits);
+}
 
 }  // namespace
 
-void narrow(const Filter& filter, const storage::Meta& meta, storage::PageReader& reader,
-            Words rows) {
-  Evaluator evaluator(meta, reader);
-  for (std::size_t first = 0; first < rows.size(); first += slab_chunks * chunk_words) {
-    evaluator.narrow(filter, first / chunk_words,
-                     rows.subspan(first, std::min(slab_chunks * chunk_words, rows.size() - first)));
+void Evaluator::find(const Filter& filter, storage::PageReader& reader, std::size_t first_chunk,
+                     Words rows) {
+  reader_ = &reader;
+  for (std::size_t chunk = first_chunk; !rows.empty(); chunk += slab_chunks) {
+    const Words slab = rows.first(std::min(slab_chunks * chunk_words, rows.size()));
+    const std::uint64_t count =
+        std::min<std::uint64_t>(meta_->rows - chunk * chunk_rows, 64 * slab.size());
+    std::ranges::fill(slab.first(count / 64), ~std::uint64_t{0});
+    std::ranges::fill(slab.subspan(count / 64), 0);
+    if (count % 64 != 0) slab[count / 64] = (std::uint64_t{1} << count % 64) - 1;
+    narrow(filter, chunk, slab);
+    rows = rows.subspan(slab.size());
   }
+}
+
+void Evaluator::narrow(const Filter& filter, std::size_t first_chunk, Words rows) {
+  if (filter.kind == Kind::all_of) {
+    for (const Filter& part : filter.parts) narrow(part, first_chunk, rows);
+  } else if (filter.kind == Kind::any_of) {
+    unite(filter.parts, first_chunk, rows);
+  } else {
+    test(filter, first_chunk, rows);
+  }
+}
+
+void Evaluator::unite(std::span<const Filter> parts, std::size_t first_chunk, Words rows) {
+  std::vector<std::uint64_t> unmatched(rows.begin(), rows.end());
+  std::vector<std::uint64_t> matched;
+  for (const Filter& part : parts) {
+    narrow(part, first_chunk, matched = unmatched);
+    for (std::size_t i = 0; i < rows.size(); ++i) unmatched[i] &= ~matched[i];
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] &= ~unmatched[i];
+}
+
+void Evaluator::test(const Filter& filter, std::size_t first_chunk, Words rows) {
+  const auto chunk_of = [&](std::size_t chunk) {
+    return rows.subspan(chunk * chunk_words, chunk_words);
+  };
+  std::vector<std::uint32_t> pages;
+  std::vector<std::size_t> chunks;
+  pages.reserve(rows.size() / chunk_words);
+  chunks.reserve(pages.capacity());
+  for (std::size_t chunk = 0; chunk < rows.size() / chunk_words; ++chunk) {
+    const std::uint32_t page = meta_->directory->page_of(filter.field, first_chunk + chunk);
+    if (page == storage::nowhere) {
+      if (filter.kind != Kind::missing) std::ranges::fill(chunk_of(chunk), 0);
+    } else if (!is_clear(chunk_of(chunk))) {
+      pages.push_back(page);
+      chunks.push_back(chunk);
+    }
+  }
+  if (pages.empty()) return;
+
+  const auto [known, is_new] = spans_.try_emplace(&filter);
+  if (is_new) known->second = spans_of(filter.ranges);
+  std::vector<std::pair<std::size_t, ChunkBits>> doubts;
+  ChunkBits unknown{};
+  reader_->read_each(storage::Column::postings, pages,
+                     [&, known = known](std::size_t i, Bytes page) {
+                       if (test_page(filter, known->second, storage::view_postings(page),
+                                     chunk_of(chunks[i]), unknown))
+                         doubts.emplace_back(chunks[i], unknown);
+                     });
+  for (const auto& [chunk, doubtful] : doubts)
+    test_records(filter, (first_chunk + chunk) * chunk_rows, doubtful, chunk_of(chunk));
+}
+
+bool Evaluator::test_page(const Filter& filter, std::span<const Span> spans,
+                          const storage::PostingPage& page, Words rows, ChunkBits& doubtful) const {
+  if (page.has_overflowed()) {
+    std::ranges::copy(rows, doubtful.begin());
+    std::ranges::fill(rows, 0);
+    return true;
+  }
+  const bool is_list = meta_->schema->fields[filter.field].type == AttributeType::list;
+  ChunkBits inside{};
+  bool has_doubts = false;
+  // A list is only asked for single keys, so no run has a row twice.
+  for_each_run(page, spans, [&](std::span<const std::uint16_t> run, bool is_doubtful) {
+    if (is_doubtful && !std::exchange(has_doubts, true)) doubtful = {};
+    add_rows(run, is_doubtful ? doubtful : inside);
+  });
+  if (filter.kind != Kind::inside) {
+    const std::size_t keys = page.counts.size();
+    ChunkBits present{};
+    // The last key of a page of lists is the one that they all have.
+    add_rows(is_list && keys > 0 ? page.rows_of(keys - 1, keys) : page.rows, present);
+    for (std::size_t i = 0; i < chunk_words; ++i)
+      inside[i] = filter.kind == Kind::missing ? ~present[i] : present[i] & ~inside[i];
+  }
+  for (std::size_t i = 0; has_doubts && i < chunk_words; ++i) {
+    inside[i] &= ~doubtful[i];
+    doubtful[i] &= rows[i];
+  }
+  for (std::size_t i = 0; i < chunk_words; ++i) rows[i] &= inside[i];
+  return has_doubts;
+}
+
+void Evaluator::test_records(const Filter& filter, std::uint32_t first_row,
+                             const ChunkBits& doubtful, Words rows) const {
+  std::vector<std::uint32_t> unknown;
+  for (std::uint32_t i = 0; i < chunk_rows; ++i) {
+    if ((doubtful[i / 64] >> i % 64 & 1) != 0) unknown.push_back(first_row + i);
+  }
+  std::vector<bool> passes(unknown.size(), filter.passes(std::nullopt));
+  read_records(reader_->store().database(), *meta_->schema, unknown,
+               [&](std::size_t i, Bytes record) { passes[i] = filter.matches(record); });
+  for (std::size_t i = 0; i < unknown.size(); ++i)
+    rows[unknown[i] % chunk_rows / 64] |= std::uint64_t{passes[i]} << unknown[i] % 64;
 }
 
 }  // namespace nearstone::attributes

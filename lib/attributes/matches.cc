@@ -1,5 +1,6 @@
 #include "lib/attributes/matches.h"
 
+#include <cstring>
 #include "lib/attributes/evaluator.h"
 #include "lib/simd/kernels.h"
 #include "storage/posting_pages.h"
@@ -14,10 +15,6 @@ constexpr std::size_t words_per_page = storage::list_page_entries / 64;
 
 std::size_t count_of(std::span<const std::uint64_t> words) {
   return simd::kernels().count_bits(words.data(), words.data(), words.size_bytes()).either;
-}
-
-Bitmap empty_bitmap(std::uint64_t size) {
-  return {std::vector<std::uint64_t>(storage::round_up(size + 1, storage::chunk_rows) / 64)};
 }
 
 // Whether any of the numbers on this page of a list is among them.
@@ -37,11 +34,18 @@ void follow(storage::PageReader& reader, const storage::Meta& meta, List list, c
   std::vector<std::uint32_t> pages;
   const auto read = [&] {
     reader.read_each(column, pages, [&](std::size_t i, Bytes page) {
-      from.for_each(firsts[i], firsts[i] + std::uint64_t{storage::list_page_entries},
-                    [&](std::uint32_t number) {
-                      const std::uint32_t entry = storage::entry_of(page, number - firsts[i]);
-                      if (entry / 64 < to.words.size()) to.insert(entry);
-                    });
+      if (storage::is_vacant(page)) return;
+      const auto add = [&](std::uint32_t number) {
+        const std::uint32_t entry = storage::entry_of(page, number - firsts[i]);
+        if (entry / 64 < to.words.size()) to.insert(entry);
+      };
+      for (std::uint64_t first = firsts[i]; first - firsts[i] < storage::list_page_entries;
+           first += 64) {
+        if (from.words[first / 64] == 0) continue;
+        const char* entries = &page[4 * (first - firsts[i])];
+        const bool are_equal = std::memcmp(entries, entries + 4, 4 * 63UL) == 0;
+        are_equal ? add(first) : from.for_each(first, first + 64, add);
+      }
     });
     firsts.clear();
     pages.clear();
@@ -59,18 +63,30 @@ void follow(storage::PageReader& reader, const storage::Meta& meta, List list, c
 
 }  // namespace
 
+Bitmap::Bitmap(std::uint64_t size, bool is_cleared) {
+  const std::size_t count = storage::round_up(size + 1, storage::chunk_rows) / 64;
+  memory = std::make_unique_for_overwrite<std::uint64_t[]>(count);
+  words = {memory.get(), count};
+  if (is_cleared) std::ranges::fill(words, 0);
+}
+
 std::size_t Matches::memory_for(const storage::Meta& meta) {
   return (meta.rows + meta.size(meta.cell_column()).pages + meta.size(Column::nodes).pages) / 8 +
          2048;
 }
 
 Matches::Matches(const Filter& filter, const storage::Meta& meta, storage::PageReader& reader)
-    : rows_(empty_bitmap(meta.rows)) {
-  std::fill_n(rows_.words.begin(), meta.rows / 64, ~std::uint64_t{0});
-  rows_.words[meta.rows / 64] = (std::uint64_t{1} << meta.rows % 64) - 1;
-  narrow(filter, meta, reader, rows_.words);
+    : Matches(meta) {
+  Evaluator(meta).find(filter, reader, 0, rows_.words);
   count_ = count_of(rows_.words);
   if (filter.matches({})) count_ -= std::min(count_, meta.rows - meta.count);
+}
+
+std::uint32_t Matches::sampled_chunk() const { return rows_.words.size() / chunk_words / 2; }
+
+bool Matches::are_dense() const {
+  return count_of(rows_.words.subspan(sampled_chunk() * chunk_words, chunk_words)) >=
+         storage::chunk_rows / 64;
 }
 
 std::size_t Matches::select(storage::Rows rows, std::size_t count, std::uint64_t* bits) const {
@@ -102,13 +118,15 @@ void Matches::locate(const storage::Meta& meta, storage::PageReader& reader) con
   if (2 * touched <= pages || (are_scattered && count_ <= meta.rows / 16)) {
     const std::uint64_t cell_count = meta.size(meta.cell_column()).pages;
     const std::uint64_t node_count = meta.size(Column::nodes).pages;
-    Bitmap cells = empty_bitmap(cell_count);
+    Bitmap cells(cell_count, true);
     follow(reader, meta, List::places, rows_, meta.rows, cells);
     if (meta.kind == Kind::kdtree) {
-      Bitmap nodes = empty_bitmap(node_count);
+      Bitmap nodes(node_count, true);
       follow(reader, meta, List::cell_parents, cells, cell_count, nodes);
-      for (Bitmap known; known.words != nodes.words;)
-        follow(reader, meta, List::node_parents, known = nodes, node_count, nodes);
+      for (std::size_t known = 0; known != count_of(nodes.words);) {
+        known = count_of(nodes.words);
+        follow(reader, meta, List::node_parents, nodes, node_count, nodes);
+      }
       nodes_ = std::move(nodes);
     }
     cells_ = std::move(cells);

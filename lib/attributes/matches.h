@@ -4,7 +4,9 @@
 #include <bit>
 #include <cstdint>
 #include <mutex>
-#include <vector>
+
+#include <memory>
+#include <span>
 
 #include "lib/attributes/filter.h"
 #include "storage/page_store.h"
@@ -13,6 +15,10 @@ namespace nearstone::attributes {
 
 // A bit for each number, the lowest first.
 struct Bitmap {
+  Bitmap() = default;
+  // With room for whole chunks. Memory that is left unwritten costs nothing.
+  Bitmap(std::uint64_t size, bool is_cleared);
+
   [[nodiscard]] bool contains(std::uint32_t number) const {
     return (words[number / 64] >> number % 64 & 1) != 0;
   }
@@ -29,7 +35,8 @@ struct Bitmap {
     }
   }
 
-  std::vector<std::uint64_t> words;
+  std::unique_ptr<std::uint64_t[]> memory;
+  std::span<std::uint64_t> words;
 };
 
 // Any number of threads may use it.
@@ -46,6 +53,8 @@ class Matches {
   // Of items.
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
+  // Whether a search should soon meet enough of them, to judge by one chunk.
+  [[nodiscard]] bool are_dense() const;
   // Sets bit i of `bits` if the i-th of the rows matches, and returns how many do. `bits` has room
   // for whole words.
   std::size_t select(storage::Rows rows, std::size_t count, std::uint64_t* bits) const;
@@ -62,8 +71,13 @@ class Matches {
   }
 
  private:
+  friend class PartialMatches;
+
+  explicit Matches(const storage::Meta& meta) : rows_(meta.rows, false), count_(meta.count) {}
+  [[nodiscard]] std::uint32_t sampled_chunk() const;
+
   Bitmap rows_;
-  std::uint64_t count_ = 0;
+  std::uint64_t count_;
   mutable std::mutex mutex_;
   mutable bool is_located_ = false;
   mutable Bitmap cells_;

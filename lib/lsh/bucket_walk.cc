@@ -1,4 +1,5 @@
 #include "lib/lsh/bucket_walk.h"
+#include "lib/attributes/partial_matches.h"
 
 #include <cmath>
 
@@ -12,10 +13,11 @@ BucketWalk::BucketWalk(const storage::Meta& meta)
       distance_(meta.padded_dimensions <= 256 ? 2 : 1),
       tables_(simd::table_bytes(meta.padded_dimensions)) {}
 
-void BucketWalk::start(const QueryPoint& query, const attributes::Matches* matches) {
+void BucketWalk::start(const QueryPoint& query, const query::Request& request) {
   query_ = &query;
-  matches_ = matches;
-  router_.start(query, matches);
+  matches_ = request.matches;
+  partial_ = request.partial;
+  router_.start(query, matches_);
   visited_ = passed_over_ = 0;
   nearest_centre_ = std::numeric_limits<float>::infinity();
 }
@@ -30,6 +32,8 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
     want_buckets(reader, last_key, most);
     return State::waiting;
   }
+  bucket_ = storage::view_bucket(page.data());
+  if (partial_ != nullptr && !partial_->knows(bucket_.rows, bucket_.count)) return State::waiting;
   // While this bucket is scanned, a later one is on its way from memory.
   const bool likely = distance_ < upcoming.size() && upcoming[distance_].key <= last_key;
   ahead_ = likely ? reader.find_cached(Column::buckets, upcoming[distance_].page).bytes()
@@ -37,7 +41,7 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
   reader.prefetch_slot(Column::buckets, upcoming.back().page);
   stop_ = upcoming[0];
   router_.pass();
-  bucket_ = storage::view_bucket(page.data());
+
   if (matches_ != nullptr && matches_->select(bucket_.rows, bucket_.count, matching_.data()) == 0) {
     ++passed_over_;
     return State::passed_over;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/lsh/router.h"
+#include "lib/query/batch.h"
 
 namespace nearstone::lsh {
 
@@ -32,8 +33,8 @@ class BucketWalk {
 
   explicit BucketWalk(const storage::Meta& meta);
 
-  // It passes over the buckets that hold none of `matches`, and scans for those alone.
-  void start(const QueryPoint& query, const attributes::Matches* matches = nullptr);
+  // It passes over the buckets that hold no match of the request, and scans for those alone.
+  void start(const QueryPoint& query, const query::Request& request = {});
 
   // Moves to the next bucket, unless its key is above `last_key`. While that one is not in memory,
   // wants it and those likely to follow, at most `most` in all. `bytes` receives the frame's.
@@ -59,6 +60,7 @@ class BucketWalk {
 
   const QueryPoint* query_ = nullptr;
   const attributes::Matches* matches_ = nullptr;
+  attributes::PartialMatches* partial_ = nullptr;
   Router router_;
   std::size_t distance_;  // At which buckets are prefetched.
   std::size_t visited_ = 0;

@@ -50,7 +50,7 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
     return;
   }
   point_.rotate();
-  walk_.start(point_, collector.request().matches);
+  walk_.start(point_, collector.request());
   effort_ = *effort;
   collector_ = &collector;
   stage_ = Stage::scan;
@@ -65,7 +65,7 @@ void Search::start(const std::optional<query::Effort>& effort, query::Collector&
       collector.request().has_radius() && collector.request().k > query::calibrated_ks.back();
   sketched_.start(by_radius_ ? default_k : collector.request().k);
   refined_.start(collector.request().k);
-  yield_.start(collector.request().k, effort_.loss);
+  yield_.start(collector.request().k, effort_);
   scan_bound_ = sketched_.value();
   visits_.clear();
   candidates_.count = 0;
@@ -102,6 +102,13 @@ float Search::limit() const {
   return is_stretched_ ? exact_bound_ : std::min(exact_bound_, point_.widen(refined_.value()));
 }
 
+// Whether to begin again, in a way that suits the filter better.
+bool Search::is_in_vain() const {
+  if (collector_->request().partial != nullptr && walk_.passed_over() > walk_.visited() + 8)
+    return true;
+  return walk_.visited() + walk_.passed_over() / 4 > effort_.most_buckets;
+}
+
 bool Search::scan(storage::PageReader& reader) {
   const std::size_t most_visits = max_visits(*meta_);
   while (candidates_.count < max_candidates && visits_.size() < most_visits) {
@@ -115,11 +122,11 @@ bool Search::scan(storage::PageReader& reader) {
     if (state == BucketWalk::State::waiting) return false;
     scanned_all_ = state == BucketWalk::State::finished;
     if (scanned_all_) break;
-    if (walk_.visited() + walk_.passed_over() > effort_.most_buckets && collector_->defer()) break;
+    if (is_in_vain() && collector_->defer()) break;
     if (state == BucketWalk::State::passed_over) continue;
     const std::size_t first = candidates_.count;
     keep_candidates(reader);
-    if (collector_->request().k > query::calibrated_ks.back())
+    if (effort_.patience > 0 || collector_->request().k > query::calibrated_ks.back())
       yield_.add_bucket(likely_hits(first));
     // If the query is one of many equal items, these may well settle it.
     if (walk_.visited() == 1 && walk_.bucket().all_equal) break;

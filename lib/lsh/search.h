@@ -62,6 +62,7 @@ class Search {
 
   void update_exact_bound();
   bool scan(storage::PageReader& reader);
+  [[nodiscard]] bool is_in_vain() const;
   void keep_candidates(const storage::PageReader& reader);
   [[nodiscard]] std::size_t likely_hits(std::size_t first) const;
   std::size_t drop_needless(std::size_t first, std::size_t count);

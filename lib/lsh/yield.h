@@ -1,4 +1,5 @@
-// Decides when a search with more hits than calibration covers has found enough of them.
+// Decides when a search that calibration does not cover has found enough: one with many hits, or
+// with a filter.
 #pragma once
 
 #include <algorithm>
@@ -13,9 +14,10 @@ namespace nearstone::lsh {
 // hits than the later half of those that were.
 class Yield {
  public:
-  void start(std::size_t k, double loss) {
+  void start(std::size_t k, const query::Effort& effort) {
     k_ = k;
-    loss_ = loss;
+    loss_ = effort.loss;
+    patience_ = effort.patience;
     totals_.assign(1, 0);
   }
 
@@ -23,14 +25,17 @@ class Yield {
 
   [[nodiscard]] bool calls_for_more() const {
     const std::size_t hits = std::min(totals_.back(), k_);
-    const std::size_t late = totals_.back() - totals_[(totals_.size() - 1) / 2];
-    return hits > query::calibrated_ks.back() &&
+    const auto early = static_cast<std::size_t>(static_cast<float>(totals_.size() - 1) /
+                                                std::max(patience_, 2.0F));
+    const std::size_t late = totals_.back() - totals_[early];
+    return (patience_ > 0 || hits > query::calibrated_ks.back()) &&
            static_cast<double>(late) > loss_ * static_cast<double>(hits);
   }
 
  private:
   std::size_t k_ = 0;
   double loss_ = 0;
+  float patience_ = 0;
   std::vector<std::size_t> totals_;  // Before the first bucket, and after each.
 };
 

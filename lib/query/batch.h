@@ -11,6 +11,10 @@
 #include "nearstone/values.h"
 #include "storage/keys.h"
 
+namespace nearstone::attributes {
+class PartialMatches;
+}
+
 namespace nearstone::query {
 
 class Collector;
@@ -36,7 +40,8 @@ struct Request {
   bool takes_any_tie = false;  // In place of the one with the lowest id.
   std::size_t enough = std::numeric_limits<std::size_t>::max();  // A search may end with so many.
   const OnGrowth* on_growth = nullptr;
-  const attributes::Matches* matches = nullptr;  // If only these items may be hits.
+  const attributes::Matches* matches = nullptr;   // If only these items may be hits.
+  attributes::PartialMatches* partial = nullptr;  // If they are found as the search goes.
 };
 
 // Queries, each of which may have a row that it is not to find, and a radius of its own.

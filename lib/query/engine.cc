@@ -7,8 +7,8 @@
 #include "lib/kdtree/locate.h"
 #include "lib/kdtree/query_order.h"
 #include "lib/query/exact_scan.h"
-#include "lib/query/filtered_effort.h"
-#include "lib/refuse.h"
+
+#include "lib/attributes/partial_matches.h"
 
 namespace nearstone::query {
 namespace {
@@ -58,38 +58,6 @@ bool Engine::approximates() const {
   return meta_.kind == Kind::lsh || kdtree::approximates(meta_);
 }
 
-std::optional<Effort> Engine::effort_for(const Request& request, double recall,
-                                         std::size_t queries) const {
-  const std::uint64_t eligible = request.eligible(meta_);
-  const bool much_of_all = !request.has_radius() && request.k > eligible / 8;
-  // The more hits a kdtree's answer has, the nearer to its edge their blocks lie.
-  const bool uncalibrated =
-      meta_.kind == Kind::kdtree &&
-      (request.has_radius() || request.k > calibrated_ks.back() || request.matches != nullptr);
-  if (much_of_all || uncalibrated || eligible <= most_searched_exactly) return std::nullopt;
-  if (meta_.has_tables()) return effort_by_formula(recall);
-  if (request.matches != nullptr)
-    return effort_under_filter(store_, meta_, calibration_, request, recall, queries);
-  return query::effort_for(calibration_,
-                           request.has_radius() ? std::nullopt : std::optional(request.k), recall,
-                           lsh::is_stretched(meta_));
-}
-
-SharedMatches Engine::match(const Where& where) {
-  if (!where.text) {
-    if (!where.parameters.empty()) refuse("there are parameters, but no filter to bind them to");
-    return nullptr;
-  }
-  std::string key = RecentMatches::key_of(where, meta_.version);
-  if (SharedMatches known = resources_->recent_matches.find(key)) return known;
-  const attributes::Filter filter =
-      attributes::parse_filter(where, *meta_.schema, meta_.count == 0);
-  shares().require_marks(meta_, "a filter");
-  auto matches = std::make_shared<const attributes::Matches>(filter, meta_, lease()->reader);
-  resources_->recent_matches.keep(std::move(key), matches, attributes::Matches::memory_for(meta_));
-  return matches;
-}
-
 std::vector<bool> Engine::screen(const Request& request, const std::optional<Effort>& effort,
                                  const ProgressCallback& progress) {
   std::optional<hashing::Planner>& planner = resources_->planner;
@@ -113,6 +81,7 @@ std::string Engine::item(storage::Row row) {
 
 void Engine::search(const Question& question, const Receiver& receive,
                     const ProgressCallback& progress) {
+  if (question.partial) return search_partially(question, receive, progress);
   const std::size_t count = question.batch.queries.rows;
   const bool is_tree = meta_.kind == Kind::kdtree;
   const bool scans = !is_tree && (question.request.eligible(meta_) == 0 ||
@@ -134,6 +103,17 @@ void Engine::search(const Question& question, const Receiver& receive,
     if (scans) std::iota(deferred.begin(), deferred.end(), first);
     scan_items(question, deferred, receive, progress);
   }
+}
+
+void Engine::search_partially(const Question& question, const Receiver& receive,
+                              const ProgressCallback& progress) {
+  const std::uint32_t only = 0;
+  if (drive(question, {0, 0, {&only, 1}}, receive, progress).empty()) return;
+  Question whole{question.batch, question.request, {}, match(*question.where), question.shown};
+  whole.request.matches = whole.matches.get();
+  whole.request.partial = nullptr;
+  whole.effort = effort_for(whole.request, 1 - question.effort->loss, 1);
+  search(whole, receive, progress);
 }
 
 Engine::Deferred Engine::search_in_parallel(const Question& question, std::size_t first,
@@ -221,7 +201,8 @@ Engine::Deferred Engine::drive(const Question& question, const Task& task, const
       waiting |= slot.query.has_value();
     }
     if (!waiting) break;
-    context->reader.fetch();
+    if (!question.partial || !question.partial->find_wanted(context->reader))
+      context->reader.fetch();
     if (progress && wave % waves_per_report == 0) {
       context.reset();
       report(progress, {"searching", 0, 1});

@@ -20,6 +20,9 @@ struct Question {
   std::optional<Effort> effort{};  // Empty for an exact search.
   SharedMatches matches{};         // Keeps those of the request.
   Shown shown{};
+  // For a request with partial matches, which gives way to one with all if it meets too few.
+  std::shared_ptr<attributes::PartialMatches> partial{};
+  const Where* where = nullptr;
 };
 
 // Gets each query's finished collector, in any order. `worker` is as for Workers::Task. It may run
@@ -56,6 +59,9 @@ class Engine {
                                                  std::size_t queries) const;
   // Null if there is no filter. Throws if it is faulty.
   SharedMatches match(const Where& where);
+  // Gives the question its matches, and the effort for any recall. It keeps a reference to `where`.
+  void plan(Question& question, const Where& where, std::optional<double> recall,
+            std::size_t queries);
 
   void search(const Question& question, const Receiver& receive, const ProgressCallback& progress);
 
@@ -85,6 +91,11 @@ class Engine {
   // The queries that are to be compared with every item.
   using Deferred = std::vector<std::size_t>;
 
+  attributes::Filter parse(const Where& where) const;
+  SharedMatches match_all(const attributes::Filter& filter, std::string key);
+  bool plan_partially(Question& question, const Where& where, double recall);
+  void search_partially(const Question& question, const Receiver& receive,
+                        const ProgressCallback& progress);
   Deferred search_in_parallel(const Question& question, std::size_t first, std::size_t count,
                               const Receiver& receive, const ProgressCallback& progress);
   Deferred drive(const Question& question, const Task& task, const Receiver& receive,

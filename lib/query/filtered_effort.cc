@@ -39,11 +39,23 @@ std::optional<Effort> effort_under_filter(const storage::PageStore& store,
   const double k = request.has_radius() ? default_k : static_cast<double>(request.k);
   if (!getenv("NS_PROBE") && scan_cost < 20 + 8 * k / matches_per_bucket) return std::nullopt;
   if (getenv("NS_SCAN")) return std::nullopt;
-  const double depth = k * static_cast<double>(meta.count) / matches;
-  auto effort = effort_for(calibration,
-                           request.has_radius() ? std::nullopt : std::optional<std::size_t>(depth),
-                           recall, lsh::is_stretched(meta));
+  const auto effort_at = [&](std::size_t depth) {
+    return effort_for(calibration, request.has_radius() ? std::nullopt : std::optional(depth),
+                      recall, lsh::is_stretched(meta));
+  };
+  // The k nearest matches lie among more than k neighbours.
+  auto effort = effort_at(request.k);
+  const auto deeper = effort_at(calibrated_ks.back());
+  if (!effort || !deeper) return std::nullopt;
+  for (float Effort::*const part : {&Effort::margin, &Effort::sketch_deviations, &Effort::stretch})
+    (*effort).*part = std::max((*effort).*part, (*deeper).*part);
+  if (getenv("NS_P")) effort->patience = atof(getenv("NS_P"));
   if (effort && !getenv("NS_PROBE")) effort->most_buckets = static_cast<std::size_t>(scan_cost);
+  if (effort && getenv("NS_SHOW"))
+    fprintf(stderr, "m %g d %g r %g\n", effort->margin, effort->sketch_deviations,
+            effort->refined_deviations);
+  if (effort && getenv("NS_D")) effort->sketch_deviations = atof(getenv("NS_D"));
+  if (effort && getenv("NS_M")) effort->margin += atof(getenv("NS_M"));
   return effort;
 }
 
