@@ -71,4 +71,10 @@ std::optional<Mapping> decode_mapping(std::string_view text) {
   return mapping;
 }
 
+std::vector<std::string> columns_in(std::string_view text) {
+  Mapping mapping = decode_mapping(text).value_or(Mapping{});
+  if (mapping.id) mapping.values.push_back(*mapping.id);
+  return std::move(mapping.values);
+}
+
 }  // namespace nearstone::mapping

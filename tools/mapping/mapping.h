@@ -34,4 +34,7 @@ std::string describe_values(const Mapping& mapping, std::string_view field);
 // Empty for text that is no mapping, which a program that built the index may have stored.
 std::optional<Mapping> decode_mapping(std::string_view text);
 
+// The columns of the id and the values in such text. An export keeps attributes off their names.
+std::vector<std::string> columns_in(std::string_view text);
+
 }  // namespace nearstone::mapping
