@@ -192,6 +192,14 @@ def test_the_first_table_of_an_empty_index_names_its_columns(tmp_path):
         assert contents(index) == {1: [1, 2], 2: [3, 4], 3: [5, 6]}
 
 
+def test_an_exported_attribute_is_not_read_back_as_the_coordinate_of_its_name(tmp_path):
+    with build(tmp_path, pd.DataFrame({"x": [1.0]})) as index:
+        index.update(0, {"x": 9})
+        index.export(tmp_path / "items.jsonl")
+        index.add(pd.read_json(tmp_path / "items.jsonl", lines=True))
+        assert (contents(index), attributes_of(index)) == ({0: [1]}, {0: {"x": 9}})
+
+
 def test_the_command_line_and_python_share_one_mapping(tmp_path):
     def run(*arguments):
         command = [os.environ["NEARSTONE_COMMAND"], *arguments]
@@ -246,6 +254,7 @@ def test_a_bad_cell_names_its_row_over_all_the_tables(tmp_path, table, last, opt
         ({"x": [1], "blob": [b"x"]}, {}, "'blob': Arrow's type binary cannot be read"),
         ({"x": [1], "wait": [timedelta(1)]}, {}, "'wait': Arrow's type duration"),
         ({"x": [1], "more": [{"a": 1}]}, {}, "'more': it is a struct"),
+        ({"text": ["a"], "n": pa.array([2**63], pa.uint64())}, {}, "'n': .* lies above"),
         ({"text": ["a"], "v": [[1]]}, {}, "'v': a list holds only strings"),
         ({"text": [b"a"]}, {}, "'text': Arrow's type binary"),
         ({"x": [1], "t": pa.array([2**62], pa.timestamp("s"))}, {}, "years 1 to 9999"),
@@ -286,7 +295,7 @@ def test_parquet_streams_and_no_batch_is_held_for_long(tmp_path):
     numbers = np.arange(count)
     names = [f"item {number}" for number in numbers]
     pq.write_table(pa.table({"id": numbers * 2, "x": numbers, "name": names}), path)
-    with build(tmp_path, pq.ParquetFile(path).iter_batches(9000)) as index:
+    with build(tmp_path, pq.ParquetFile(path, pre_buffer=False).iter_batches(9000)) as index:
         inside = index.box([0], [count], show="name")
         assert inside.ids.tolist() == (numbers * 2).tolist()
         assert inside.attributes["name"].tolist() == names

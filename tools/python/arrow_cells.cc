@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <concepts>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "arrays.h"
@@ -17,13 +19,6 @@ using Cell = ArrowColumn::Cell;
 using Kind = ArrowColumn::Kind;
 using Record = ArrowColumn::Record;
 using Rows = ArrowColumn::Rows;
-
-template <class... Visitors>
-struct Overloads : Visitors... {
-  using Visitors::operator()...;
-};
-template <class... Visitors>
-Overloads(Visitors...) -> Overloads<Visitors...>;
 
 [[noreturn]] void refuse(const std::string& cause) { throw Error(Errc::invalid_value, cause); }
 
@@ -83,13 +78,20 @@ nb::object fields_of(Record record) {
 }
 
 nb::object object_in(const ArrowColumn& column, std::size_t row) {
-  return std::visit(Overloads{[](std::monostate) -> nb::object { return nb::none(); },
-                              [](Timestamp time) { return object_of(time); },
-                              [](std::string_view text) { return string_of(text); },
-                              [](Rows rows) { return elements_of(rows); },
-                              [](Record record) { return fields_of(record); },
-                              [](auto number) { return nb::cast(number); }},
-                    column.cell(row));
+  const auto convert = []<class Type>(Type cell) -> nb::object {
+    if constexpr (std::same_as<Type, std::string_view>) {
+      return string_of(cell);
+    } else if constexpr (std::same_as<Type, Rows>) {
+      return elements_of(cell);
+    } else if constexpr (std::same_as<Type, Record>) {
+      return fields_of(cell);
+    } else if constexpr (std::is_arithmetic_v<Type>) {
+      return nb::cast(cell);
+    } else {
+      return object_of(cell);
+    }
+  };
+  return std::visit(convert, column.cell(row));
 }
 
 // By the names of _cells.py.
@@ -152,19 +154,22 @@ ArrowCells slice_of(const ArrowCells& cells, const nb::slice& rows) {
 }  // namespace
 
 Value ArrowCells::value(std::size_t row) const {
-  return std::visit(
-      Overloads{[](std::uint64_t number) -> Value {
-                  refuse(fmt::format("{} lies above 2**63 - 1; convert it to a string or a float",
-                                     number));
-                },
-                [](double number) { return real_or_null(number); },
-                [](std::string_view text) -> Value { return std::string(text); },
-                [](Rows rows) { return list_of(rows); },
-                [](Record) -> Value {
-                  refuse("it is a struct; give each field a column of its own, or leave it out");
-                },
-                [](auto other) -> Value { return other; }},
-      column->cell(first + row));
+  const auto convert = []<class Type>(Type cell) -> Value {
+    if constexpr (std::same_as<Type, std::uint64_t>) {
+      refuse(fmt::format("{} lies above 2**63 - 1; convert it to a string or a float", cell));
+    } else if constexpr (std::same_as<Type, Record>) {
+      refuse("it is a struct; give each field a column of its own, or leave it out");
+    } else if constexpr (std::same_as<Type, double>) {
+      return real_or_null(cell);
+    } else if constexpr (std::same_as<Type, std::string_view>) {
+      return std::string(cell);
+    } else if constexpr (std::same_as<Type, Rows>) {
+      return list_of(cell);
+    } else {
+      return cell;
+    }
+  };
+  return std::visit(convert, column->cell(first + row));
 }
 
 void bind_arrow_cells(nb::module_& module) {

@@ -15,6 +15,7 @@
 #include "attribute_values.h"
 #include "documents.h"
 #include "formats/export_file.h"
+#include "mapping/mapping.h"
 #include "mapping/words.h"
 #include "queries.h"
 
@@ -106,16 +107,18 @@ nb::object export_items(Handle& handle, const Path& path, nb::handle where,
                         const std::optional<std::string>& format, const Path& ids,
                         const Path& attributes_file, bool values_only, bool round, bool force,
                         nb::handle progress) {
-  const formats::ExportOptions options{format,      to_where(where), ids,   attributes_file,
-                                       values_only, round,           force, watch(progress)};
+  formats::ExportOptions options{format,      to_where(where), ids,   attributes_file,
+                                 values_only, round,           force, watch(progress)};
   if (!path) {
     if (!format && !ids && !attributes_file && !values_only && !round) {
       return nb::cast(Export::begin(handle, options.where));
     }
     throw Error(Errc::invalid_argument, "without a path, export takes no option but where=");
   }
-  const formats::ExportSummary summary =
-      handle.use([&](const Index& index) { return formats::export_file(index, *path, options); });
+  const formats::ExportSummary summary = handle.use([&](const Index& index) {
+    options.columns = mapping::columns_in(index.info().mapping);
+    return formats::export_file(index, *path, options);
+  });
   if (summary.altered_texts > 0) {
     nb::module_::import_("warnings")
         .attr("warn")(mapping::counted(summary.altered_texts, "cell") +
