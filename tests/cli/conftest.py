@@ -17,8 +17,11 @@ PIPED_JSON = ["-", "--input-format", "jsonl"]
 def json_lines(items, field):
     """From a dict, or from pairs, of id and value."""
     pairs = items.items() if isinstance(items, dict) else items
-    lines = (json.dumps({"id": id_, field: value}, default=list) + "\n" for id_, value in pairs)
-    return "".join(lines).encode()
+    return json_rows({"id": id_, field: value} for id_, value in pairs)
+
+
+def json_rows(rows):
+    return "".join(json.dumps(row, default=list) + "\n" for row in rows).encode()
 
 
 class Command:
@@ -54,9 +57,9 @@ class Command:
 
     def refusal(self, *arguments, status=1, **options):
         """The message of a write that must fail and leave the items as they were."""
-        before = self.exported()
+        before = self.whole_items()
         message = self.run(*arguments, status=status, **options).stderr.splitlines()[-1]
-        assert self.exported() == before
+        assert self.whole_items() == before
         return message
 
     def peak_mib(self, *arguments):
@@ -69,7 +72,7 @@ class Command:
         line = [sys.executable, "-S", "-c", script, *self.line(*arguments)]
         return int(subprocess.check_output(line)) / 1024
 
-    def on_terminal(self, *arguments):
+    def on_terminal(self, *arguments, status=0):
         screen, device = pty.openpty()
         shown = b""
         with subprocess.Popen(self.line(*arguments), stdout=device, stderr=device) as process:
@@ -79,7 +82,7 @@ class Command:
                 while piece := os.read(screen, 4096):
                     shown += piece
         os.close(screen)
-        assert process.returncode == 0
+        assert process.returncode == status
         return shown.decode()
 
     def build(self, *arguments, **options):
@@ -98,11 +101,23 @@ class Command:
     def build_items(self, items, *arguments, field="vector"):
         return self.build(*PIPED_JSON, *arguments, stdin=json_lines(items, field))
 
+    def build_rows(self, rows, *arguments, index="index"):
+        line = ["build", index, *PIPED_JSON, *arguments, *self.build_options]
+        return self.run(*line, stdin=json_rows(rows)).stderr
+
+    def update_rows(self, rows):
+        return self.run("update", "index", *PIPED_JSON, stdin=json_rows(rows)).stderr
+
     def add_items(self, items, *arguments):
         return self.add(*PIPED_JSON, *arguments, stdin=json_lines(items, "vector"))
 
     def exported(self, index="index"):
-        return dict(row.values() for row in self.rows("export", index, "-"))
+        """The values, by id."""
+        return dict(list(row.values())[:2] for row in self.rows("export", index, "-"))
+
+    def whole_items(self, index="index"):
+        """With the attributes, by id."""
+        return {row["id"]: row for row in self.rows("export", index, "-")}
 
     def info(self, index="index"):
         (info,) = self.rows("info", index)

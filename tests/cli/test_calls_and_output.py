@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 COMMANDS = ["build", "create", "add", "delete", "search", "box", "join", "dedup", "get", "info"]
-COMMANDS += ["recall", "dump", "compact", "verify", "backup", "export", "merge"]
+COMMANDS += ["recall", "dump", "compact", "verify", "backup", "export", "merge", "update"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -60,11 +60,22 @@ def test_help_has_an_example(nearstone, command):
         ("dedup index --radius 1 -k 1", "-k"),
         ("search index --vector 1 --count", "--count needs --radius"),
         ("create new", "dimensions"),
-        ("delete index", "delete needs an ID or --ids"),
+        ("delete index", "delete needs an ID, --ids or --where"),
+        ("delete index 1 --where TRUE", "excludes"),
+        ("search index --vector 1 --radius 1 --count --show a", "excludes"),
+        ("join index -k 1 --other-where TRUE", "--other-where requires OTHER"),
+        ("search index --row x=1 --like 1", "one of FILE, --vector, --text"),
+        ("update index", "FILE is required"),
         ("delete index 1 --ids -", "excludes"),
         ("compact index --dimensions 2", "--dimensions"),
-        ("export index a.csv", "a.csv: an export is JSON Lines"),
-        ("export index - --format csv", "always JSON Lines"),
+        ("export index a.xlsx", "a.xlsx: its name does not tell its format"),
+        ("export index - --format table", "'table' cannot be exported"),
+        ("export index a.csv --ids b.txt", "holds ids and attributes itself"),
+        ("export index a.txt", "holds only texts and bits, but the index stores float64"),
+        ("export index a.npy --ids b.csv", "b.csv: ids are written to a .txt or .jsonl file"),
+        ("export index a.npy --ids -", "-: ids are written to a .txt or .jsonl file"),
+        ("export index a.npy --attributes-file b.txt", "b.txt: attributes are written to"),
+        ("export index a.npy --ids b.jsonl --attributes-file ./b.jsonl", "named twice"),
         ("merge new", "INDEX is required"),
         ("merge new index --on-clash both", "first"),
     ],
@@ -78,7 +89,7 @@ def test_a_wrong_call_exits_with_2(nearstone, call, cause):
     "call",
     [
         *["info", "dump", "recall", "get 1", "search --like 1", "box --min 1 --max 2", "join -k 1"],
-        *["add -", "delete 1", "compact", "verify", "backup copy", "export a.jsonl"],
+        *["add -", "update -", "delete 1", "compact", "verify", "backup copy", "export a.jsonl"],
     ],
 )
 def test_a_missing_index_exits_with_1(nearstone, call):
@@ -137,7 +148,7 @@ def test_an_id_cannot_drive_a_terminal(nearstone, write):
 
 
 def test_an_id_cannot_become_a_formula(nearstone):
-    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1"]
+    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "\uff1d1"]
     plain = ['a,"b"', "a;=1", "a\nb"]
     nearstone.build_items({id_: [i] for i, id_ in enumerate(formulas + plain)})
     printed = nearstone.run("search", "index", "--vector", 0, "--format", "csv").stdout

@@ -1,74 +1,9 @@
-"""compact, verify, backup, export and merge."""
+"""compact, verify, backup and merge."""
 
-import gzip
-import resource
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-
-IDS = ["007", "7", " a ", "=1", '\x1b"\\\r\n\u2028', "東京"]
-
-# The options of build, the value's field, and values as export writes them.
-VALUES = [
-    ("--type float64", "vector", [[0.1, 16777217, 5e-324], [1.7976931348623157e308, -1, 0]]),
-    ("--type float32 --kind lsh", "vector", [[0.1, -7.0385307e-26], [3.4028235e38, 1e-45]]),
-    ("--type float16", "vector", [[65504, 0.099975586], [-5.9604645e-08, 0]]),
-    ("--type uint8 --metric cosine", "vector", [[0, 255], [1, 1]]),
-    ("--type int8", "vector", [[-128, 127], [0, 1]]),
-    ("--metric haversine", "vector", [[-33.86, 151.21], [90, -180]]),
-    ("--type bits", "vector", [[1, 0, 0, 1, 1, 0, 1, 0, 1], [0] * 9]),
-    ("--type set", "set", [["7", 7, -(2**63), "", 'a"\n'], []]),
-    ("--type weights", "weights", [{"a": 0.1, "7": 1e290}, [[7, 2], ["7", 0]], {}]),
-    ("--type text", "text", [' A\x00b\r\n\t"\\\x7f\u202e\ufeff😀 ', ""]),
-]
-
-
-@pytest.mark.parametrize(("options", "field", "values"), VALUES)
-def test_add_and_build_read_an_export_back_unchanged(nearstone, options, field, values):
-    ids = IDS if field == "text" or "64" in options else [2**64 - 1, 0, 7]
-    items = {id_: values[i % len(values)] for i, id_ in enumerate(ids)}
-    nearstone.build_items(items, *options.split(), field=field)
-    nearstone.run("export", "index", "a.jsonl")
-    printed = nearstone.run("get", "index", "--", *ids).stdout
-    assert sorted(Path("a.jsonl").read_text().splitlines()) == sorted(printed.splitlines())
-
-    nearstone.run("build", "built", "a.jsonl", *options.split())
-    dimensions = ["--dimensions", len(values[0])] if field == "vector" else []
-    nearstone.run("create", "added", *options.split(), *dimensions)
-    nearstone.run("add", "added", "a.jsonl")
-    for index in ["index", "built", "added"]:
-        assert nearstone.exported(index) == items
-
-
-def test_an_export_is_read_whatever_the_columns_were_called(nearstone, write):
-    table = write("a.csv", "name,lon,lat\nSydney,151.21,-33.86\n")
-    nearstone.build(table, "--id-column", "name", "--metric", "haversine")
-    nearstone.run("export", "index", "a.JSONL.gz")
-    line = b'{"id":"Sydney","vector":[-33.86,151.21]}\n'
-    assert gzip.decompress(Path("a.JSONL.gz").read_bytes()) == line
-    assert "Added 0 items and replaced 1" in nearstone.add("a.JSONL.gz")
-    assert nearstone.exported() == {"Sydney": [-33.86, 151.21]}
-
-
-def test_a_file_is_replaced_only_with_force_and_only_by_a_whole_one(nearstone, write, clustered):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-    rows = clustered(5000, 64)
-    nearstone.build(write("a.npy", rows))
-    file = Path(write("a.jsonl", "precious"))
-    file.chmod(0o600)
-    assert "--force" in nearstone.error("export", "index", file)
-    call = ["export", "index", file, "--force"]
-    assert "a.jsonl: File too large" in nearstone.error(*call, preexec_fn=limit_file_size)
-    assert "No such file" in nearstone.error("export", "index", "absent/a.jsonl")
-    assert file.read_text() == "precious"
-    assert "Exported 5000 items" in nearstone.run(*call).stderr
-    assert file.stat().st_mode & 0o777 == 0o600
-    assert file.read_text() == nearstone.run("export", "index", "-").stdout
-    assert np.array_equal(np.float32([v for _, v in sorted(nearstone.exported().items())]), rows)
 
 
 @pytest.mark.usefixtures("each_kind")

@@ -17,6 +17,7 @@ add_executable(nearstone_command
   commands/loading.cc
   commands/maintenance.cc
   commands/memory_part.cc
+  commands/mistakes.cc
   commands/pairs.cc
   commands/recall.cc
   commands/row_query.cc

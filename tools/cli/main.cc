@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "commands/mistakes.h"
 #include "interrupt.h"
 #include "nearstone/error.h"
-#include "output/filter_pointer.h"
 #include "output/streams.h"
 #include "request.h"
 
@@ -31,10 +31,8 @@ int main(int argc, char** argv) {
     if (request) request->command(*request);
     return 0;
   } catch (const nearstone::Error& error) {
-    if (request && request->search.where.text) {
-      nearstone::cli::point_at_mistake(*request->search.where.text, error.what());
-    }
-    return report(error.what(), error.code() == Errc::invalid_argument ? wrong_call : failure);
+    if (error.code() != Errc::invalid_argument) return report(error.what(), failure);
+    return report(request ? explain_mistake(*request, error.what()) : error.what(), wrong_call);
   } catch (const std::bad_alloc&) {
     return report("out of memory; pass a smaller --memory", failure);
   } catch (const std::exception& error) {

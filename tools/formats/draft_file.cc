@@ -19,6 +19,11 @@ namespace nearstone::formats {
 
 namespace fs = std::filesystem;
 
+void fail_to_write(std::string_view file, int cause) {
+  throw Error(cause == ENOSPC || cause == EDQUOT ? Errc::disk_full : Errc::io,
+              fmt::format("cannot write {}: {}", file, std::generic_category().message(cause)));
+}
+
 DraftFile::DraftFile(fs::path name, bool force) : name_(std::move(name)), force_(force) {}
 
 DraftFile::~DraftFile() {
@@ -82,9 +87,7 @@ void DraftFile::fail(int cause) const {
         Errc::already_exists,
         name_.string() + " exists already; give another name, or replace it with force (--force)");
   }
-  throw Error(
-      cause == ENOSPC || cause == EDQUOT ? Errc::disk_full : Errc::io,
-      fmt::format("cannot write {}: {}", name_.string(), std::generic_category().message(cause)));
+  fail_to_write(name_.string(), cause);
 }
 
 }  // namespace nearstone::formats

@@ -8,6 +8,9 @@ struct gzFile_s;
 
 namespace nearstone::formats {
 
+// `cause` is a value of errno.
+[[noreturn]] void fail_to_write(std::string_view file, int cause);
+
 // Written under a hidden name beside its destination, and removed unless it is published.
 class DraftFile {
  public:

@@ -10,6 +10,7 @@
 #include "formats/draft_file.h"
 #include "formats/file_format.h"
 #include "formats/item_writer.h"
+#include "formats/row_sorter.h"
 #include "formats/value_writer.h"
 
 namespace nearstone::formats {
@@ -21,6 +22,10 @@ constexpr std::string_view or_values_only = "or leave them out with values_only 
 
 [[noreturn]] void refuse_call(const std::string& cause) {
   throw Error(Errc::invalid_argument, cause);
+}
+
+[[noreturn]] void refuse_changed_index() {
+  throw Error(Errc::io, "the index changed while it was exported; export it again");
 }
 
 const FileFormat& choose_format(const fs::path& path, const std::optional<std::string>& name) {
@@ -48,6 +53,9 @@ void append_id_line(std::string& out, const Id& id) {
   out.append(text) += '\n';
 }
 
+// Where a format cannot hold the ids, they may still be 0, 1, 2, ..., and so the row numbers.
+enum class Numbering : std::uint8_t { other, in_order, shuffled };
+
 class Export {
  public:
   // Names only grow, so those that are read after the reader's state are enough for it.
@@ -66,7 +74,7 @@ class Export {
                       format.name));
     }
     if (format.rows) return;
-    in_id_order_ = !has_companion() && ids_are_row_numbers();
+    if (!has_companion()) numbering_ = find_numbering();
     if (!options.values_only) refuse_losses();
   }
 
@@ -82,16 +90,19 @@ class Export {
   ExportSummary run(const Write& write) {
     if (format_.rows) {
       const bool all = !options_.values_only;
-      tables_.emplace_back(*format_.rows, info_, write, ItemParts{.id = all, .attributes = all});
+      tables_.emplace_back(*format_.rows, info_, options_.columns, write,
+                           ItemParts{.id = all, .attributes = all});
     } else {
       values_.emplace(format_, info_, total_, options_.round, write);
     }
     if (options_.ids) open_ids(*options_.ids);
     if (options_.attributes_file) open_attributes(*options_.attributes_file);
-    if (in_id_order_) {
-      add_in_id_order();
+    if (numbering_ != Numbering::shuffled) {
+      add_as_they_come();
+    } else if (info_.type == ValueType::text) {
+      add_by_id();
     } else {
-      add_in_any_order();
+      add_sorted();
     }
     return finish();
   }
@@ -99,14 +110,21 @@ class Export {
  private:
   [[nodiscard]] bool has_companion() const { return options_.ids || options_.attributes_file; }
 
-  [[nodiscard]] bool ids_are_row_numbers() const {
-    if (total_ > 0 && (total_ != info_.count || info_.id_type != IdType::uint64)) return false;
-    // From the top, where other ids are soonest found out.
-    for (std::uint64_t id = total_; id-- > 0;) {
-      if (!index_.contains(id)) return false;
-      report("checking ids", total_ - 1 - id);
+  // Ids differ, so it is enough that all are below their count.
+  [[nodiscard]] Numbering find_numbering() const {
+    if (total_ == 0) return Numbering::in_order;
+    if (info_.id_type != IdType::uint64 || !index_.contains(total_ - 1)) return Numbering::other;
+    Numbering numbering = Numbering::in_order;
+    std::uint64_t row = 0;
+    ItemReader reader = index_.export_items(options_.where);
+    for (auto items = reader.next(); !items.empty(); items = reader.next()) {
+      for (const Item& item : items) {
+        if (item.id.number() >= total_) return Numbering::other;
+        if (item.id.number() != row) numbering = Numbering::shuffled;
+        report("checking ids", row++);
+      }
     }
-    return true;
+    return numbering;
   }
 
   void refuse_losses() const {
@@ -117,7 +135,7 @@ class Export {
                       "attributes_file (--attributes-file), {}",
                       format_.name, or_values_only));
     }
-    if (!has_companion() && !in_id_order_) {
+    if (!has_companion() && numbering_ == Numbering::other) {
       refuse_call(
           fmt::format("the format {} cannot hold the ids, and they are not the row "
                       "numbers; name a file for them with ids (--ids), {}",
@@ -130,7 +148,7 @@ class Export {
     if (path != "-" && (format == nullptr || format->container == Container::lines)) {
       write_id_lines_ = open(path);
     } else if (format != nullptr && format->rows == RowFormat::jsonl) {
-      tables_.emplace_back(RowFormat::jsonl, info_, open(path),
+      tables_.emplace_back(RowFormat::jsonl, info_, options_.columns, open(path),
                            ItemParts{.value = false, .attributes = false});
     } else {
       refuse_call(path.string() + ": ids are written to a .txt or .jsonl file");
@@ -143,24 +161,46 @@ class Export {
     if (format == nullptr || !format->rows) {
       refuse_call(path.string() + ": attributes are written to a .jsonl, .csv or .tsv file");
     }
-    tables_.emplace_back(*format->rows, info_, open(path), ItemParts{.value = false});
+    tables_.emplace_back(*format->rows, info_, options_.columns, open(path),
+                         ItemParts{.value = false});
   }
 
-  void add_in_any_order() {
+  void add_as_they_come() {
     for (auto items = reader_.next(); !items.empty(); items = reader_.next()) {
       for (const Item& item : items) add(item);
     }
   }
 
-  void add_in_id_order() {
+  void add_by_id() {
     for (std::uint64_t id = 0; id < total_; ++id) {
       if (const std::optional<Item> item = index_.get(id)) add(*item);
     }
   }
 
+  // Many times as fast as getting each item by its id.
+  void add_sorted() {
+    const fs::path folder = files_.empty() ? "" : files_.front().destination().parent_path();
+    std::optional<RowSorter> sorter;
+    std::uint64_t rows = 0;
+    for (auto items = reader_.next(); !items.empty(); items = reader_.next()) {
+      for (const Item& item : items) {
+        report("sorting", rows++);
+        if (item.id.number() >= total_) refuse_changed_index();
+        const std::string_view row = values_->encode(item);
+        if (!sorter) sorter.emplace(total_, row.size(), folder);
+        sorter->add(item.id.number(), row);
+      }
+    }
+    if (rows != total_) refuse_changed_index();
+    sorter->drain([&](std::string_view row) {
+      report("exporting", count_++);
+      values_->add(row);
+    });
+  }
+
   void add(const Item& item) {
     report("exporting", count_++);
-    if (values_) values_->add(item);
+    if (values_) values_->add(values_->encode(item));
     for (ItemWriter& table : tables_) table.add(item);
     if (!write_id_lines_) return;
     id_line_.clear();
@@ -178,9 +218,7 @@ class Export {
 
   ExportSummary finish() {
     // An array's header has promised that many.
-    if (values_ && count_ != total_) {
-      throw Error(Errc::io, "the index changed while it was exported; export it again");
-    }
+    if (values_ && count_ != total_) refuse_changed_index();
     ExportSummary summary{count_};
     if (values_) values_->flush();
     for (ItemWriter& table : tables_) {
@@ -198,7 +236,7 @@ class Export {
   ItemReader reader_;
   Info info_;
   std::uint64_t total_;
-  bool in_id_order_ = false;
+  Numbering numbering_ = Numbering::other;
 
   std::list<DraftFile> files_;
   std::optional<ValueWriter> values_;

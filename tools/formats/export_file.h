@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/row_writer.h"
 #include "nearstone/index.h"
@@ -25,6 +26,9 @@ struct ExportOptions {
   bool round = false;  // Let float64 become the nearest float32, in a format that has no other.
   bool force = false;  // Replace files that are there already.
   ProgressCallback progress{};
+  // The columns in which `add` looks for this index's ids and values. No attribute takes their
+  // names.
+  std::vector<std::string> columns{};
 };
 
 struct ExportSummary {

@@ -12,26 +12,29 @@ namespace nearstone::formats {
 namespace {
 
 // The id's field, the value's, and those that a reader would sooner take the value from.
-Fields reserved_fields(ValueType type) {
+Fields reserved_fields(ValueType type, const Fields& columns) {
   Fields fields{"id", "vector", "set", "weights", "text"};
   fields.erase(std::ranges::find(fields, field_of(type)) + 1, fields.end());
+  std::ranges::transform(columns, std::back_inserter(fields), in_lower_case);
   return fields;
 }
 
 }  // namespace
 
-ItemWriter::ItemWriter(RowFormat format, const Info& info, Write write, ItemParts parts)
+ItemWriter::ItemWriter(RowFormat format, const Info& info, const Fields& columns, Write write,
+                       ItemParts parts)
     : format_(format),
       type_(info.type),
       parts_(parts),
       attributes_(info.attributes, parts.attributes ? Fields{"*"} : Fields{}),
-      rows_(format, fields(), std::move(write)) {}
+      rows_(format, fields(columns), std::move(write)) {}
 
-Fields ItemWriter::fields() const {
+Fields ItemWriter::fields(const Fields& columns) const {
   Fields fields;
   if (parts_.id) fields.emplace_back("id");
   if (parts_.value) fields.emplace_back(field_of(type_));
-  std::ranges::move(attributes_.fields_beside(reserved_fields(type_)), std::back_inserter(fields));
+  std::ranges::move(attributes_.fields_beside(reserved_fields(type_, columns)),
+                    std::back_inserter(fields));
   return fields;
 }
 

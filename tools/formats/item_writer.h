@@ -20,14 +20,16 @@ struct ItemParts {
 
 class ItemWriter {
  public:
-  ItemWriter(RowFormat format, const Info& info, Write write, ItemParts parts = {});
+  // `columns` are as in ExportOptions.
+  ItemWriter(RowFormat format, const Info& info, const Fields& columns, Write write,
+             ItemParts parts = {});
 
   void add(const Item& item);
   void flush() { rows_.flush(); }
   [[nodiscard]] std::uint64_t altered_texts() const { return rows_.altered_texts(); }
 
  private:
-  [[nodiscard]] Fields fields() const;
+  [[nodiscard]] Fields fields(const Fields& columns) const;
   void add_attribute(const Value& value);
 
   RowFormat format_;

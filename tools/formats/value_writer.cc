@@ -86,13 +86,19 @@ ValueWriter::ValueWriter(const FileFormat& format, const Info& info, std::uint64
   }
 }
 
-void ValueWriter::add(const Item& item) {
-  if (format_.container == Container::vecs) append_bytes(held_, length_);
+std::string_view ValueWriter::encode(const Item& item) {
+  row_.clear();
+  if (format_.container == Container::vecs) append_bytes(row_, length_);
   if (format_.container == Container::lines) {
     append_line(item);
   } else {
     append_elements(item);
   }
+  return row_;
+}
+
+void ValueWriter::add(std::string_view row) {
+  held_ += row;
   if (held_.size() >= write_bytes) flush();
 }
 
@@ -120,18 +126,18 @@ void ValueWriter::append_line(const Item& item) {
                             "mark, which a line cannot hold; export it as jsonl",
                             item.id.to_string()));
   }
-  for_each_group(item.vector, 4, [&](unsigned digit) { held_ += "0123456789abcdef"[digit]; });
-  held_.append(item.text) += '\n';
+  for_each_group(item.vector, 4, [&](unsigned digit) { row_ += "0123456789abcdef"[digit]; });
+  row_.append(item.text) += '\n';
 }
 
 void ValueWriter::append_elements(const Item& item) {
   if (stored_ == ValueType::bits && element_ == ValueType::uint8) {
-    for_each_group(item.vector, 8, [&](unsigned byte) { held_ += static_cast<char>(byte); });
+    for_each_group(item.vector, 8, [&](unsigned byte) { row_ += static_cast<char>(byte); });
     return;
   }
   switch (element_) {
     case ValueType::float16:
-      for (const double value : item.vector) append_bytes(held_, float16_bits(value));
+      for (const double value : item.vector) append_bytes(row_, float16_bits(value));
       break;
     case ValueType::float64: append_as<double>(item); break;
     case ValueType::float32: append_as<float>(item); break;
@@ -144,8 +150,8 @@ template <class Number>
 void ValueWriter::append_as(const Item& item) {
   using Limits = std::numeric_limits<Number>;
   const bool may_round = round_ && !Limits::is_integer;
-  held_.resize(held_.size() + length_ * sizeof(Number));
-  char* out = held_.data() + held_.size() - length_ * sizeof(Number);
+  row_.resize(row_.size() + length_ * sizeof(Number));
+  char* out = row_.data() + row_.size() - length_ * sizeof(Number);
   for (const double value : item.vector) {
     const bool is_in_range = value >= Limits::lowest() && value <= Limits::max();
     const auto number = static_cast<Number>(is_in_range ? value : 0);

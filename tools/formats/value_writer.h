@@ -24,8 +24,10 @@ class ValueWriter {
   ValueWriter(const FileFormat& format, const Info& info, std::uint64_t rows, bool round,
               Write write);
 
+  // The bytes of a row, until the next call. Only those of texts differ in size.
   // Throws Errc::invalid_value for a value that would not read back the same.
-  void add(const Item& item);
+  std::string_view encode(const Item& item);
+  void add(std::string_view row);
   void flush();
 
  private:
@@ -41,6 +43,7 @@ class ValueWriter {
   std::uint32_t length_;  // The elements in a row.
   bool round_;
   Write write_;
+  std::string row_;
   std::string held_;
 };
 

@@ -2,8 +2,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "commands/commands.h"
 #include "commands/common.h"
 #include "commands/memory_part.h"
@@ -14,11 +12,6 @@
 
 namespace nearstone::cli {
 namespace {
-
-const Id& left_of(const Pair& pair) { return pair.left; }
-const Id& right_of(const Pair& pair) { return pair.right; }
-const Id& left_of(const Duplicate& duplicate) { return duplicate.id; }
-const Id& right_of(const Duplicate& duplicate) { return duplicate.kept; }
 
 // Nothing here needs cleaning up, so Ctrl-C and a closed pipe just end the process.
 class Pairing {
@@ -49,9 +42,10 @@ class Pairing {
     const std::function<void(std::span<const Row>)> receive = [&](std::span<const Row> part) {
       clock_.leave_out([&] {
         if (shares_screen) bar_.erase();
-        const std::size_t step = std::min(left_.most_ids(), right_.most_ids());
-        for (std::size_t start = 0; start < part.size(); start += step) {
-          print_rows(part.subspan(start, std::min(step, part.size() - start)));
+        for (const auto& [left, right, distance] : part) {
+          out_.id(left).id(right).real(distance);
+          left_.print(out_, left);
+          right_.print(out_, right);
         }
         out_.flush();
         rows += part.size();
@@ -110,30 +104,12 @@ class Pairing {
     return fields;
   }
 
-  template <class Row>
-  void print_rows(std::span<const Row> rows) {
-    if (!request_.search.show.empty()) {
-      ids_.clear();
-      for (const Row& row : rows) ids_.push_back(left_of(row));
-      left_.look_up(ids_);
-      ids_.clear();
-      for (const Row& row : rows) ids_.push_back(right_of(row));
-      right_.look_up(ids_);
-    }
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      out_.id(left_of(rows[i])).id(right_of(rows[i])).real(rows[i].distance);
-      left_.print(out_, i);
-      right_.print(out_, i);
-    }
-  }
-
   const Request& request_;
   const Stopwatch stopwatch_;
   const Index index_;
   const std::optional<Index> other_;
   ShownOfSide left_;
   ShownOfSide right_;
-  std::vector<Id> ids_;  // Kept for its capacity.
   ResultWriter out_;
   ProgressBar bar_;
   std::uint64_t items_;  // On the left.

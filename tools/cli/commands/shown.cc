@@ -24,15 +24,6 @@ formats::AttributeFields fields_of_side(const Index& index, const Index& opposit
   return {here, names};
 }
 
-// One item's strings and lists may take max_attribute_bytes.
-std::size_t ids_at_once(const Index& index, std::span<const std::string> names) {
-  constexpr std::size_t values_at_once = 4096;
-  const bool may_be_long = std::ranges::any_of(index.attributes(), [&](const AttributeInfo& known) {
-    return known.type >= AttributeType::string && std::ranges::count(names, known.name) > 0;
-  });
-  return may_be_long ? 1 : 1 + values_at_once / (1 + names.size());
-}
-
 }  // namespace
 
 Fields ShownOfHits::after(Fields own) const {
@@ -46,26 +37,30 @@ void ShownOfHits::print(ResultWriter& out, const Results& part, std::size_t hit)
 
 ShownOfSide::ShownOfSide(const Index& index, const Index& opposite,
                          std::span<const std::string> show)
-    : index_(index),
-      attributes_(fields_of_side(index, opposite, show)),
-      most_ids_(ids_at_once(index, attributes_.names())) {
+    : index_(index), attributes_(fields_of_side(index, opposite, show)) {
   // An unknown name is refused before the work begins, and also if no pair is found.
-  if (!attributes_.names().empty()) found_ = index.attributes_of({}, attributes_.names());
+  if (!attributes_.names().empty()) (void)index.attributes_of({}, attributes_.names());
 }
 
 void ShownOfSide::add_fields(const std::string& side, Fields& fields) const {
   for (const std::string& name : attributes_.names()) fields.push_back((side + '.').append(name));
 }
 
-void ShownOfSide::look_up(std::span<const Id> ids) {
-  if (attributes_.names().empty() || std::ranges::equal(ids, ids_)) return;
-  found_.clear();
-  found_ = index_.attributes_of(ids, attributes_.names());
-  ids_.assign(ids.begin(), ids.end());
+void ShownOfSide::print(ResultWriter& out, const Id& id) {
+  if (!attributes_.names().empty()) out.attributes(attributes_.values_of(look_up(id)));
 }
 
-void ShownOfSide::print(ResultWriter& out, std::size_t position) {
-  if (!attributes_.names().empty()) out.attributes(attributes_.values_of(found_[position]));
+const Attributes& ShownOfSide::look_up(const Id& id) {
+  constexpr std::size_t most_bytes = std::size_t{2} << 20;
+  constexpr std::size_t bytes_per_entry = 128;
+  if (const auto known = recent_.find(id); known != recent_.end()) return known->second;
+  if (recent_bytes_ > most_bytes) {
+    recent_.clear();
+    recent_bytes_ = 0;
+  }
+  Attributes found = std::move(index_.attributes_of({&id, 1}, attributes_.names()).front());
+  recent_bytes_ += bytes_per_entry + id.text().size() + found.bytes().size();
+  return recent_.emplace(id, std::move(found)).first->second;
 }
 
 }  // namespace nearstone::cli

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "formats/attribute_fields.h"
 #include "nearstone/index.h"
@@ -34,17 +34,16 @@ class ShownOfSide {
 
   // Appends such fields as "left.year", for the side that is called "left".
   void add_fields(const std::string& side, Fields& fields) const;
-  // How many ids may be looked up at once, in little memory.
-  [[nodiscard]] std::size_t most_ids() const { return most_ids_; }
-  void look_up(std::span<const Id> ids);
-  void print(ResultWriter& out, std::size_t position);
+  void print(ResultWriter& out, const Id& id);
 
  private:
+  const Attributes& look_up(const Id& id);
+
   const Index& index_;
   formats::AttributeFields attributes_;
-  std::size_t most_ids_;
-  std::vector<Id> ids_;
-  std::vector<Attributes> found_;  // Those of `ids_`.
+  // Pairs come neighbourhood by neighbourhood, so the same ids soon come again.
+  std::map<Id, Attributes> recent_;
+  std::size_t recent_bytes_ = 0;
 };
 
 }  // namespace nearstone::cli

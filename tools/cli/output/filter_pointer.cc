@@ -50,8 +50,10 @@ void point_at_mistake(std::string_view filter, std::string_view message) {
   std::size_t width = 0;
   // Accents take no column, but count here, so that any number of them is cut short too.
   const auto take_room = [&](std::size_t character, std::size_t columns) {
-    width += std::max<std::size_t>(1, formats::display_width(characters[character]));
-    return width <= columns;
+    const auto needed = std::max<std::size_t>(1, formats::display_width(characters[character]));
+    if (width + needed > columns) return false;
+    width += needed;
+    return true;
   };
   std::size_t first = *spot;
   while (first > 0 && take_room(first - 1, columns_before_spot))
