@@ -147,6 +147,18 @@ def test_a_choice_that_may_not_be_meant_is_told(nearstone, write, cells, remark)
     assert remark in nearstone.build(write("a.csv", table_of(cells)))
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "remark"),
+    [
+        ("a.csv", "vector,Start date\n[1],45365\n", "'Start date': kept as numbers; to filter by"),
+        ("a.jsonl", '{"vector": [1], "year": "2005"}', "'year': kept as strings, although many"),
+        ("a.csv", "text,n\na,1\nb,2\nTotal,3\n", "line 4: this looks like a row of totals"),
+    ],
+)
+def test_what_may_be_something_else_is_told(nearstone, write, name, content, remark):
+    assert remark in nearstone.build(write(name, content))
+
+
 def test_what_one_column_shows_holds_for_the_others(nearstone, write):
     nearstone.build(write("a.csv", "vector;a;b;c;d\n[1];1.250;0,5;03/04/2024;13/04/2024\n"))
     item = nearstone.whole_items()[0]

@@ -24,7 +24,7 @@ def attributes(nearstone):
         (["--columns", "x,y"], [1, 2], {"Title": "Up", "year": 2009}),
         (["--attributes", "YEAR"], [1, 2], {"year": 2009}),
         (["--types", "year:string"], [1, 2], {"Title": "Up", "year": "2009"}),
-        (["--columns", "x,y", "--attributes", "x"], [1, 2], {"x": 1}),
+        (["--columns", "x,y", "--attributes", "x"], [1, 2], {"attribute.x": 1}),
         (["--columns", "x,y", "--attributes", ""], [1, 2], {}),
     ],
 )
@@ -108,16 +108,28 @@ def long_file(name, count):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
-@pytest.mark.parametrize("threads", [1, 2])
-def test_any_number_of_threads_gives_the_same_rows_and_errors(nearstone, write, name, threads):
+def test_several_threads_give_the_rows_and_the_first_error_as_one_does(nearstone, write, name):
     rows, text = long_file(name, 70_000)
-    nearstone.build(write(name, text), "--threads", threads)
+    nearstone.build(write(name, text), "--threads", 2)
     assert nearstone.whole_items() == {row["id"]: row for row in rows}
 
     spoiled = text.replace("[60000,", "[6oooo,").replace("[65000,", "[65ooo,")
     line = spoiled[: spoiled.index("6oooo")].count("\n") + 1
-    message = nearstone.error("build", "other", write(name, spoiled), "--threads", threads)
-    assert f"{name}, line {line}, column 'vector'" in message
+    call = ["build", "other", write(name, spoiled), "--dry-run", "--threads"]
+    for threads in [1, 2]:
+        assert f"{name}, line {line}, column 'vector'" in nearstone.error(*call, threads)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_damage_that_is_met_in_reading_ahead_is_reported(nearstone, write, threads):
+    text = "x,a\n" + "1.5,word\n" * 300_000
+    call = ["build", "index", "--dry-run", "--threads", threads]
+    cut_off = write("a.csv.gz", gzip.compress(text.encode())[:-20])
+    assert "the gzip data is cut off" in nearstone.error(*call, cut_off)
+    odd = write("a.csv", text.encode("utf-16") + b"1")
+    assert "line 300002: this is not utf-16" in nearstone.error(*call, odd, "--encoding", "utf-16")
+    latin = write("a.csv", f"{text}2.5,Zoë\n".encode("latin-1"))
+    assert "line 300002: this is not UTF-8" in nearstone.error(*call, latin)
 
 
 def test_a_code_far_down_a_numeric_column_does_not_lose_its_zeros(nearstone, write):

@@ -58,7 +58,7 @@ def test_columns_are_taken_by_name_for_items_and_queries(nearstone, write, names
     ],
 )
 def test_other_numbers_are_left_out(nearstone, write, name, content):
-    assert "Not stored: population" in nearstone.build(write(name, content), *HAVERSINE)
+    assert "Attributes: population" in nearstone.build(write(name, content), *HAVERSINE)
     assert nearstone.items() == {"Rome": PLACES["Rome"]}
 
 

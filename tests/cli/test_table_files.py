@@ -73,6 +73,7 @@ def test_what_numpy_savetxt_writes_is_read(nearstone, options):
     [
         ("a:1:2\n", ["--delimiter", ":", "--header", "id,x,y"], {"a": [1, 2]}),
         ("id x y\nto 1 2\n", ["--delimiter", " "], {"to": [1, 2]}),
+        ("sep=:\n1.5:2\n", [], {0: [1.5, 2]}),
         ("by,me\nx,y\n1,2\n", ["--skip-lines", 1], {0: [1, 2]}),
         ("id,a,b,c,d\n5,1,2,3,4\n", ["--columns", "D,a..c"], {5: [4, 1, 2, 3]}),
         ("id,x\n5,1\n", ["--id-type", "string"], {"5": [1]}),
@@ -115,6 +116,9 @@ def test_an_ambiguous_table_is_refused_with_the_option_that_settles_it(
     ("row", "cause"),
     [
         ("5,Al,abc,1", ", column 'x': 'abc' is not a number"),
+        ("5,Al,--1,1", ", column 'x': '--1' is not a number"),
+        ("5,Al,+-1,1", ", column 'x': '+-1' is not a number"),
+        ("5,Al,-,1", ", column 'x': '-' is not a number"),
         ("5,Al,1,", ", column 'y': the value is empty"),
         ("5,Al,NaN,1", ", column 'x': 'NaN' is not a finite number"),
         ("5,Al,1e999,1", ", column 'x': '1e999' is not a finite number"),

@@ -47,6 +47,15 @@ std::string_view plural_of(AttributeType type) {
   }
 }
 
+// A spreadsheet counts days from 1900, and Unix counts seconds.
+bool may_be_counted_dates(std::string_view field, double lowest) {
+  constexpr double days_to_1927 = 10'000;
+  const std::string name = formats::in_lower_case(field);
+  return lowest >= days_to_1927 &&
+         (name.starts_with("date") || name.ends_with("date") || name.ends_with("_at") ||
+          name == "day" || name == "time" || name == "timestamp");
+}
+
 std::string spell_orders(DateOrders orders) {
   std::string text;
   for (std::size_t order = 0; order < orders.size(); ++order) {
@@ -161,6 +170,10 @@ void AttributeColumns::remark_on(const Column& column, std::span<const std::stri
     schema_.remark(fmt::format("{}, column {}: {}", file, in_quotes(column.field), text));
   };
   if (is_numeric(type) && !sample.unit.empty()) remark("the " + sample.unit + " is left out");
+  if (is_numeric(type) && column.origin == Origin::cells &&
+      may_be_counted_dates(column.field, sample.lowest)) {
+    remark("kept as numbers; to filter by date, save the column as dates such as 2024-03-14");
+  }
   if (type == timestamp && sample.has_short_years) remark("two-digit years are 1969 to 2068");
   if (type == list && sample.separator && !schema_.options.list_separator &&
       column.origin != Origin::cells && sample.is_of_table()) {

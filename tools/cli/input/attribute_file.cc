@@ -28,9 +28,10 @@ bool is_table(const InputOptions& options, const std::string& path) {
 }  // namespace
 
 AttributeFile::AttributeFile(Schema& schema)
-    : source_(schema.options.attributes_file.value_or("")), rows_{.file = source_.name()} {
-  const bool has_table = is_table(schema.options, schema.options.attributes_file.value_or(""));
-  const auto read = has_table ? read_table : read_json_lines;
+    : is_table_(is_table(schema.options, schema.options.attributes_file.value_or(""))),
+      source_(schema.options.attributes_file.value_or("")),
+      rows_{.file = source_.name()} {
+  const auto read = is_table_ ? read_table : read_json_lines;
   reader_ = open_records(read(source_, schema, Purpose::attributes), schema);
   rows_.most_bytes = batch_bytes / 2;
 }
@@ -47,8 +48,9 @@ std::size_t AttributeFile::rows_ready() {
 
 void AttributeFile::attach(Batch& batch) {
   if (next_ == rows_.rows()) {
-    batch.place(0).fail(fmt::format("there are no attributes for this row: {} has only {}",
-                                    source_.name(), counted(attached_, "row")));
+    batch.place(0).fail(fmt::format("there are no attributes for this row: {} has only {}{}",
+                                    source_.name(), counted(attached_, "row"),
+                                    is_table_ ? "; if it has no header, pass --header" : ""));
   }
   const bool has_ids = !batch.ids.empty();
   for (std::size_t row = 0; row < batch.rows(); ++row, ++next_) {

@@ -23,6 +23,7 @@ class AttributeFile {
   void finish();
 
  private:
+  bool is_table_;
   ByteSource source_;
   std::unique_ptr<Reader> reader_;
   Batch rows_;

@@ -35,7 +35,14 @@ void AttributeSample::see(const AttributeCell& cell, DateOrders allowed, StringL
     separator = likeliest_separator(std::string{*found, separator.value_or(*found)});
     if (found == '|') ++with_bars_;
   }
-  if (is_json_ || see_number(text)) return;
+  if (is_json_) {
+    if (const auto number = parse_quantity(text, {})) {
+      ++near_numbers_;
+      has_codes_ = has_codes_ || number->is_code;
+    }
+    return;
+  }
+  if (see_number(text)) return;
   if (const auto truth = parse_truth_word(text)) {
     ++truths_;
     truth_pairs_.set(truth->pair);
@@ -56,6 +63,7 @@ void AttributeSample::see_json(std::string_view text) {
     ++with_points_;
     ++with_commas_;
     has_codes_ = has_codes_ || number->is_code;
+    lowest = std::min(lowest, number->real);
     if (!number->integer) has_fractions_.fill(true);
   }
 }
@@ -71,6 +79,7 @@ bool AttributeSample::see_number(std::string_view text) {
   if (with_point && !with_point->integer) has_fractions_[0] = true;
   if (with_comma && !with_comma->integer) has_fractions_[1] = true;
   has_codes_ = has_codes_ || number.is_code;
+  lowest = std::min(lowest, number.real);
   if (unit.empty()) unit = number.unit;
   if (!number.unit.empty() && number.unit != unit) has_several_units_ = true;
   return true;

@@ -5,6 +5,7 @@
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,6 +57,7 @@ class AttributeSample {
   std::string marker;  // The first cell such as NA.
   std::string unit;
   std::optional<char> separator;
+  double lowest = std::numeric_limits<double>::max();  // Of the numbers.
   bool has_short_years = false;
 
  private:

@@ -19,11 +19,11 @@ void Column::see(std::string_view cell) {
   ++cells_;
   if (is_digits(cell)) {
     see_digits(cell);
-  } else if (is_number(cell)) {
+  } else if (const bool is_plain = parse_number(cell).has_value(); is_plain || is_number(cell)) {
     ++numbers_;
     const std::string_view whole = without_zero_fraction(cell);
     if (is_digits(whole.substr(whole.starts_with('-') ? 1 : 0))) ++integers_;
-    if (!parse_cell(cell, {'.', true})) ++comma_lead_;
+    if (!is_plain && !parse_cell(cell, {'.', true})) ++comma_lead_;
     if (!parse_cell(cell, {',', true})) --comma_lead_;
   } else if (resembles_list(cell) && (cell.front() == '[' || !is_decorated_number(cell))) {
     ++lists_;

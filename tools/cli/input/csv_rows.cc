@@ -10,7 +10,7 @@
 namespace nearstone::cli {
 
 CsvRows::CsvRows(LineReader& lines, Dialect dialect, std::uint64_t skip_lines)
-    : lines_(lines), dialect_(dialect), place_(lines.place()) {
+    : lines_(lines), dialect_(dialect) {
   while (skip_lines > 0 && lines.next()) --skip_lines;
   // Strict, because a stray quote would otherwise swallow the rows after it unnoticed.
   csv_init(&parser_, CSV_STRICT);
@@ -23,7 +23,7 @@ CsvRows::~CsvRows() { csv_free(&parser_); }
 
 bool CsvRows::next() {
   while (const auto line = lines_.next()) {
-    place_ = lines_.place();
+    line_ = lines_.line();
     if (!split_plain(*line) && !split_quoted(*line)) return false;
     if (cells_.size() > max_columns) {
       return refuse(fmt::format("the row has more than {} cells, the limit", max_columns));
@@ -93,7 +93,7 @@ bool CsvRows::split_quoted(std::string_view line) {
           "--memory",
           lines_.longest() >> 20));
     }
-    lines_.admit(row_bytes + more->size(), place_);
+    lines_.admit(row_bytes + more->size(), place());
     line = *more;
   }
   unquoted_.append(line_padding, ' ');
@@ -108,7 +108,7 @@ bool CsvRows::split_quoted(std::string_view line) {
 
 bool CsvRows::refuse(std::string_view cause) const {
   if (lines_.sampling()) return false;
-  place_.fail(cause);
+  place().fail(cause);
 }
 
 }  // namespace nearstone::cli

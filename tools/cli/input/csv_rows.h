@@ -42,7 +42,8 @@ class CsvRows {
   // The number of cells up to the last that is not empty.
   [[nodiscard]] std::size_t filled() const { return filled_; }
   // Of the row's first line.
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] std::uint64_t line() const { return line_; }
+  [[nodiscard]] Place place() const { return {.file = lines_.place().file, .line = line_}; }
 
  private:
   bool split_plain(std::string_view line);
@@ -57,7 +58,7 @@ class CsvRows {
   bool row_ended_ = false;
   std::vector<std::string_view> cells_;
   std::size_t filled_ = 0;
-  Place place_;
+  std::uint64_t line_ = 0;
 };
 
 }  // namespace nearstone::cli

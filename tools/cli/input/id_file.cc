@@ -116,7 +116,7 @@ std::optional<IdFile::Table> IdFile::find_header(bool is_stated) {
       const auto column = find_id(rows.cells());
       if (!column || (rows.filled() == 1 && (row > 0 || !may_be_one_word))) continue;
       if (!best || rows.cells().size() > best->width) {
-        best = {{delimiter}, lines_.place().line.value_or(0), *column, rows.cells().size()};
+        best = {{delimiter}, lines_.line(), *column, rows.cells().size()};
       }
       break;
     }

@@ -53,7 +53,7 @@ class JsonLinesReader : public RecordReader {
   bool next_record() override {
     const auto line = lines_.next_filled();
     if (!line) return false;
-    record_.place = lines_.place();
+    record_.place.line = lines_.line();
     const std::span<const JsonField> fields = fields_of(*line);
     if (!plan_->type && plan_->columns.empty()) assign_first_roles(fields);
 

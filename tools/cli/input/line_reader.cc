@@ -35,7 +35,7 @@ LineReader::LineReader(ByteSource& source, const std::optional<std::string>& enc
       decoder_(encoding ? std::make_unique<Decoder>(source, *encoding) : nullptr),
       long_lines_(std::move(long_lines)) {
   // Only the part in use is resident, and growing never needs a second copy.
-  buffer_.reserve(2 * look_ahead_bytes + longest() + 2 * piece_bytes + line_padding);
+  buffer_.reserve(2 * look_ahead_bytes + longest() + 2 * piece_bytes + 2 * line_padding);
   text_ = buffer_.data();
 }
 
@@ -134,12 +134,16 @@ std::string_view LineReader::whole_lines(std::size_t most_bytes) const {
   return rest.substr(0, rest.rfind('\n') + 1);
 }
 
-std::string_view LineReader::look_ahead() {
+void LineReader::fill_ahead(std::size_t bytes) {
   try {
-    while (end_ - start_ < look_ahead_bytes && fill()) continue;
+    while (end_ - start_ < bytes + line_padding && fill()) continue;
   } catch (const Error&) {
     failure_ = std::current_exception();
   }
+}
+
+std::string_view LineReader::look_ahead() {
+  fill_ahead(look_ahead_bytes);
   return whole_lines(look_ahead_bytes);
 }
 

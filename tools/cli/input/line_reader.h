@@ -58,6 +58,7 @@ class LineReader {
   // The same, passing over blank lines, and trimmed.
   std::optional<std::string_view> next_filled();
   // Of the line last returned.
+  [[nodiscard]] std::uint64_t line() const { return line_; }
   [[nodiscard]] Place place() const { return {.file = file_, .line = line_}; }
 
   // The most bytes that a line, or a row of several, may have.
@@ -72,6 +73,9 @@ class LineReader {
   // The whole lines within the next look_ahead_bytes, unchecked, and valid until next(). The line
   // last returned stays valid.
   std::string_view look_ahead();
+  // Reads what follows those, and touches neither them nor their padding. Past lines must have
+  // been dropped.
+  void prefetch() { fill_ahead(2 * look_ahead_bytes); }
   // Passes over some of those.
   void skip(std::size_t bytes, std::uint64_t lines);
   // The line last returned is then no longer valid.
@@ -86,6 +90,7 @@ class LineReader {
   std::size_t measure_line(std::size_t length);
   void check_utf8(std::string_view line);
   [[nodiscard]] std::string_view whole_lines(std::size_t most_bytes) const;
+  void fill_ahead(std::size_t bytes);
   bool fill();
   std::size_t unify_line_ends(char* text, std::size_t size);
 

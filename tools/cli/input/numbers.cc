@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+#include <bit>
 #include <cmath>
 
 #include "input/cell_values.h"
@@ -18,13 +18,16 @@ namespace {
 
 // Takes the number that `text` starts with off it.
 bool take_number(std::string_view& text, char decimal_mark, double& value) {
-  const char* start = text.data();
-  if (text.starts_with('+') && !text.starts_with("+-")) ++start;
+  if (text.empty()) return false;
+  // Signs come at random, so they are taken without the branch that the parser would mispredict.
+  const auto minus = static_cast<std::uint64_t>(text.front() == '-');
+  const char* start = text.data() + minus + static_cast<std::uint64_t>(text.front() == '+');
+  if (start == text.end() || *start == '-') return false;
   const fast_float::parse_options format(fast_float::chars_format::general, decimal_mark);
-  const auto [end, error] =
-      fast_float::from_chars_advanced(start, text.data() + text.size(), value, format);
+  const auto [end, error] = fast_float::from_chars_advanced(start, text.end(), value, format);
   // Out of range, the value is zero or infinity, which is what rounding gives.
   if (error == std::errc::invalid_argument) return false;
+  value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | (minus << 63U));
   text.remove_prefix(end - text.data());
   return true;
 }
@@ -101,13 +104,6 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark) {
   text = trimmed(text);
   double value = 0;
   if (!take_number(text, decimal_mark, value) || !text.empty()) return {};
-  return value;
-}
-
-std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return {};
   return value;
 }
 

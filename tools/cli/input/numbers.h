@@ -1,6 +1,7 @@
 // Reads numbers, and lists of them, from text.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -15,7 +16,12 @@ namespace nearstone::cli {
 std::optional<double> parse_number(std::string_view text, char decimal_mark = '.');
 
 // Empty unless the text is all digits and fits.
-std::optional<std::uint64_t> parse_unsigned(std::string_view text);
+inline std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return {};
+  return value;
+}
 
 bool is_digits(std::string_view text);
 

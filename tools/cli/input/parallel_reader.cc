@@ -39,7 +39,7 @@ void read_slice(RecordReader& helper, Slice& slice) {
     return;
   }
   slice.bytes = helper.lines().offset();
-  slice.lines = helper.lines().place().line.value_or(0);
+  slice.lines = helper.lines().line();
 }
 
 class ParallelReader : public Reader {
@@ -78,7 +78,7 @@ class ParallelReader : public Reader {
     if (next_ == count_ || slices_[next_].offset > lines.offset()) return false;
     Slice& slice = slices_[next_++];
     if (slice.bytes == 0 || slice.batch.rows() == 0 || !leader_->adopt(slice.batch)) return false;
-    for (std::uint64_t& line : slice.batch.positions) line += lines.place().line.value_or(0);
+    for (std::uint64_t& line : slice.batch.positions) line += lines.line();
     lines.skip(slice.bytes, slice.lines);
     adopted_ = &slice;
     taken_ = 0;
@@ -96,6 +96,7 @@ class ParallelReader : public Reader {
     for (std::size_t i = 1; i < std::min(helpers_.size(), count_); ++i) {
       others.run([&, i] { work(*helpers_[i]); });
     }
+    leader_->lines().prefetch();
     work(*helpers_.front());
     others.wait();
   }

@@ -89,7 +89,7 @@ class RecordReader {
   Purpose purpose_;
   LineReader lines_;
   std::shared_ptr<RecordPlan> plan_;
-  Record record_;
+  Record record_{lines_.place()};
 
  private:
   void settle_type();

@@ -107,6 +107,9 @@ void Schema::remark(std::string text) {
 }
 
 Id Schema::to_id(std::string_view text, IdType written_as, const Place& place) {
+  if (id_type == IdType::uint64 && !has_leading_zero(text)) {
+    if (const auto usual = parse_unsigned(text)) return *usual;
+  }
   if (!id_type && !for_queries) id_type = written_as;
   if (text.size() > max_id_bytes) {
     place.fail(fmt::format("the id has {} bytes; the limit is {}", text.size(), max_id_bytes));

@@ -30,6 +30,8 @@ struct RowShape {
 };
 
 constexpr auto delimiters = std::to_array({'\t', ';', ',', '|'});
+// A first line of this and a character tells Excel the delimiter.
+constexpr std::string_view excel_hint = "sep=";
 
 bool names_documents(std::string_view cell, const InputOptions& options) {
   constexpr std::size_t longest_name = 256;
@@ -46,8 +48,9 @@ std::vector<RowShape> first_shapes(LineReader& lines, char delimiter, const Inpu
   CsvRows rows(lines, {delimiter, !options.no_quotes}, options.skip_lines);
   std::vector<RowShape> shapes;
   while (shapes.size() < enough && rows.next()) {
-    RowShape shape{rows.place().line.value_or(0), rows.cells().size(), rows.filled()};
-    shape.is_comment = rows.cells().front().starts_with("# ");
+    RowShape shape{rows.line(), rows.cells().size(), rows.filled()};
+    shape.is_comment = rows.cells().front().starts_with("# ") ||
+                       (shape.line == 1 && rows.cells().front().starts_with(excel_hint));
     for (const std::string_view cell : rows.cells()) {
       if (shapes.size() <= most_titles && !is_number(cell) && names_documents(cell, options)) {
         shape.names_documents = true;
@@ -80,6 +83,8 @@ Width commonest_width(std::span<const RowShape> shapes, std::size_t RowShape::*m
 // The one that splits most rows evenly. A comma loses a tie, since it may be a decimal mark.
 // Texts are full of delimiters, so a header that names their column counts for more.
 char find_delimiter(LineReader& lines, const InputOptions& options) {
+  const std::string_view first = lines.next().value_or("");
+  if (first.starts_with(excel_hint) && first.size() == excel_hint.size() + 1) return first.back();
   char best = ',';
   std::tuple<bool, bool, std::size_t> best_fit;
   for (const char delimiter : delimiters) {
@@ -186,7 +191,7 @@ void read_header(LineReader& lines, Schema& schema, TableLayout& layout) {
   const FirstRow first_row =
       options.first_row ? *options.first_row : judge_first_row(rows, table, schema);
   if (first_row == FirstRow::names) {
-    layout.lines_above_data = lines.place().line.value_or(0);
+    layout.lines_above_data = lines.line();
     if (names.empty()) names.assign(rows.cells().begin(), rows.cells().end());
     if (options.header.empty()) names.resize(rows.filled());
   } else if (const auto title = std::ranges::find(titles, false, &RowShape::is_comment);
@@ -234,7 +239,7 @@ bool resembles_table(LineReader& lines) {
     lines.restart_sample();
     const std::string spaced{delimiter, ' '};
     std::string_view line;
-    while (lines.place().line < first->line) line = trimmed(lines.next().value_or(""));
+    while (lines.line() < first->line) line = trimmed(lines.next().value_or(""));
     return line.find(delimiter) != std::string_view::npos &&
            (delimiter == '\t' || line.find(spaced) == std::string_view::npos);
   });

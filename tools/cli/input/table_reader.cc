@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "formats/attribute_fields.h"
 #include "input/csv_rows.h"
 #include "input/record_reader.h"
 #include "input/table_layout.h"
@@ -15,6 +17,15 @@ namespace {
 bool names_a_total(std::string_view cell) {
   const std::string word = folded(cell);
   return word.find("total") != std::string::npos || word.starts_with("sum");
+}
+
+bool starts_with_total(std::span<const std::string_view> cells) {
+  constexpr std::string_view longest = "grand total:";
+  const auto first = std::ranges::find(cells, false, &std::string_view::empty);
+  if (first == cells.end() || first->size() > longest.size()) return false;
+  std::string word = formats::in_lower_case(*first);
+  if (word.ends_with(':')) word.pop_back();
+  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
 }
 
 class ColumnSums {
@@ -85,8 +96,11 @@ class TableReader : public RecordReader {
 
  private:
   bool next_record() override {
-    if (!rows_ || !rows_->next()) return false;
-    record_.place = rows_->place();
+    if (!rows_ || !rows_->next()) {
+      if (std::exchange(starts_with_total_, false)) remark_on_total();
+      return false;
+    }
+    record_.place.line = rows_->line();
     const auto cells = record_.cells = rows_->cells();
     const std::size_t width = plan_->columns.size();
     if (rows_->filled() > width || cells.size() < width) {
@@ -98,6 +112,7 @@ class TableReader : public RecordReader {
     if (roles.id && cells[*roles.id].empty() && !schema_.for_queries) {
       place_of(*roles.id).fail("the id is empty");
     }
+    if (sums_ && is_document(roles.type)) starts_with_total_ = starts_with_total(cells);
     record_.id_written_as = id_written_as_;
     record_.attributes.resize(roles.attributes.size());
     for (std::size_t i = 0; i < roles.attributes.size(); ++i) {
@@ -137,9 +152,17 @@ class TableReader : public RecordReader {
     }
   }
 
+  // Texts and sets have no sums that would prove it.
+  void remark_on_total() {
+    schema_.remark(
+        fmt::format("{}, line {}: this looks like a row of totals, but is taken as an item",
+                    record_.place.file, record_.place.line.value_or(0)));
+  }
+
   Dialect dialect_;
   std::optional<CsvRows> rows_;
   bool has_roles_ = false;
+  bool starts_with_total_ = false;  // The last row.
   IdType id_written_as_ = IdType::uint64;
   std::optional<ColumnSums> sums_;  // Only the leader has them.
 };
