@@ -4,7 +4,7 @@
 
 #include "storage/folder.h"
 #include "storage/meta.h"
-#include "tests/support/mirror.h"
+#include "tests/support/filtered.h"
 
 namespace nearstone::test {
 namespace {
@@ -65,7 +65,7 @@ Column home_of(const Settings& space) {
 
 constexpr std::array derived_columns{Column::nodes,       Column::buckets, Column::chains,
                                      Column::refinements, Column::places,  Column::links,
-                                     Column::ids,         Column::new_ids};
+                                     Column::ids,         Column::new_ids, Column::postings};
 
 void check_repaired(const fs::path& index, const Items& items, const std::string& words = {}) {
   const Verdict verdict = verify(index);
@@ -77,13 +77,13 @@ void check_repaired(const fs::path& index, const Items& items, const std::string
   const Index repaired = Index::open(index);
   check_sound(repaired.verify());
   require_same(exported(repaired), items);
+  if (!repaired.attributes().empty()) check_counts(repaired, items, 4);
 }
 
 TEST_CASE("verify names a damaged column that follows from the items, and compact repairs it") {
   const Settings space = GENERATE(from_range(some_spaces()));
   CAPTURE(space);
-  const Dataset data = dataset_of(space);
-  const TempIndex index = data.index();
+  const TempIndex index = Dataset(space, with_facts(items_for(space))).index();
   const Items items = exported(*index);
   for (const Column column : derived_columns) {
     const Entries entries = entries_of(index.index(), column);
@@ -99,7 +99,7 @@ TEST_CASE("verify names a damaged column that follows from the items, and compac
 TEST_CASE("verify finds any one part that a write has left behind, and compact repairs it") {
   const Settings space = GENERATE(from_range(some_spaces()));
   CAPTURE(space);
-  const Items items = items_for(space, {.count = 1900});
+  const Items items = with_facts(items_for(space, {.count = 1900}));
   Mirror index(space, slice(items, 0, 1200));
   std::map<Column, Entries> before;
   for (const Column column : derived_columns) before[column] = entries_of(index.index(), column);
@@ -141,6 +141,27 @@ TEST_CASE("verify finds an item that is not where its value belongs, or that is 
   }
 }
 
+TEST_CASE("verify finds attributes that are malformed, or that the postings do not list") {
+  const TempIndex index(with_facts(numbered(points_of(Shape::cloud, 300, 2).matrix())));
+  const Entries entries = entries_of(index.index(), Column::attributes);
+  const auto& [key, value] = *std::next(entries.begin());  // After the spare of the schema.
+  const std::string no_row(storage::BigEndian(300U).bytes());
+  const std::vector<storage::Write> writes{
+      {Column::attributes, key, entries.rbegin()->second},
+      {Column::attributes, key, value.substr(0, value.size() - 1)},
+      {Column::attributes, key, value + value},
+      {Column::attributes, key, {}, storage::Write::Kind::erase},
+      {Column::attributes, no_row, value}};
+  for (const storage::Write& write : writes) {
+    CAPTURE(&write - writes.data());
+    const fs::path copy = fresh_copy(index);
+    tamper(copy, write);
+    CHECK_FALSE(verify(copy).is_sound());
+    compact(copy, {.salvage = true});
+    check_sound(verify(copy));
+  }
+}
+
 TEST_CASE("pages of a kdtree that form a cycle are damage, and no call goes round it") {
   const Floats values = clustered(6000, 64, 1);
   const Matrix rows(values, 64);
@@ -174,11 +195,13 @@ TEST_CASE("verify finds a tally that is wrong") {
 
 TEST_CASE("compact stops at damaged items, and salvage names those that it drops") {
   const Settings space = GENERATE(from_range(family_spaces()));
-  CAPTURE(space);
-  const TempIndex index = dataset_of(space, {.id_type = IdType::string}).index();
+  const Column column = GENERATE(false, true) ? Column::attributes : home_of(space);
+  CAPTURE(space, name_of(column));
+  const TempIndex index =
+      Dataset(space, with_facts(items_for(space, {.id_type = IdType::string}))).index();
   Items items = exported(*index);
   const fs::path copy = fresh_copy(index);
-  flip_in(copy, entries_of(copy, home_of(space)));
+  flip_in(copy, entries_of(copy, column));
   const Verdict verdict = verify(copy);
   CHECK_FALSE(verdict.is_sound());
   CHECK_FALSE(verdict.items_are_intact);
@@ -196,13 +219,13 @@ TEST_CASE("compact stops at damaged items, and salvage names those that it drops
   CHECK(summary.after.count == verdict.count);
   CHECK_FALSE(summary.damage.empty());
   std::erase_if(items, [&](const Item& item) { return std::ranges::count(dropped, item.id) > 0; });
-  check_holds(Index::open(copy), space, items);
+  check_with_filters(Index::open(copy), space, items);
 }
 
 TEST_CASE("an index that does not open gets a verdict, and salvage finds its items") {
   const Settings space = GENERATE(from_range(some_spaces()));
   CAPTURE(space);
-  Mirror index(space, items_for(space, {.count = 500}));
+  Mirror index(space, with_facts(items_for(space, {.count = 500})));
   index.write({items_for(space, {.count = 100, .seed = 2}), ids_of(slice(index.items(), 0, 50))});
   index.close();
   for (const fs::path& file : fs::directory_iterator(storage::current_generation(index.index()))) {
@@ -212,24 +235,27 @@ TEST_CASE("an index that does not open gets a verdict, and salvage finds its ite
   CHECK_FALSE(verify(index.index()).is_sound());
   CHECK_FALSE(compact(index.index(), {.salvage = true}).damage.empty());
   index.reopen();
-  index.check();
+  check_with_filters(index);
   check_error([&] { (void)verify(index.path()); }, Errc::not_an_index);
 }
 
 TEST_CASE("a flipped byte, a cut or a missing file never gives a wrong answer") {
   const Settings space = GENERATE(from_range(some_spaces()));
   CAPTURE(space);
-  const Dataset data = dataset_of(space);
+  const Dataset data(space, with_facts(items_for(space)));
   const Matrix queries = data.matrix().slice(0, 200);
   const TempIndex index = data.index();
   const double radius = radius_for(*index, queries, 2);
   const Floats min(space.dimensions.value_or(0), -1);
   const Floats max(min.size(), 9);
   const auto answers_of = [&](const Index& handle) {
-    return std::tuple(hits_of(handle.search(queries, {.k = 3})),
-                      is_dense(*space.type) ? handle.box(min, max) : Items{},
-                      handle.count(queries.row(0), {.radius = 9}), handle.get(data.items[7].id),
-                      handle.dedup({.radius = radius}));
+    return std::tuple(
+        hits_of(handle.search(queries, {.k = 3})),
+        is_dense(*space.type) ? handle.box(min, max) : Items{},
+        handle.count(queries.row(0), {.radius = 9}), handle.get(data.items[7].id),
+        handle.dedup({.radius = radius}),
+        handle.search(queries.row(0),
+                      {.k = 900, .where = "price > 1 OR tags CONTAINS 'a'", .show = {"*"}}));
   };
   const auto expected = answers_of(*index);
   Random random(1);

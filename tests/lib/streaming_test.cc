@@ -100,7 +100,7 @@ TEST_CASE("an answer larger than the memory comes in parts, in order") {
   const Floats max{-1, 1e6, 1e6};
   CHECK(sizes_of<Item>(
             [&](const auto& receive) {
-              index.box({min, 1}, {max, 1}, receive);
+              index.box({min, 1}, {max, 1}, {}, receive);
             },
             &Results::items,
             [&](std::size_t rank) { return vast.item(rank); }) == Sizes{0, count, 4});
@@ -167,7 +167,7 @@ class Calls {
               index_->search(rows_, {.progress = progress}, receive);
             },
             [this](const auto& progress, const auto& receive) {
-              index_->box(few_, few_, receive, progress);
+              index_->box(few_, few_, {.progress = progress}, receive);
             }};
   }
 
@@ -180,10 +180,10 @@ class Calls {
                                  (void)index_->count(rows_, {.radius = 1, .progress = progress});
                                },
                                [this](const auto& progress, const auto&) {
-                                 (void)index_->box(few_, few_, progress);
+                                 (void)index_->box(few_, few_, {.progress = progress});
                                },
                                [this](const auto& progress, const auto&) {
-                                 (void)index_->count_box(few_, few_, progress);
+                                 (void)index_->count_box(few_, few_, {.progress = progress});
                                }});
     return calls;
   }

@@ -1,11 +1,15 @@
 # The stress tests of docs/reliability.md. They use only the library's public headers.
 
+# The fuzzer builds its indexes with this too.
+add_library(nearstone_model STATIC model.cc space.cc)
+target_link_libraries(nearstone_model PUBLIC nearstone_oracle)
+
 add_executable(nearstone_stress
-  arrivals.cc damage.cc disk.cc errors.cc histories.cc kills.cc libc_wrapper.cc main.cc model.cc
-  power.cc questions.cc readers.cc script.cc space.cc trial.cc)
-target_include_directories(nearstone_stress PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(nearstone_stress PRIVATE nearstone::nearstone fmt::fmt ${CMAKE_DL_LIBS})
+  arrivals.cc damage.cc disk.cc errors.cc histories.cc kills.cc libc_wrapper.cc main.cc power.cc
+  questions.cc readers.cc script.cc trial.cc)
+target_link_libraries(nearstone_stress PRIVATE nearstone_model ${CMAKE_DL_LIBS})
 # Only brute force needs speed.
+target_compile_options(nearstone_model PRIVATE -O1)
 target_compile_options(nearstone_stress PRIVATE -O1)
 set_source_files_properties(space.cc PROPERTIES COMPILE_OPTIONS -O3)
 # With this, libc's headers would define open() and read() too.

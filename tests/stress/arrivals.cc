@@ -37,13 +37,21 @@ Id Arrivals::new_id() {
 Changes Arrivals::changes(std::size_t count) {
   const std::uint64_t removals_in_10 = model_.size() < size_ ? 1 : 8;
   Changes changes;
+  if (random_.one_in(count == 1 ? 100 : 10)) changes.push_back(Change::purge(random_));
   while (changes.size() < count) {
     const bool removes = random_.below(10) < removals_in_10;
     for (std::size_t run = random_.skewed(count - changes.size()); run > 0; --run) {
       const bool takes_old = model_.size() > 0 && random_.below(10) < (removes ? 9U : 2U);
       Id id = takes_old ? random_.pick(model_.items()).id : new_id();
-      if (!changes.empty() && random_.one_in(20)) id = random_.pick(changes).id;
-      changes.push_back({id, removes ? nullptr : point()});
+      if (!changes.empty() && random_.one_in(20)) {
+        if (const Change& earlier = random_.pick(changes); !earlier.filter) id = earlier.id;
+      }
+      changes.push_back(removes ? Change{id} : addition(id));
+      if (model_.size() == 0 || !random_.one_in(6)) continue;
+      const Change update =
+          Change::update(random_.one_in(4) ? id : random_.pick(model_.items()).id, random_);
+      if (count == 1) return {update};
+      changes.push_back(update);
     }
   }
   return changes;
@@ -51,7 +59,7 @@ Changes Arrivals::changes(std::size_t count) {
 
 Changes Arrivals::additions(std::size_t count) {
   Changes changes(count);
-  for (Change& change : changes) change = {new_id(), point()};
+  for (Change& change : changes) change = addition(new_id());
   return changes;
 }
 
@@ -60,8 +68,8 @@ Changes Arrivals::hole(std::size_t count) {
   const Point centre = random_.pick(model_.items()).point;
   std::vector<std::pair<double, Id>> nearest;
   nearest.reserve(model_.size());
-  for (const auto& [id, point] : model_.items())
-    nearest.emplace_back(model_.space().distance(*centre, *point), id);
+  for (const Change& item : model_.items())
+    nearest.emplace_back(model_.space().distance(*centre, *item.point), item.id);
   std::ranges::sort(nearest);
   Changes changes(std::min(count, nearest.size()));
   for (std::size_t i = 0; i < changes.size(); ++i) changes[i].id = nearest[i].second;
@@ -75,8 +83,8 @@ Changes Arrivals::flood(std::size_t bytes) {
   const std::size_t row_bytes = size_of(type, sample.first().dimensions) + sizeof(std::uint64_t);
   Changes changes(bytes / row_bytes);
   for (Change& change : changes) {
+    change = random_.pick(pool);
     change.id = random_.pick(pool).id;
-    change.point = random_.pick(pool).point;
   }
   return changes;
 }

@@ -20,7 +20,8 @@ class Arrivals {
   [[nodiscard]] std::size_t gap() const;
 
   Point point();
-  // Additions, replacements and removals, of ids that are there or not, and some of one id twice.
+  Change addition(const Id& id) { return Change::addition(id, point(), random_); }
+  // Changes of every kind, of ids that are there or not, and some of one id twice.
   Changes changes(std::size_t count);
   Changes additions(std::size_t count);
   // Removes the items nearest to one of them, which empties buckets and leaves.

@@ -40,9 +40,10 @@ class Specimen {
     Writer writer(trial.space, trial.index());
     Position position{};
     Model model = start_;
-    remember(model.items());
+    remember(model);
     while (position.begun < script_.deeds.size()) {
-      remember(script_.write(position.begun).changes);
+      script_.write(position.begun).apply_to(model);
+      remember(model);
       writer.advance(script_, position);
     }
     if (!has_crashed) writer.close();
@@ -63,9 +64,10 @@ class Specimen {
   }
 
  private:
-  void remember(const Changes& changes) {
-    for (const auto& [id, point] : changes) {
-      if (point) ever_stored_.insert(fingerprint_of(trial_.space.item(id, *point)));
+  void remember(const Model& model) {
+    for (const Change& item : model.items()) {
+      ever_stored_.insert(fingerprint_of(trial_.space.item(item.id, *item.point)));
+      ever_stored_.insert(fingerprint_of({.id = item.id, .attributes = *item.attributes}));
     }
   }
 
@@ -156,12 +158,17 @@ class Specimen {
     ItemReader reader = Index::open(trial_.index(), options_).export_items();
     for (auto part = reader.next(); !part.empty(); part = reader.next()) {
       for (const Item& item : part) {
-        require(ever_stored_.contains(fingerprint_of(item)),
+        // Value and attributes lie in different files, so each may be of another time.
+        Item bare = item;
+        const Item labelled{.id = item.id, .attributes = std::exchange(bare.attributes, {})};
+        require(ever_stored_.contains(fingerprint_of(bare)),
                 "salvage gave {} a value that it never had", item.id.to_string());
+        require(item.attributes.empty() || ever_stored_.contains(fingerprint_of(labelled)),
+                "salvage gave {} attributes that it never had", item.id.to_string());
         require(!dropped.contains(item.id), "salvage kept {}, and lists it as dropped",
                 item.id.to_string());
-        const Point point = model.find(item.id);
-        right += point && item == trial_.space.item(item.id, *point);
+        const Change* stored = model.find(item.id);
+        right += stored != nullptr && item == stored->item(trial_.space);
       }
     }
     const bool is_accounted_for =

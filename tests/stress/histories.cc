@@ -100,16 +100,18 @@ class History {
 
   void expect(const Changes& changes, const WriteSummary& got) {
     const WriteSummary want = model_.apply(changes);
-    require(
-        std::tie(got.added, got.replaced, got.removed, got.count) ==
-            std::tie(want.added, want.replaced, want.removed, want.count),
-        "the summary has {} added, {} replaced, {} removed and {} in all, not {}, {}, {} and {}",
-        got.added, got.replaced, got.removed, got.count, want.added, want.replaced, want.removed,
-        want.count);
+    require(std::tie(got.added, got.replaced, got.removed, got.updated, got.count) ==
+                std::tie(want.added, want.replaced, want.removed, want.updated, want.count),
+            "the summary has {} added, {} replaced, {} removed, {} updated and {} in all, not {}, "
+            "{}, {}, {} and {}",
+            got.added, got.replaced, got.removed, got.updated, got.count, want.added, want.replaced,
+            want.removed, want.updated, want.count);
     for (const Change& change : changes) {
       if (change.point) unused_id_ = std::max(unused_id_, change.id.number() + 1);
     }
     trial_.count("rows written", changes.size());
+    trial_.count("rows updated", want.updated);
+    trial_.count("removals by filter", !changes.empty() && changes[0].filter);
   }
 
   void write_one() { write(arrivals_.changes(1)); }
@@ -131,11 +133,13 @@ class History {
       require(error_of([&] { index_->add(rows.matrix()); }).has_value(), "rows without ids passed");
       return;
     }
-    const WriteSummary summary = index_->add(rows.matrix());
+    const WriteSummary summary =
+        index_->add(rows.matrix(), {}, std::vector(points.size(), test::all_null()));
     require(summary.first_new_id == unused_id_, "rows were numbered from {}, not from {}",
             summary.first_new_id.value_or(-1), unused_id_);
     Changes changes(points.size());
-    for (std::size_t i = 0; i < points.size(); ++i) changes[i] = {unused_id_ + i, points[i]};
+    for (std::size_t i = 0; i < points.size(); ++i)
+      changes[i] = {unused_id_ + i, points[i], std::make_shared<Attributes>()};
     expect(changes, summary);
   }
 
@@ -143,10 +147,10 @@ class History {
   void give_up_batch() {
     const Changes changes = arrivals_.changes(random_.one_in(100) ? 3000 : random_.skewed(100));
     WriteBatch batch = index_->batch();
-    send(space_, changes, batch);
+    send(space_, changes, *index_, batch);
     Changes refused = arrivals_.additions(3);
     refused.back().id = space_.settings.id_type == IdType::string ? Id(7) : Id("seven");
-    require(error_of([&] { send(space_, refused, batch); }).has_value(),
+    require(error_of([&] { send(space_, refused, *index_, batch); }).has_value(),
             "an id of the wrong type was taken");
     query();
     if (changes.size() < 100 && random_.one_in(3)) expect(changes, batch.commit());
@@ -228,7 +232,7 @@ class History {
 
   void merge_with_other() {
     Changes theirs = arrivals_.additions(random_.skewed(1000));
-    if (model_.size() > 0) theirs.push_back({random_.pick(model_.items()).id, arrivals_.point()});
+    if (model_.size() > 0) theirs.push_back(arrivals_.addition(random_.pick(model_.items()).id));
     build(space_, theirs, other_);
     index_.reset();
     const auto merge_by = [&](Clash clash) {

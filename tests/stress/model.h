@@ -1,15 +1,35 @@
-// What an index ought to hold: a plain map from ids to points.
+// What an index ought to hold: a plain map from ids to items.
 #pragma once
 
 #include <map>
 
 #include "tests/stress/space.h"
+#include "tests/support/conditions.h"
 
 namespace nearstone::stress {
 
 struct Change {
+  enum class Kind : std::uint8_t { add, update, remove, remove_where };
+
+  // With seeded attributes.
+  static Change addition(const Id& id, const Point& point, Random& random);
+  static Change update(const Id& id, Random& random);
+  // Of a few items. It must begin its batch.
+  static Change purge(Random& random);
+
+  [[nodiscard]] Kind kind() const {
+    return point        ? Kind::add
+           : attributes ? Kind::update
+           : filter     ? Kind::remove_where
+                        : Kind::remove;
+  }
+  // Of an addition.
+  [[nodiscard]] Item item(const Space& space) const;
+
   Id id;
-  Point point;  // Null for a removal.
+  Point point{};
+  std::shared_ptr<const Attributes> attributes{};
+  std::shared_ptr<const test::Filter> filter{};
 };
 using Changes = std::vector<Change>;
 
@@ -20,6 +40,7 @@ class Model {
  public:
   explicit Model(const Space& space) : space_(&space) {}
 
+  // It passes over an update of an id that is absent.
   WriteSummary apply(std::span<const Change> changes);
 
   [[nodiscard]] const Space& space() const { return *space_; }
@@ -27,11 +48,12 @@ class Model {
   [[nodiscard]] const Changes& items() const { return items_; }
   [[nodiscard]] std::size_t size() const { return items_.size(); }
   // Null if the id is absent.
-  [[nodiscard]] Point find(const Id& id) const;
+  [[nodiscard]] const Change* find(const Id& id) const;
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
 
  private:
-  [[nodiscard]] std::uint64_t fingerprint_at(std::size_t place) const;
+  void put(const Change& item);
+  bool erase(const Id& id);
 
   const Space* space_;
   Changes items_;
@@ -39,28 +61,11 @@ class Model {
   std::uint64_t fingerprint_ = 0;
 };
 
-// Hands the changes, in their order, to a WriteBatch, or additions to a Builder.
-template <class Receiver>
-void send(const Space& space, std::span<const Change> changes, Receiver& receiver) {
-  constexpr std::size_t most_rows = 500;
-  for (auto change = changes.begin(); change != changes.end();) {
-    const bool removes = !change->point;
-    std::vector<Id> ids;
-    std::vector<Point> points;
-    for (; change != changes.end() && !change->point == removes && ids.size() < most_rows;
-         ++change) {
-      ids.push_back(change->id);
-      points.push_back(change->point);
-    }
-    if (!removes) {
-      receiver.add(Rows(space, points).matrix(), ids);
-    } else if constexpr (std::same_as<Receiver, WriteBatch>) {
-      receiver.remove(ids);
-    }
-  }
-}
-
-// One atomic write.
+// Hands the changes to the batch, in their order. It leaves out the updates of ids that are absent
+// at their turn, which would fail it.
+void send(const Space& space, std::span<const Change> changes, const Index& index,
+          WriteBatch& batch);
+// One atomic write of those.
 WriteSummary commit(const Space& space, std::span<const Change> changes, Index& index);
 // Replaces any index in `folder`.
 void build(const Space& space, std::span<const Change> additions,

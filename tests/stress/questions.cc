@@ -8,7 +8,7 @@ namespace nearstone::stress {
 namespace {
 
 using Hits = std::vector<Hit>;
-using Filter = std::function<bool(const Id&)>;
+using Counts = std::function<bool(const Id&)>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -16,36 +16,58 @@ bool comes_before(const Hit& a, const Hit& b) {
   return std::tie(a.distance, a.id) < std::tie(b.distance, b.id);
 }
 
-// Hits are live, in order and at their true distances. An exact search leaves out no item that
-// `counts` and that comes before its last hit.
-void judge(const Model& model, const Numbers& query, const SearchOptions& options, const Hits& hits,
-           const Filter& counts = {}) {
+// A filter, or none.
+struct Sieve {
+  [[nodiscard]] bool keeps(const Change& item) const {
+    return !filter || filter->keeps(*item.attributes);
+  }
+  [[nodiscard]] Where where() const { return filter ? filter->where : Where(); }
+  [[nodiscard]] std::vector<std::string> show() const { return {filter ? 1U : 0U, "*"}; }
+  [[nodiscard]] SearchOptions on(SearchOptions options) const {
+    options.where = where();
+    options.show = show();
+    return options;
+  }
+
+  std::shared_ptr<const test::Filter> filter;
+};
+
+// Hits are live, in order and at their true distances, and they match. An exact search leaves out
+// no match that `counts` and that comes before its last hit. Nor does a filtered one that
+// finds fewer than k.
+void judge(const Model& model, const Numbers& query, const SearchOptions& options,
+           const Sieve& sieve, const Hits& hits, const Counts& counts = {}) {
   const Space& space = model.space();
   const double radius = options.radius.value_or(infinity);
   require(hits.size() <= options.k.value_or(model.size()), "{} hits are too many", hits.size());
   std::set<Id> found;
   for (std::size_t i = 0; i < hits.size(); ++i) {
-    const auto& [id, distance] = hits[i];
-    const Point point = model.find(id);
-    require(point && (!counts || counts(id)), "found {}, which is not there", id.to_string());
-    const double truth = space.distance(query, *point);
+    const auto& [id, distance, attributes] = hits[i];
+    const Change* item = model.find(id);
+    require(item != nullptr && (!counts || counts(id)), "found {}, which is not there",
+            id.to_string());
+    require(sieve.keeps(*item), "found {}, which does not match", id.to_string());
+    require(attributes == (options.show.empty() ? Attributes() : *item->attributes),
+            "{} came with wrong attributes", id.to_string());
+    const double truth = space.distance(query, *item->point);
     require(std::abs(distance - truth) <= space.margin(truth) && distance <= radius,
             "found {} at {}; it lies at {}, and the radius is {}", id.to_string(), distance, truth,
             radius);
     require(found.insert(id).second && (i == 0 || comes_before(hits[i - 1], hits[i])),
             "found {} twice or out of order", id.to_string());
   }
-  if (!options.exact) return;
   const bool is_full = hits.size() == options.k;
+  if (!options.exact && (!sieve.filter || options.radius || is_full)) return;
   const double reach = is_full ? hits.back().distance : radius;
   const double margin = space.margin(std::min(reach, 1e9));
-  for (const auto& [id, point] : model.items()) {
-    const double truth = space.distance(query, *point);
-    if (truth > reach - margin || (counts && !counts(id))) continue;
+  for (const Change& item : model.items()) {
+    const Id& id = item.id;
+    const double truth = space.distance(query, *item.point);
+    if (truth > reach - margin || (counts && !counts(id)) || !sieve.keeps(item)) continue;
     if (is_full && truth == reach && id > hits.back().id) continue;
     if (!found.contains(id)) {
-      throw Fault(fmt::format("an exact search with {} hits up to {} missed {} at {}", hits.size(),
-                              reach, id.to_string(), truth));
+      throw Fault(fmt::format("a search with {} hits up to {} missed {} at {}", hits.size(), reach,
+                              id.to_string(), truth));
     }
   }
 }
@@ -57,27 +79,30 @@ class Asker {
 
   Answer search(const SearchOptions& wanted, bool has_radius) {
     const Point query = some_point();
-    SearchOptions options = wanted;
+    const Sieve sieve = some_sieve();
+    SearchOptions options = sieve.on(wanted);
     if (has_radius) options.radius = some_radius(*query);
     if (!has_radius || random_.one_in(4)) options.k = random_.skewed(100);
     return [=, hits = index_.search(Rows(space_, query).first(), options)](const Model& model) {
-      judge(model, *query, options, hits);
+      judge(model, *query, options, sieve, hits);
     };
   }
 
   Answer count() {
     const Point query = some_point();
     const double radius = some_radius(*query);
-    const std::uint64_t count =
-        index_.count(Rows(space_, query).first(), {.radius = radius, .exact = true});
+    const Sieve sieve = some_sieve();
+    const std::uint64_t count = index_.count(
+        Rows(space_, query).first(), {.radius = radius, .exact = true, .where = sieve.where()});
     return [=](const Model& model) {
       const double margin = model.space().margin(radius);
       std::uint64_t least = 0;
       std::uint64_t most = 0;
       for (const Change& item : model.items()) {
         const double truth = model.space().distance(*query, *item.point);
+        if (truth > radius + margin || !sieve.keeps(item)) continue;
         least += truth <= radius - margin;
-        most += truth <= radius + margin;
+        ++most;
       }
       require(least <= count && count <= most, "counted {} within {}, not {}", count, radius, most);
     };
@@ -85,7 +110,8 @@ class Asker {
 
   Answer like() {
     const Id id = some_id();
-    const SearchOptions options{.k = random_.skewed(30), .exact = !random_.one_in(3)};
+    const Sieve sieve = some_sieve();
+    const SearchOptions options = sieve.on({.k = random_.skewed(30), .exact = !random_.one_in(3)});
     std::optional<Hits> hits;
     try {
       hits = index_.search_like(id, options);
@@ -93,22 +119,25 @@ class Asker {
       if (error.code() != Errc::not_found) throw;
     }
     return [=](const Model& model) {
-      const Point point = model.find(id);
-      require(hits.has_value() == (point != nullptr),
+      const Change* item = model.find(id);
+      require(hits.has_value() == (item != nullptr),
               "search_like is wrong about whether {} is there", id.to_string());
-      if (hits) judge(model, *point, options, *hits, [&](const Id& other) { return other != id; });
+      if (hits)
+        judge(model, *item->point, options, sieve, *hits,
+              [&](const Id& other) { return other != id; });
     };
   }
 
   Answer batch() {
     std::vector<Point> queries(1 + random_.skewed(12));
     for (Point& query : queries) query = some_point();
-    const SearchOptions options{.k = random_.skewed(30), .exact = random_.one_in(2)};
+    const Sieve sieve = some_sieve();
+    const SearchOptions options = sieve.on({.k = random_.skewed(30), .exact = random_.one_in(2)});
     const Results results = index_.search(Rows(space_, queries).matrix(), options);
     return [=](const Model& model) {
       require(results.size() == queries.size(), "a batch has {} answers", results.size());
       for (std::size_t i = 0; i < queries.size(); ++i)
-        judge(model, *queries[i], options, results.hits(i));
+        judge(model, *queries[i], options, sieve, results.hits(i));
     };
   }
 
@@ -123,13 +152,16 @@ class Asker {
         max[axis] = std::max(max[axis], (*corner)[axis]);
       }
     }
-    const auto items = index_.box(space_.item({}, min).vector, space_.item({}, max).vector);
+    const Sieve sieve = some_sieve();
+    const auto items = index_.box(space_.item({}, min).vector, space_.item({}, max).vector,
+                                  {sieve.where(), sieve.show()});
     return [=](const Model& model) {
       std::vector<Item> inside;
-      for (const auto& [id, point] : model.items()) {
-        if (std::ranges::equal(min, *point, std::less_equal()) &&
-            std::ranges::equal(*point, max, std::less_equal()))
-          inside.push_back(model.space().item(id, *point));
+      for (const Change& item : model.items()) {
+        if (std::ranges::equal(min, *item.point, std::less_equal()) &&
+            std::ranges::equal(*item.point, max, std::less_equal()) && sieve.keeps(item))
+          inside.push_back(sieve.filter ? item.item(model.space())
+                                        : model.space().item(item.id, *item.point));
       }
       std::ranges::sort(inside, {}, &Item::id);
       require(items == inside, "a box gave {} items that are not the {} inside it", items.size(),
@@ -140,15 +172,25 @@ class Asker {
   Answer get() {
     const Id id = some_id();
     return [id, item = index_.get(id)](const Model& model) {
-      const Point point = model.find(id);
-      require(point ? item == model.space().item(id, *point) : !item, "get is wrong about {}",
-              id.to_string());
+      const Change* stored = model.find(id);
+      require(stored != nullptr ? item == stored->item(model.space()) : !item,
+              "get is wrong about {}", id.to_string());
     };
   }
 
   Answer size() {
     return [size = index_.size()](const Model& model) {
       require(size == model.size(), "the size is {}, not {}", size, model.size());
+    };
+  }
+
+  Answer matches() {
+    const test::Filter filter = test::draw_filter(random_);
+    return [filter, count = index_.count_where(filter.where)](const Model& model) {
+      const std::uint64_t truth = std::ranges::count_if(
+          model.items(), [&](const Change& item) { return filter.keeps(*item.attributes); });
+      require(count == truth, "counted {} matches, not {}, of {}", count, truth,
+              *filter.where.text);
     };
   }
 
@@ -162,24 +204,34 @@ class Asker {
     } else {
       options.radius = some_radius(*some_point());
     }
+    const Sieve sieve = some_sieve();
+    options.where = sieve.where();
     std::map<Id, Hits> hits;
     for (const Pair& pair : index_.join(options))
       hits[pair.left].push_back({pair.right, pair.distance});
     return [=](const Model& model) {
-      for (const auto& [left, pairs] : hits)
-        require(model.find(left) != nullptr, "joined {}, which is not there", left.to_string());
+      for (const auto& [left, pairs] : hits) {
+        require(model.find(left) != nullptr && sieve.keeps(*model.find(left)),
+                "joined {}, which is not there or does not match", left.to_string());
+      }
       for (std::size_t i = 0; i < model.size(); ++i) {
         const Change& left = model.items()[i];
+        if (!sieve.keeps(left)) continue;
         SearchOptions own = options;
         own.exact = options.exact && i % (1 + model.size() / 200) == 0;
         const auto pairs = hits.find(left.id);
-        judge(model, *left.point, own, pairs == hits.end() ? Hits() : pairs->second,
+        judge(model, *left.point, own, sieve, pairs == hits.end() ? Hits() : pairs->second,
               [&](const Id& right) { return options.k ? right != left.id : right > left.id; });
       }
     };
   }
 
  private:
+  Sieve some_sieve() {
+    return {random_.one_in(3) ? std::make_shared<test::Filter>(test::draw_filter(random_))
+                              : nullptr};
+  }
+
   Id some_id() {
     return recent_.size() == 0 || random_.one_in(4) ? space_.id(random_.below(8000))
                                                     : random_.pick(recent_.items()).id;
@@ -223,6 +275,7 @@ Answer ask(const Index& index, Question question, const Model& recent, Random& r
     case Question::box: return asker.box();
     case Question::get: return asker.get();
     case Question::size: return asker.size();
+    case Question::matches: return asker.matches();
     case Question::join: return asker.join();
     default: return ask_for_items(index);
   }

@@ -18,19 +18,21 @@ enum class Question : std::uint8_t {
   box,
   get,
   size,
-  items,  // An export of all of them.
+  matches,  // Their number.
+  items,    // An export of all of them.
   join,
 };
 
 // Those that take no longer than a scan.
 inline constexpr std::array quick_questions{
     Question::nearest, Question::approximate, Question::radius, Question::count, Question::like,
-    Question::batch,   Question::box,         Question::get,    Question::size};
+    Question::batch,   Question::box,         Question::get,    Question::size,  Question::matches};
 
 // Holds an answer, and throws a Fault unless that is right for the model.
 using Answer = std::function<void(const Model&)>;
 
 // Each asks with a single call, so the answer is that of one state. `recent` only suggests queries.
+// A third of those that take a filter have one, and show attributes.
 Answer ask(const Index& index, Question question, const Model& recent, Random& random);
 Answer ask_for_items(const Index& index);
 

@@ -12,6 +12,8 @@ class Drafter {
   Drafter(const Space& space, std::uint64_t seed) : space_(space), random_(seed) {}
 
   Changes changes_for(Deed deed) {
+    const bool may_purge = deed == Deed::batch || deed == Deed::pieces || deed == Deed::bulk;
+    if (may_purge && random_.one_in(2)) changes_.push_back(Change::purge(random_));
     switch (deed) {
       case Deed::single: scatter(1); break;
       case Deed::batch: scatter(1 + random_.skewed(60)); break;
@@ -20,6 +22,7 @@ class Drafter {
       case Deed::bulk:
         run(random_.between(300, 1200), true);
         run(random_.between(2100, 2400), false);
+        scatter(100);
         break;
       case Deed::build: run(random_.between(2100, 3000), false); break;
       case Deed::merge: run(random_.between(50, 500), false); break;
@@ -35,14 +38,20 @@ class Drafter {
 
  private:
   void change(std::uint64_t key, bool removes, std::uint64_t shift = 0) {
-    changes_.push_back(
-        {space_.id(key), removes ? nullptr : space_.point(key / keys_per_region + shift, random_)});
+    const Id id = space_.id(key);
+    if (removes) return changes_.push_back({id});
+    const Point point = space_.point(key / keys_per_region + shift, random_);
+    changes_.push_back(Change::addition(id, point, random_));
   }
 
   void scatter(std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint64_t key = random_.below(key_count);
-      change(key, random_.one_in(3));
+      if (random_.one_in(4)) {
+        changes_.push_back(Change::update(space_.id(key), random_));
+      } else {
+        change(key, random_.one_in(3));
+      }
     }
   }
 
@@ -57,7 +66,7 @@ class Drafter {
     const bool has_long_ids = space_.settings.id_type == IdType::string;
     run(has_long_ids ? 500 : 1900, false);
     for (int i = 0; has_long_ids && i < 500; ++i)
-      changes_.push_back({std::to_string(i) + std::string(1000, '-'), nullptr});
+      changes_.push_back({std::to_string(i) + std::string(1000, '-')});
     scatter(100);
   }
 

@@ -6,8 +6,8 @@
 namespace nearstone::stress {
 
 enum class Deed : std::uint8_t {
-  single,   // Adds, replaces or removes one item.
-  batch,    // Some of each.
+  single,   // Adds, replaces, updates or removes one item.
+  batch,    // Some of each, at times after a removal by filter.
   crowd,    // Fills or empties one region, so that upkeep is due.
   pieces,   // A batch too large for one log record.
   bulk,     // So many additions that they go through the builder.

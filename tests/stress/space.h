@@ -7,9 +7,12 @@
 #include <vector>
 
 #include "nearstone/nearstone.h"
-#include "tests/stress/random.h"
+#include "tests/support/dice.h"
 
 namespace nearstone::stress {
+
+using Random = test::Dice;
+using test::mix;
 
 // Every value is a row of small whole numbers, so that ties abound and most distances are exact.
 // In a set or a text, each number says how often one token occurs.

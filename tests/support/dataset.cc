@@ -135,7 +135,7 @@ Matrix Dataset::matrix() const {
 }
 
 TempIndex Dataset::index(const BuildOptions& options) const {
-  return TempIndex(matrix(), settings, ids_of(items), options);
+  return TempIndex(matrix(), settings, ids_of(items), options, attributes_of(items));
 }
 
 std::size_t Dataset::row_of(const Id& id) const {

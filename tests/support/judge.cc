@@ -6,7 +6,8 @@
 namespace nearstone::test {
 namespace {
 
-std::vector<SearchOptions> options_for(const Hits& complete, Kind kind) {
+std::vector<SearchOptions> options_for(const Hits& complete, Kind kind,
+                                       const SearchOptions& shared) {
   std::vector<SearchOptions> all{{.k = 1},   {.k = 10},  {.k = 17},
                                  {.k = 100}, {.k = 300}, {.radius = infinity}};
   for (const std::size_t rank : {std::size_t{0}, std::size_t{12}, complete.size() / 2}) {
@@ -16,7 +17,11 @@ std::vector<SearchOptions> options_for(const Hits& complete, Kind kind) {
     all.push_back({.radius = std::nextafter(radius, 0)});
     all.push_back({.k = 17, .radius = radius});
   }
-  for (SearchOptions& options : all) options.exact = kind == Kind::lsh;
+  for (SearchOptions& options : all) {
+    options.exact = kind == Kind::lsh;
+    options.where = shared.where;
+    options.show = shared.show;
+  }
   return all;
 }
 
@@ -76,18 +81,19 @@ std::string describe(const SearchOptions& options) {
   return text.str();
 }
 
-void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& complete) {
+void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& complete,
+                 const SearchOptions& shared) {
   const Kind kind = index.info().kind;
   for (std::size_t query = 0; query < queries.rows; ++query) {
     CAPTURE(query);
-    for (const SearchOptions& options : options_for(complete[query], kind)) {
+    for (const SearchOptions& options : options_for(complete[query], kind, shared)) {
       INFO("singly:" << describe(options));
       const Hits expected = part_of(complete[query], options);
       require_same(index.search(queries.row(query), options), expected);
       if (options.radius) REQUIRE(index.count(queries.row(query), options) == expected.size());
     }
   }
-  for (const SearchOptions& options : options_for(complete[0], kind)) {
+  for (const SearchOptions& options : options_for(complete[0], kind, shared)) {
     INFO("as a batch:" << describe(options));
     const auto batch = hits_of(index.search(queries, options));
     REQUIRE(batch.size() == queries.rows);
@@ -102,12 +108,13 @@ void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& co
   }
 }
 
-void check_parts_like(const Index& index, const Id& id, Hits complete) {
+void check_parts_like(const Index& index, const Id& id, Hits complete,
+                      const SearchOptions& shared) {
   const Info info = index.info();
   const auto itself = std::ranges::find(complete, id, &Hit::id);
   if (info.metric != Metric::dot) REQUIRE(itself->distance == 0);
   complete.erase(itself);
-  for (const SearchOptions& options : options_for(complete, info.kind)) {
+  for (const SearchOptions& options : options_for(complete, info.kind, shared)) {
     INFO(describe(options));
     const Hits expected = part_of(complete, options);
     require_same(index.search_like(id, options), expected);

@@ -35,10 +35,12 @@ Hits part_of(const Hits& complete, const SearchOptions& options);
 std::string describe(const SearchOptions& options);
 
 // Exact searches by k, radius, both and count give parts of the complete answers: singly, as a
-// batch and streamed.
-void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& complete);
+// batch and streamed. `shared` gives the filter, and the attributes to show.
+void check_parts(const Index& index, Matrix queries, const std::vector<Hits>& complete,
+                 const SearchOptions& shared = {});
 // The same around a stored item, which `complete` includes.
-void check_parts_like(const Index& index, const Id& id, Hits complete);
+void check_parts_like(const Index& index, const Id& id, Hits complete,
+                      const SearchOptions& shared = {});
 
 // A query's complete answer is checked once against long double. Every other answer must then be a
 // part of it, to the last bit, so that neither a tie nor a rounding can excuse a lost item.

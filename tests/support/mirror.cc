@@ -4,13 +4,13 @@ namespace nearstone {
 
 std::ostream& operator<<(std::ostream& out, const WriteSummary& summary) {
   out << summary.added << " added, " << summary.replaced << " replaced, " << summary.removed
-      << " removed, " << summary.count << " left";
+      << " removed, " << summary.updated << " updated, " << summary.count << " left";
   return summary.first_new_id ? out << ", numbered from " << *summary.first_new_id : out;
 }
 
 bool operator==(const WriteSummary& a, const WriteSummary& b) {
-  return std::tie(a.added, a.replaced, a.removed, a.count, a.first_new_id) ==
-         std::tie(b.added, b.replaced, b.removed, b.count, b.first_new_id);
+  return std::tie(a.added, a.replaced, a.removed, a.updated, a.count, a.first_new_id) ==
+         std::tie(b.added, b.replaced, b.removed, b.updated, b.count, b.first_new_id);
 }
 
 namespace test {
@@ -48,7 +48,11 @@ void Mirror::write(const std::vector<Change>& changes, const ProgressCallback& p
   WriteBatch batch = index_->batch(progress);
   for (const Change& change : changes) {
     if (const auto* items = std::get_if<Items>(&change)) {
-      batch.add(Dataset(space, *items).matrix(), ids_of(*items));
+      batch.add(Dataset(space, *items).matrix(), ids_of(*items), attributes_of(*items));
+    } else if (const auto* updates = std::get_if<Updates>(&change)) {
+      batch.update(ids_of(updates->items), attributes_of(updates->items));
+    } else if (const auto* filter = std::get_if<Filter>(&change)) {
+      batch.remove_where(filter->where);
     } else {
       batch.remove(std::get<Ids>(change));
     }
@@ -56,16 +60,27 @@ void Mirror::write(const std::vector<Change>& changes, const ProgressCallback& p
   const WriteSummary summary = batch.commit();
 
   WriteSummary expected;
-  for (const Change& change : changes) {
-    if (const auto* items = std::get_if<Items>(&change)) {
-      for (const Item& item : *items)
-        ++(items_.insert_or_assign(item.id, item).second ? expected.added : expected.replaced);
-    } else {
-      for (const Id& id : std::get<Ids>(change)) expected.removed += items_.erase(id);
-    }
-  }
+  for (const Change& change : changes) apply(change, expected);
   expected.count = items_.size();
   REQUIRE(summary == expected);
+}
+
+void Mirror::apply(const Change& change, WriteSummary& summary) {
+  if (const auto* items = std::get_if<Items>(&change)) {
+    for (const Item& item : *items)
+      ++(items_.insert_or_assign(item.id, item).second ? summary.added : summary.replaced);
+  } else if (const auto* updates = std::get_if<Updates>(&change)) {
+    for (const Item& item : updates->items) {
+      Attributes& stored = items_.at(item.id).attributes;
+      stored = updated(stored, item.attributes);
+    }
+    summary.updated += updates->items.size();
+  } else if (const auto* filter = std::get_if<Filter>(&change)) {
+    summary.removed += std::erase_if(
+        items_, [&](const auto& entry) { return filter->keeps(entry.second.attributes); });
+  } else {
+    for (const Id& id : std::get<Ids>(change)) summary.removed += items_.erase(id);
+  }
 }
 
 void Mirror::add_in_batches(const Items& items, std::size_t size) {
@@ -111,8 +126,8 @@ Items rest_of(ItemReader& reader) {
   return items;
 }
 
-Items exported(const Index& index) {
-  ItemReader reader = index.export_items();
+Items exported(const Index& index, const Where& where) {
+  ItemReader reader = index.export_items(where);
   return rest_of(reader);
 }
 

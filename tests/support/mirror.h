@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "tests/support/conditions.h"
 #include "tests/support/spaces.h"
 
 namespace nearstone {
@@ -19,10 +20,15 @@ inline constexpr OpenOptions for_writing{.writable = true, .sync = false};
 inline constexpr OpenOptions for_writing_in_little{
     .memory = least_memory, .writable = true, .sync = false};
 
+// Of each item, only the id and the attributes count.
+struct Updates {
+  Items items;
+};
+
 class Mirror : public TempFolder {
  public:
-  // Items to add, or ids to remove.
-  using Change = std::variant<Items, Ids>;
+  // Items to add, ids to remove, attributes to change, or a filter on the items to remove.
+  using Change = std::variant<Items, Ids, Updates, Filter>;
 
   // Creates the index, and adds the items in one batch. `settings` are as for a Dataset.
   explicit Mirror(Settings settings, const Items& first = {},
@@ -48,6 +54,8 @@ class Mirror : public TempFolder {
   const Settings space;
 
  private:
+  void apply(const Change& change, WriteSummary& summary);
+
   OpenOptions options_;
   std::optional<Index> index_;
   std::map<Id, Item> items_;
@@ -58,7 +66,7 @@ void check_holds(const Index& index, const Settings& space, Items items);
 void check_sound(const Verdict& verdict);
 // All that `reader` has left, by id.
 Items rest_of(ItemReader& reader);
-Items exported(const Index& index);
+Items exported(const Index& index, const Where& where = {});
 
 template <class Element>
 std::vector<Element> slice(const std::vector<Element>& all, std::size_t first, std::size_t count) {

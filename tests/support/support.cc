@@ -12,7 +12,8 @@
 namespace nearstone {
 
 std::ostream& operator<<(std::ostream& out, const Hit& hit) {
-  return out << hit.id << " at " << std::setprecision(17) << hit.distance;
+  out << hit.id << " at " << std::setprecision(17) << hit.distance;
+  return hit.attributes.empty() ? out : out << ' ' << hit.attributes;
 }
 
 std::ostream& operator<<(std::ostream& out, const Item& item) {
@@ -21,7 +22,8 @@ std::ostream& operator<<(std::ostream& out, const Item& item) {
   for (const Token& token : item.set)
     std::visit([&](const auto& value) { out << ' ' << value; }, token);
   for (const double weight : item.weights) out << ' ' << weight;
-  return out << item.text.substr(0, 200) << " )";
+  out << item.text.substr(0, 200) << " )";
+  return item.attributes.empty() ? out : out << ' ' << item.attributes;
 }
 
 namespace test {
@@ -99,16 +101,16 @@ TempFolder::TempFolder() {
 TempFolder::~TempFolder() { std::filesystem::remove_all(path_); }
 
 TempIndex::TempIndex(Matrix rows, const Settings& settings, const std::vector<Id>& ids,
-                     const BuildOptions& options) {
+                     const BuildOptions& options, std::span<const Attributes> attributes) {
   Builder builder(index(), settings, options);
-  builder.add(rows, ids);
+  builder.add(rows, ids, attributes);
   summary = builder.finish();
   reopen();
 }
 
 TempIndex::TempIndex(const Items& items, const Settings& settings) {
   Builder builder(index(), settings);
-  for (const Item& item : items) builder.add(item.id, item.vector);
+  for (const Item& item : items) builder.add(item.id, item.vector, item.attributes);
   summary = builder.finish();
   reopen();
 }
@@ -202,6 +204,13 @@ Hits brute_force(Metric metric, Matrix items, Vector query, std::size_t k) {
   return hits;
 }
 
+std::vector<Attributes> attributes_of(const Items& items) {
+  std::vector<Attributes> all;
+  all.reserve(items.size());
+  for (const Item& item : items) all.push_back(item.attributes);
+  return all;
+}
+
 std::vector<Hits> hits_of(const Results& results) {
   std::vector<Hits> answers;
   append_to(answers, &Results::hits)(0, results);
@@ -227,9 +236,10 @@ Hits streamed_hits_like(const Index& index, const Id& id, const SearchOptions& o
   return answers[0];
 }
 
-std::vector<Items> streamed_items(const Index& index, Matrix min, Matrix max) {
+std::vector<Items> streamed_items(const Index& index, Matrix min, Matrix max,
+                                  const BoxOptions& options) {
   std::vector<Items> answers;
-  index.box(min, max, append_to(answers, &Results::items));
+  index.box(min, max, options, append_to(answers, &Results::items));
   return answers;
 }
 

@@ -69,7 +69,7 @@ class TempFolder {
 class TempIndex : public TempFolder {
  public:
   explicit TempIndex(Matrix rows, const Settings& settings = {}, const std::vector<Id>& ids = {},
-                     const BuildOptions& options = {});
+                     const BuildOptions& options = {}, std::span<const Attributes> attributes = {});
   TempIndex(const Items& items, const Settings& settings = {});  // NOLINT(*-explicit-*)
 
   const Index* operator->() const { return &*index_; }
@@ -109,13 +109,16 @@ std::vector<Id> ids_of(const std::vector<Found>& answer) {
   return ids;
 }
 
+std::vector<Attributes> attributes_of(const Items& items);
+
 // One answer for each query of a search, or for each box.
 std::vector<Hits> hits_of(const Results& results);
 std::vector<Items> items_of(const Results& results);
 // The same from the streaming calls, whose parts must come in order.
 std::vector<Hits> streamed_hits(const Index& index, Matrix queries, const SearchOptions& options);
 Hits streamed_hits_like(const Index& index, const Id& id, const SearchOptions& options);
-std::vector<Items> streamed_items(const Index& index, Matrix min, Matrix max);
+std::vector<Items> streamed_items(const Index& index, Matrix min, Matrix max,
+                                  const BoxOptions& options = {});
 
 // The share of the true hits found, where a tie with the last counts.
 double recall_of(const Results& found, const Results& truth);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <iterator>
 
-namespace nearstone::stress {
+namespace nearstone::test {
 
 // The finaliser of SplitMix64 (Steele, Lea and Flood, 2014), over two numbers.
 constexpr std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
@@ -14,9 +14,9 @@ constexpr std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
   return bits ^ bits >> 31;
 }
 
-class Random {
+class Dice {
  public:
-  explicit Random(std::uint64_t seed) : seed_(seed) {}
+  explicit Dice(std::uint64_t seed) : seed_(seed) {}
 
   std::uint64_t bits() { return mix(seed_, drawn_++); }
   std::uint64_t below(std::uint64_t end) { return bits() % end; }
@@ -36,4 +36,4 @@ class Random {
   std::uint64_t drawn_ = 0;
 };
 
-}  // namespace nearstone::stress
+}  // namespace nearstone::test
