@@ -32,3 +32,6 @@ include(Catch)
 catch_discover_tests(nearstone_tests)
 
 add_subdirectory(stress)
+if(TARGET nearstone_command)
+  add_subdirectory(fuzz)
+endif()
