@@ -47,7 +47,7 @@ std::vector<Item> ItemReader::next() {
     if (impl_->matches && !impl_->matches->contains(number_of(stored.row))) return true;
     Item& item = items.emplace_back(Item{query::id_of(stored.key, impl_->meta.id_type)});
     api::restore(stored.value, item);
-    item.attributes = attributes::select_all(records.at(stored.row), schema);
+    item.attributes = attributes::select_all(records.at(stored.row, stored.key), schema);
     bytes += item.attributes.bytes().size();
     const std::size_t growth = stored.value.type == ValueType::text ? 1 : sizeof(double);
     return (bytes += sizeof(Item) + stored.key.size() + growth * stored.value.dimensions) <

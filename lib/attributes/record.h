@@ -8,6 +8,8 @@
 //   list                       its length in 4 bytes, and the cell of each string
 // A *record*, which the column "attributes" holds, is the 2-byte number of a field and then its
 // cell, for each field that is not null, in ascending order. That of an update has nulls too.
+// In the column it ends in its *owner*, 4 bytes of the hash of the id's key: after a file is lost,
+// a row may show the record of an earlier item.
 // An Attributes has a byte for the length of a name, and the name, in place of each number.
 #pragma once
 

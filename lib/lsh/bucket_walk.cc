@@ -19,6 +19,7 @@ void BucketWalk::start(const QueryPoint& query, const query::Request& request) {
   partial_ = request.partial;
   router_.start(query, matches_);
   visited_ = passed_over_ = 0;
+  evenness_ = {};
   nearest_centre_ = std::numeric_limits<float>::infinity();
 }
 
@@ -42,9 +43,13 @@ BucketWalk::State BucketWalk::advance(storage::PageReader& reader, float last_ke
   stop_ = upcoming[0];
   router_.pass();
 
-  if (matches_ != nullptr && matches_->select(bucket_.rows, bucket_.count, matching_.data()) == 0) {
-    ++passed_over_;
-    return State::passed_over;
+  if (matches_ != nullptr) {
+    const std::size_t count = matches_->select(bucket_.rows, bucket_.count, matching_.data());
+    evenness_.add_bucket(count, bucket_.count);
+    if (count == 0) {
+      ++passed_over_;
+      return State::passed_over;
+    }
   }
   ++visited_;
   frame_ = query_->frame(bucket_.centre.data(), bytes);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "lib/lsh/evenness.h"
 #include "lib/lsh/router.h"
 #include "lib/query/batch.h"
 
@@ -46,6 +47,10 @@ class BucketWalk {
   [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] std::size_t visited() const { return visited_; }
   [[nodiscard]] std::size_t passed_over() const { return passed_over_; }
+  // Whether the filter, if any, seems to have nothing to do with where the items lie.
+  [[nodiscard]] bool are_matches_even() const {
+    return matches_ == nullptr || (!matches_->knows_cells() && evenness_.holds());
+  }
 
   // Finds the entries whose estimate, less so many standard errors, is at most `threshold`. That is
   // their lowest score; their highest is one standard error above the estimate.
@@ -65,6 +70,7 @@ class BucketWalk {
   std::size_t distance_;  // At which buckets are prefetched.
   std::size_t visited_ = 0;
   std::size_t passed_over_ = 0;
+  Evenness evenness_;
   float nearest_centre_ = 0;
 
   Stop stop_{};

@@ -114,7 +114,7 @@ bool Search::scan(storage::PageReader& reader) {
   while (candidates_.count < max_candidates && visits_.size() < most_visits) {
     const float bound =
         is_stretched_ && !by_radius_ ? point_.widen(sketched_.value()) : scan_bound_;
-    const float last_key = yield_.calls_for_more()
+    const float last_key = yield_.calls_for_more(walk_.are_matches_even())
                                ? std::numeric_limits<float>::infinity()
                                : walk_.rule(bound, by_radius_).last_key(effort_.margin);
     const auto state =

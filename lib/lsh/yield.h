@@ -23,13 +23,14 @@ class Yield {
 
   void add_bucket(std::size_t likely_hits) { totals_.push_back(totals_.back() + likely_hits); }
 
-  [[nodiscard]] bool calls_for_more() const {
+  [[nodiscard]] bool calls_for_more(bool are_matches_even) const {
     const std::size_t hits = std::min(totals_.back(), k_);
+    const bool is_patient = patience_ > 0 && !are_matches_even;
+    if (!is_patient && hits <= query::calibrated_ks.back()) return false;
     const auto early = static_cast<std::size_t>(static_cast<float>(totals_.size() - 1) /
-                                                std::max(patience_, 2.0F));
+                                                (is_patient ? patience_ : 2));
     const std::size_t late = totals_.back() - totals_[early];
-    return (patience_ > 0 || hits > query::calibrated_ks.back()) &&
-           static_cast<double>(late) > loss_ * static_cast<double>(hits);
+    return static_cast<double>(late) > loss_ * static_cast<double>(hits);
   }
 
  private:

@@ -36,7 +36,7 @@ class Feeder {
     std::uint64_t next = 0;
     attributes::RecordReader records(database, *from_->schema);
     read_items(database, *from_, next, [&](const StoredItem& item) {
-      add(item, records.at(item.row));
+      add(item, records.at(item.row, item.key));
       return true;
     });
     if (count_ != from_->count) database.throw_damaged("some of its items are missing");

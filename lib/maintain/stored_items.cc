@@ -138,7 +138,7 @@ std::vector<std::string> Remains::for_each_item(
     const auto fault = storage::damage_in([&] {
       read_items(items_, meta_, next, [&](const StoredItem& item) {
         Bytes record;
-        const auto lack = storage::damage_in([&] { record = records.at(item.row); });
+        const auto lack = storage::damage_in([&] { record = records.at(item.row, item.key); });
         if (!lack) visit(item, record);
         if (!std::exchange(lacks_attributes, lack.has_value()) && lack &&
             faults.size() < most_faults)

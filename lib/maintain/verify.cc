@@ -6,6 +6,7 @@
 
 #include "lib/kdtree/branch.h"
 
+#include "lib/attributes/reading.h"
 #include "lib/lsh/encoding.h"
 #include "lib/maintain/derived.h"
 #include "lib/maintain/ledger.h"
@@ -70,7 +71,7 @@ class Auditor {
         meta_(storage::read_meta(database)),
         deriver_(database, meta_),
         postings_(meta_),
-        has_item_(meta_.schema->fields.empty() ? 0 : meta_.rows),
+        records_(database, *meta_.schema),
         progress_(&progress),
         damage_(&damage) {
     for (const storage::ColumnSize& size : meta_.columns) total_ += size.bytes;
@@ -157,16 +158,18 @@ class Auditor {
     if (schema_records(*storage::read_spare_schema(*database_))[0].value !=
         schema_records(*meta_.schema)[0].value)
       note("the list of the attributes and its spare disagree");
+    std::uint64_t count = 0;
     database_->scan(Column::attributes, storage::BigEndian(0U).bytes(),
                     [&](Bytes key, Bytes record) {
                       tick(record.size());
                       const auto row = storage::from_big_endian<std::uint32_t>(key);
-                      if (row >= has_item_.size() || (are_items_known && !has_item_[row]) ||
-                          !postings_.add_record(row, record))
-                        database_->throw_damaged(
-                            fmt::format("those of row {} are malformed, or have no item", row));
+                      ++count;
+                      if (!postings_.add_record(row, attributes::without_owner(record)))
+                        database_->throw_damaged(fmt::format("those of row {} are malformed", row));
                       return true;
                     });
+    if (are_items_known && count != owned_)
+      note("some attributes belong to no item, or to another");
   }
 
   bool read_page(Column column, std::uint32_t number, Bytes page) {
@@ -195,7 +198,8 @@ class Auditor {
   bool read_item(std::uint32_t row, Bytes item) {
     const Bytes key = meta_.key_in(item);
     ++items_;
-    if (row < has_item_.size()) has_item_[row] = true;
+    // What is malformed is reported with its column, and what is another's by the count.
+    storage::damage_in([&] { owned_ += records_.at(storage::Row{row}, key).empty() ? 0 : 1; });
     ledgers_[ids].claim({storage::hash_of(key), row});
     if (is_document(meta_.value_type)) ledgers_[originals].claim({row});
     if (meta_.kind == Kind::lsh && !meta_.has_tables()) ledgers_[filed].claim({row});
@@ -335,7 +339,8 @@ class Auditor {
   storage::Meta meta_;
   Deriver deriver_;
   PostingsAudit postings_;
-  std::vector<bool> has_item_;  // By row, if there are attributes.
+  attributes::RecordReader records_;
+  std::uint64_t owned_ = 0;  // The items that have attributes.
   const ProgressCallback* progress_;
   std::vector<std::string>* damage_;
   std::array<Ledger, disagreements.size()> ledgers_{};

@@ -24,8 +24,8 @@ struct Effort {
   // the k-th least, or if its Euclidean distance is over `ratio` times the radius.
   float stretch = std::numeric_limits<float>::infinity();
   float ratio = std::numeric_limits<float>::infinity();
-  // Under a filter a search also goes on until few hits have come since it had done one in so many
-  // of its buckets.
+  // Under an uneven filter, a search goes on until few of its hits have come after the first
+  // 1 / `patience` of its buckets.
   float patience = 0;
   // After so many buckets, measuring all that a filter matches is the faster way.
   std::size_t most_buckets = std::numeric_limits<std::size_t>::max();

@@ -1,7 +1,6 @@
 #include "lib/query/filtered_effort.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "lib/lsh/space.h"
 
@@ -14,15 +13,16 @@ bool is_resident(const storage::PageStore& store, const storage::Meta& meta, Col
   return store.resident_pages(column) == meta.size(column).pages;
 }
 
-// The items that can be measured in the time that a bucket takes.
-double items_per_bucket(const storage::PageStore& store, const storage::Meta& meta,
-                        std::size_t queries) {
-  constexpr double read_cost = 200;  // Of a page that is not resident, in items that are.
-  const double bucket = is_resident(store, meta, Column::buckets) ? 20 : read_cost;
+// Of measuring one match for one query, in buckets that could be scanned meanwhile.
+double cost_of_match(const storage::PageStore& store, const storage::Meta& meta,
+                     std::size_t queries) {
+  // These are in items that are resident.
+  constexpr double read = 100;
+  const double bucket = is_resident(store, meta, Column::buckets) ? 12 : read;
+  const double fetch = is_resident(store, meta, Column::items) ? 0.6 : read;
   // The queries of a batch share each item, and a matrix product measures it.
-  const double fetch = is_resident(store, meta, Column::items) ? 1 : read_cost;
-  const double product = lsh::is_euclidean(meta) && queries >= 4 ? 0.05 : 0.5;
-  return bucket / (fetch / static_cast<double>(std::min<std::size_t>(queries, 256)) + product);
+  const double measure = lsh::is_euclidean(meta) && queries >= 4 ? 0.04 : 0.4;
+  return (fetch / static_cast<double>(std::clamp<std::size_t>(queries, 1, 256)) + measure) / bucket;
 }
 
 }  // namespace
@@ -33,29 +33,25 @@ std::optional<Effort> effort_under_filter(const storage::PageStore& store,
                                           const Request& request, double recall,
                                           std::size_t queries) {
   const auto matches = static_cast<double>(request.matches->count());
-  const double scan_cost =
-      matches / items_per_bucket(store, meta, std::max<std::size_t>(queries, 1));
-  const double matches_per_bucket = matches / static_cast<double>(meta.buckets());
-  const double k = request.has_radius() ? default_k : static_cast<double>(request.k);
-  if (!getenv("NS_PROBE") && scan_cost < 20 + 8 * k / matches_per_bucket) return std::nullopt;
-  if (getenv("NS_SCAN")) return std::nullopt;
+  const auto k = static_cast<double>(request.has_radius() ? default_k : request.k);
+  const double scan_cost = matches * cost_of_match(store, meta, queries);
+  // A search meets many times k matches before it is sure of the nearest.
+  const double probe_cost = 20 + 20 * k * static_cast<double>(meta.buckets()) / matches;
+  if (scan_cost < probe_cost) return std::nullopt;
+
   const auto effort_at = [&](std::size_t depth) {
     return effort_for(calibration, request.has_radius() ? std::nullopt : std::optional(depth),
                       recall, lsh::is_stretched(meta));
   };
-  // The k nearest matches lie among more than k neighbours.
+  // The k nearest matches lie among more than k neighbours, so the harder of the two holds.
   auto effort = effort_at(request.k);
   const auto deeper = effort_at(calibrated_ks.back());
   if (!effort || !deeper) return std::nullopt;
   for (float Effort::*const part : {&Effort::margin, &Effort::sketch_deviations, &Effort::stretch})
     (*effort).*part = std::max((*effort).*part, (*deeper).*part);
-  if (getenv("NS_P")) effort->patience = atof(getenv("NS_P"));
-  if (effort && !getenv("NS_PROBE")) effort->most_buckets = static_cast<std::size_t>(scan_cost);
-  if (effort && getenv("NS_SHOW"))
-    fprintf(stderr, "m %g d %g r %g\n", effort->margin, effort->sketch_deviations,
-            effort->refined_deviations);
-  if (effort && getenv("NS_D")) effort->sketch_deviations = atof(getenv("NS_D"));
-  if (effort && getenv("NS_M")) effort->margin += atof(getenv("NS_M"));
+  // Few hits say less about where the others lie.
+  effort->patience = static_cast<float>(2 + 2 / k);
+  effort->most_buckets = static_cast<std::size_t>(scan_cost);
   return effort;
 }
 

@@ -16,11 +16,12 @@ void AttributeEditor::post(storage::FieldNumber field, attributes::Cell cell, st
   edit_->transaction.count((list.size() - before) * sizeof(storage::Posting) / 4);
 }
 
-void AttributeEditor::change(storage::Row row, Bytes old_record, Bytes record) {
+void AttributeEditor::change(storage::Row row, Bytes key, Bytes old_record, Bytes record) {
   if (record == old_record) return;
-  edit_->transaction.write(
-      {Column::attributes, std::string(storage::BigEndian(number_of(row)).bytes()),
-       std::string(record), record.empty() ? Write::Kind::erase : Write::Kind::put});
+  edit_->transaction.write({Column::attributes,
+                            std::string(storage::BigEndian(number_of(row)).bytes()),
+                            attributes::with_owner(record, key),
+                            record.empty() ? Write::Kind::erase : Write::Kind::put});
   for (const bool is_added : {false, true}) {
     attributes::for_each_field(is_added ? record : old_record,
                                [&](storage::FieldNumber field, attributes::Cell cell) {

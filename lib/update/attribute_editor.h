@@ -18,7 +18,8 @@ class AttributeEditor {
   // As it was before the edit. Valid until the next call.
   storage::Bytes record_of(storage::Row row) { return reader_.at(row); }
   // An empty record stands for none.
-  void change(storage::Row row, storage::Bytes old_record, storage::Bytes record);
+  void change(storage::Row row, storage::Bytes key, storage::Bytes old_record,
+              storage::Bytes record);
   // Returns whether anything has changed.
   bool finish(const std::shared_ptr<const storage::Schema>& schema);
 

@@ -64,7 +64,7 @@ Outcome settle_ids(Edit& edit, AttributeEditor& attributes, std::span<const writ
       if (changes[*next].kind != write::Change::Kind::update) last = &changes[*next];
     }
     if (last == nullptr) {
-      attributes.change(*old_row, old_attributes, fate.attributes);
+      attributes.change(*old_row, key, old_attributes, fate.attributes);
       continue;
     }
     if (old_row) {
@@ -82,9 +82,9 @@ Outcome settle_ids(Edit& edit, AttributeEditor& attributes, std::span<const writ
     }
     const bool has_moved = entry.row != old_row;
     if (has_moved) transaction.write(id_record(key, entry));
-    if (has_moved && old_row) attributes.change(*old_row, old_attributes, {});
+    if (has_moved && old_row) attributes.change(*old_row, key, old_attributes, {});
     if (entry.row)
-      attributes.change(*entry.row, has_moved ? Bytes() : old_attributes, fate.attributes);
+      attributes.change(*entry.row, key, has_moved ? Bytes() : old_attributes, fate.attributes);
   }
   edit.meta.count += outcome.newcomers.rows.size() - outcome.departures.size();
   // Vacant rows of a classic family may take the numbers in between.

@@ -122,7 +122,7 @@ WriteSummary Writer::commit(write::Input& input, const ProgressCallback& progres
   const WriteSummary summary = guarded([&] {
     const storage::Meta& meta = updater().engine().meta();
     const bool is_first = meta.trained_count == 0 && input.rows() > 0;
-    if (is_first || (is_worth_loading(meta, input.rows() + input.removals()) && has_room_to_load()))
+    if (is_first || (is_worth_loading(meta, input.changes()) && has_room_to_load()))
       return load(&input, progress);
     const std::optional<WriteSummary> at_once = commit_at_once(input);
     return at_once ? *at_once : commit_in_pieces(input, progress);

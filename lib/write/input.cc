@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "lib/attributes/reading.h"
 #include "lib/query/ids.h"
 #include "lib/refuse.h"
 #include "lib/sets/faults.h"
@@ -323,7 +324,8 @@ Survivors Input::finish(const Plan& plan, WriteSummary& summary, const Tick& tic
   std::string last_key;
   Fate fate;
   const auto end_id = [&] {
-    if (std::exchange(fate.is_there, false) && has_attributes) attributes.append(fate.attributes);
+    if (std::exchange(fate.is_there, false) && has_attributes)
+      attributes.append(nearstone::attributes::with_owner(fate.attributes, last_key));
   };
   by_id.drain([&](Bytes key, Bytes sorted) {
     if (++order % rows_per_tick == 0) tick();

@@ -23,7 +23,8 @@ namespace nearstone::write {
 // What is left once all changes are made.
 struct Survivors {
   storage::Spool items;
-  storage::Spool attributes;  // The record of each, by id, if the schema has any field.
+  storage::Spool
+      attributes;  // Those of each as they are stored, by id, if the schema has any field.
 };
 
 class Input {

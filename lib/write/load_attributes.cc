@@ -1,6 +1,7 @@
 // The bulk load of the attributes and their postings.
 
 #include "lib/attributes/keys.h"
+#include "lib/attributes/reading.h"
 #include "lib/write/load.h"
 
 namespace nearstone::write {
@@ -104,7 +105,7 @@ void load_attributes(Load& load, Spool records) {
   PostingWriter postings(load);
   by_row.drain([&](Bytes row, Bytes record) {
     table.put(row, record);
-    postings.add(storage::from_big_endian<std::uint32_t>(row), record);
+    postings.add(storage::from_big_endian<std::uint32_t>(row), attributes::without_owner(record));
   });
   table.finish();
   postings.finish();
