@@ -66,7 +66,7 @@ def test_later_files_are_matched_by_name(nearstone, write, start):
         nearstone.create("--dimensions", 2)
         nearstone.add(*first)
     summary = nearstone.add(write("b.csv", "Y,age,NAME,x\n4,80,elm,3\n"))
-    assert "Ids: column NAME (string)\nVector: 2 values from x, Y\nNot stored: age\n" in summary
+    assert "Ids: column NAME (string)\nVector: 2 values from x, Y\nAttributes: age (" in summary
     assert nearstone.exported() == {"oak": [1, 2], "elm": [3, 4]}
     lacking = write("c.csv", "name,x,z\nash,1,2\n")
     assert "'y', which is missing" in nearstone.refusal("add", "index", lacking)

@@ -259,3 +259,9 @@ def test_a_line_that_was_replaced_keeps_its_place(nearstone, write):
     nearstone.build(write("a.txt", "one\ntwo\nthree\n"))
     nearstone.add(write("b.jsonl", '{"id":0,"text":"first"}'))
     assert nearstone.run("export", "index", "-", "--format", "txt").stdout == "first\ntwo\nthree\n"
+
+
+def test_a_sort_without_room_names_the_folder(nearstone, write):
+    nearstone.build(write("a.npy", np.random.default_rng(1).random((40_000, 16))))
+    call = ["export", "index", "-", "--format", "npy"]
+    assert "in TMPDIR: No such file" in nearstone.error(*call, env={"TMPDIR": "absent"})

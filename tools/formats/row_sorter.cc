@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <system_error>
 #include <utility>
 
 #include "formats/draft_file.h"
@@ -61,7 +62,9 @@ void RowSorter::drain(const Write& write) {
 
 void RowSorter::spill(std::size_t range) {
   if (file_ == nullptr) {
-    if (folder_.empty()) folder_ = std::filesystem::temp_directory_path();
+    std::error_code error;
+    if (folder_.empty()) folder_ = std::filesystem::temp_directory_path(error);
+    if (error) fail_to_write("a temporary file in TMPDIR", error.value());
     std::string name = folder_ / ".nearstone-XXXXXX";
     const int descriptor = mkostemp(name.data(), O_CLOEXEC);
     if (descriptor < 0) fail();

@@ -77,12 +77,6 @@ std::string describe_attributes(std::span<const AttributeInfo> attributes, std::
                                   : text;
 }
 
-std::vector<std::string> columns_in(std::string_view mapping) {
-  Mapping columns = decode_mapping(mapping).value_or(Mapping{});
-  if (columns.id) columns.values.push_back(*columns.id);
-  return columns.values;
-}
-
 Schema schema_of_index(const Request& request, const Info& info) {
   Schema schema{
       .options = request.input,

@@ -38,9 +38,6 @@ void tell_new_index(const Request& request, std::string_view verb, double second
 // "year (integer), title (string)", of at most so many, or "none".
 std::string describe_attributes(std::span<const AttributeInfo> attributes, std::size_t most);
 
-// The columns that gave an index its ids and values.
-std::vector<std::string> columns_in(std::string_view mapping);
-
 // What an index settles about the values of the files that are read for it.
 Schema schema_of_index(const Request& request, const Info& info);
 

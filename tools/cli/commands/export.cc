@@ -34,7 +34,7 @@ void run_export(const Request& request) {
   const Index index = open_index(request);
   ProgressBar bar(!request.quiet && !to_terminal);
   options.where = request.search.where;
-  options.columns = columns_in(index.info().mapping);
+  options.columns = mapping::columns_in(index.info().mapping);
   options.force = request.force;
   options.progress = bar.callback();
   const formats::ExportSummary summary =

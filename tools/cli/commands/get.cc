@@ -12,7 +12,7 @@ void run_get(const Request& request) {
   const Index index = open_index(request);
   const Info info = index.info();
   formats::ItemWriter out(request.format.value_or(RowFormat::jsonl), info,
-                          columns_in(info.mapping), write_output);
+                          mapping::columns_in(info.mapping), write_output);
   std::vector<std::string> missing;
   for (const std::string& text : request.ids) {
     const std::optional<Id> id = typed_id(text, info.id_type);

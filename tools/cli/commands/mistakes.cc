@@ -15,7 +15,7 @@ constexpr std::string_view unknown_name = "there is no attribute ";
 
 std::vector<std::string> columns_of_index(const Request& request) {
   try {
-    return columns_in(read_info(request).mapping);
+    return mapping::columns_in(read_info(request).mapping);
   } catch (const Error&) {
     return {};  // The first error matters more.
   }
