@@ -51,8 +51,10 @@ def stored(nearstone):
         (["20240314"], "--types a:date", "timestamp", [DAY]),
         (['["a", "b"]', "['it\\'s' 'c']", "[]"], "", "list", [["a", "b"], ["it's", "c"], []]),
         (["a| b", "c, d", ""], "--types a:list", "list", [["a", "b"], ["c, d"], None]),
+        (['{a,"b, \\"c"}', "{}"], "--types a:list", "list", [["a", 'b, "c'], []]),
         (["a/b|c"], "--types a:list --list-separator /", "list", [["a", "b|c"]]),
         (["", ""], "", "null", [None, None]),
+        ([""], "--types a:string", "null", [None]),
     ],
     ids=str,
 )
@@ -124,6 +126,7 @@ def test_other_dates_or_an_option_settle_the_order(nearstone, write, cells, opti
         (["1", "2", "1,250"], "", "pass --decimal-mark , for decimals"),
         (["true", "false", "maybe"], "", "'maybe' is not true or false"),
         (['["a"]', "[]", '["b"'], "", "is not a list"),
+        (['{"a": 1}'], "--types a:list", "is not a list"),
     ],
     ids=str,
 )

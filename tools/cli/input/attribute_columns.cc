@@ -96,7 +96,6 @@ std::size_t AttributeColumns::add(std::string_view field, const mapping::Attribu
     }
     column.origin = Origin::option;
   }
-  column.is_settled = column.format.type == string;
   publish(column);
   columns_.push_back(std::move(column));
   return numbers_[std::move(key)] = columns_.size() - 1;
@@ -129,7 +128,9 @@ bool AttributeColumns::are_settled(std::span<const AttributeCell> cells) const {
 void AttributeColumns::see(std::span<const AttributeCell> cells, StringListParser& lists) {
   for (const AttributeCell& cell : cells) {
     Column& column = columns_[cell.attribute];
-    if (!column.is_settled && !is_null(cell)) column.sample.see(cell, allowed_orders_, lists);
+    if (column.is_settled || is_null(cell)) continue;
+    column.is_settled = column.format.type == string;  // Which is written in only one way.
+    if (!column.is_settled) column.sample.see(cell, allowed_orders_, lists);
   }
 }
 
@@ -264,7 +265,7 @@ bool AttributeColumns::add_list(const Column& column, const AttributeCell& cell,
     separator = separator.value_or('|');
   }
   const bool is_json_string = cell.notation != Notation::table && cell.notation != Notation::json;
-  if (text.starts_with('[') && (separator || !is_json_string)) {
+  if (text.find_first_of("[{") == 0 && (separator || !is_json_string)) {
     elements = lists.parse(text);
   } else if (text.empty() || stands_for_missing(text)) {
     return false;

@@ -31,6 +31,7 @@ void AttributeSample::see(const AttributeCell& cell, DateOrders allowed, StringL
     if (!is_json_ && (text.size() > longest_parsed_list || lists.parse(text))) ++lists_;
     return;
   }
+  if (text.starts_with('{') && text.ends_with('}')) return;
   if (const auto found = likeliest_separator(text)) {
     separator = likeliest_separator(std::string{*found, separator.value_or(*found)});
     if (found == '|') ++with_bars_;

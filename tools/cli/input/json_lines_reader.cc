@@ -179,7 +179,7 @@ class JsonLinesReader : public RecordReader {
         folded(path) == formats::field_of(*schema_.type)) {
       return {};
     }
-    const auto role = plan_->roles.later_fields.choose(path, record_.place);
+    auto role = plan_->roles.later_fields.choose(path, record_.place);
     if (role || parent == nullptr || !parent->role) return role;
     // An object that is wanted brings all its fields.
     return mapping::AttributeChooser({}, {}).choose(path, record_.place);

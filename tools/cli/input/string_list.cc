@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "formats/escape.h"
 #include "input/json_text.h"
 #include "input/line_reader.h"
 #include "input/parts.h"
@@ -36,12 +37,22 @@ bool translate_string(std::string_view& text, std::string& json_text) {
 }
 
 // pandas writes a list as Python prints it, and an array as NumPy does, without commas.
+// PostgreSQL writes braces, and quotes only where they are needed.
 bool translate_list(std::string_view text, std::string& json_text) {
+  const bool may_be_bare = text.starts_with('{');
   text = text.substr(1, text.size() - 2);
   json_text.assign(1, '[');
   while (!text.empty()) {
     if (json_text.size() > 1) json_text += ',';
-    if (text.find_first_of("'\"") != 0 || !translate_string(text, json_text)) return false;
+    if (text.find_first_of("'\"") == 0) {
+      if (!translate_string(text, json_text)) return false;
+    } else if (may_be_bare && !text.starts_with(':') && !text.starts_with('{')) {
+      const std::string_view element = text.substr(0, text.find(','));
+      formats::append_json_string(json_text, trimmed(element));
+      text.remove_prefix(element.size());
+    } else {
+      return false;
+    }
     while (take_any(text, {",", " ", "\n"})) continue;
   }
   json_text += ']';
@@ -64,8 +75,9 @@ std::size_t StringListParser::bytes_needed(std::string_view text) {
 }
 
 std::optional<StringListParser::List> StringListParser::parse(std::string_view text) {
-  if (!text.starts_with('[') || !text.ends_with(']')) return {};
-  if (parse_json(text)) return elements_;
+  const bool has_brackets = text.starts_with('[') && text.ends_with(']');
+  if (!has_brackets && !(text.starts_with('{') && text.ends_with('}'))) return {};
+  if (has_brackets && parse_json(text)) return elements_;
   if (!translate_list(text, translated_)) return {};
   const std::size_t size = translated_.size();
   translated_.append(line_padding, ' ');

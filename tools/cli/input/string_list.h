@@ -23,8 +23,8 @@ class StringListParser {
   // At least as much as parsing this text allocates.
   static std::size_t bytes_needed(std::string_view text);
 
-  // From JSON's ["a", "b"] or Python's ['a', 'b']. An element that is no string stays as written.
-  // `line_padding` bytes after the text must be readable.
+  // From JSON's ["a", "b"], Python's ['a', 'b'] or PostgreSQL's {a,b}. An element that is no string
+  // stays as written. `line_padding` bytes after the text must be readable.
   std::optional<List> parse(std::string_view text);
   // From a|b, with the parts trimmed and the empty ones left out.
   List split(std::string_view text, char separator);
