@@ -67,7 +67,7 @@ def test_the_truth_is_the_nearest_among_each_querys_matches(workload, repeated):
     matches, items = matcher(workload), workload.dataset.values()
     for case in CASES:
         truth, pairs = FilteredTruth(workload, case, repeated), workload.bounds(case).tolist()
-        for query in (0, 77, len(pairs) - 1):
+        for query in (0, 27, len(pairs) - 1):
             kept = matches(as_text(case, *pairs[0 if repeated else query]))
             found = distances("euclidean", workload.queries[[query]], items[kept])[0]
             assert truth.nearest[query] == pytest.approx(np.sort(found)[:K])

@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 
 SHARES = (0.5, 0.05, 0.005, 0.0001)
 RANKINGS = ("random", "correlated")
-QUERY_COUNT = 1000
+QUERY_COUNT, ITEMS_A_QUERY = 1000, 50  # Small data gets fewer queries.
 # The values for ranges lie so far apart, as timestamps do, that many bounds keep the same items.
 SPACING = 10**7
 LEAF_ITEMS, AXIS_SAMPLE, POWER_STEPS = 100, 500, 8
@@ -81,8 +81,9 @@ class Workload:
     """A data set's attributes, and for each case a filter for each query."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self.queries = dataset, dataset.query_values()[:QUERY_COUNT]
+        self.dataset = dataset
         self.count = len(dataset.values() if isinstance(dataset, Corpus) else dataset.items())
+        self.queries = dataset.query_values()[: min(QUERY_COUNT, self.count // ITEMS_A_QUERY)]
 
     def kept(self, case: Case) -> int:
         """On small data, a filter still keeps enough for a full answer."""

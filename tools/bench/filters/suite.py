@@ -30,7 +30,7 @@ RECIPES = (
     Recipe("sift", recipes.sift),
     Recipe("sentences", recipes.sentences, "cosine"),
     Recipe("fashion", recipes.fashion),
-    Recipe("sift8", partial(recipes.sift_cut, 8)),
+    Recipe("sift16", partial(recipes.sift_cut, 16)),
     Recipe("orb", recipes.orb, "hamming"),
     Recipe("dictionary", corpus.dictionary, "jaccard"),
     Recipe("tiny", recipes.tiny),
@@ -59,7 +59,7 @@ class Filters(Suite[FilterField]):
     summary = "filtered searches against zvec and LanceDB, and reading files against pyarrow"
     examples = """\
   tools/dev bench filters --quick
-  tools/dev bench filters --data sentences sift8 orb dictionary --sections recall
+  tools/dev bench filters --data sentences sift16 orb dictionary --sections recall
   tools/dev bench filters --sections speed --peers zvec --recalls 0.9 0.99
   tools/dev bench filters --data embeddings.npy --metric cosine --items 1000000
 

@@ -125,4 +125,4 @@ class Twins:
         searches = [partial(self.search, twin, recalls[twin]) for twin in ("aged", "fresh")]
         aged, fresh = clock_turns(searches, self.batches, seconds).T
         sizes = np.resize([len(batch) for batch in self.batches], len(fresh))
-        return {"share": median(fresh / aged), "fresh_rate": median(sizes / fresh)}
+        return {"share": float(median(fresh / aged)), "fresh_rate": float(median(sizes / fresh))}
