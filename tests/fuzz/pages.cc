@@ -129,6 +129,12 @@ void run(Bytes input) {
   }
 }
 
+// The same FlatBuffer, 4 bytes further from its start, which chance would hardly make of it.
+std::string shifted(Bytes page) {
+  const std::uint32_t root = load<std::uint32_t>(page.data()) + 4;
+  return std::string(bytes_of(&root, 1)).append(page);
+}
+
 // The first pages of each column, and the last.
 Seeds seeds() {
   Seeds all;
@@ -136,8 +142,10 @@ Seeds seeds() {
     for (const Column column : paged_columns) {
       specimen.database.scan(column, {}, [&](Bytes key, Bytes page) {
         const auto place = from_big_endian<std::uint32_t>(key);
+        const std::string start{number, static_cast<char>(column)};
         if (place < 8 || place + 1 == specimen.meta.size(column).pages)
-          all.push_back(std::string{number, static_cast<char>(column)}.append(page));
+          all.push_back(start + std::string(page));
+        if (place == 0 && page.size() >= 4) all.push_back(start + shifted(page));
         return true;
       });
     }

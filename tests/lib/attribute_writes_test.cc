@@ -51,19 +51,19 @@ TEST_CASE("an update changes only the attributes given, and an add replaces them
 TEST_CASE("adds, updates and removals act in their order, in each way of committing") {
   const Settings space = GENERATE(from_range(some_spaces()));
   const IdType id_type = is_dense(*space.type) ? IdType::uint64 : IdType::string;
-  const Items first = with_facts(items_for(space, {.count = 6500, .id_type = id_type}));
-  Items second = with_facts(items_for(space, {.count = 6500, .id_type = id_type, .seed = 2}), 2);
-  Mirror index(space, slice(first, 0, 4050), for_writing_in_little);
+  const Items all = with_facts(items_for(space, {.count = 4900, .id_type = id_type}));
   Dice dice(1);
   for (const Way way : {Way::logged, Way::in_pieces, Way::loaded}) {
     CAPTURE(space, way);
-    const std::size_t size = way == Way::logged ? 2 : way == Way::in_pieces ? 100 : 400;
+    Mirror index(space, slice(all, 0, 4080),
+                 way == Way::logged ? for_writing : for_writing_in_little);
+    const std::size_t size = way == Way::logged ? 10 : way == Way::in_pieces ? 100 : 400;
     const Filter doomed({Condition::Form::less, "serial", {static_cast<std::int64_t>(10 * size)}},
                         dice);
     Items old = index.items();
     std::erase_if(old, [&](const Item& item) { return doomed.keeps(item.attributes); });
     const auto part = [&](std::size_t number) { return slice(old, number * size, size); };
-    const Items fresh = slice(second, 4050 + 2 * size, 2 * size);
+    const Items fresh = slice(all, 4080, 2 * size);
     Updates bulky = updates_of(part(0), dice);
     for (Item& item : bulky.items)
       item.attributes.add("bulk", std::string(way == Way::in_pieces ? 6000 : 9, 'b'));

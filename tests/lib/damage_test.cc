@@ -146,9 +146,13 @@ TEST_CASE("verify finds attributes that are malformed, or that the postings do n
   const Entries entries = entries_of(index.index(), Column::attributes);
   const auto& [key, value] = *std::next(entries.begin());  // After the spare of the schema.
   const std::string no_row(storage::BigEndian(300U).bytes());
+  const std::string& other = entries.rbegin()->second;
+  const std::string owner = value.substr(value.size() - 4);
   const std::vector<storage::Write> writes{
-      {Column::attributes, key, entries.rbegin()->second},
-      {Column::attributes, key, value.substr(0, value.size() - 1)},
+      {Column::attributes, key, other},
+      {Column::attributes, key, other.substr(0, other.size() - 4) + owner},
+      {Column::attributes, key, value.substr(0, value.size() - 5) + owner},
+      {Column::attributes, key, value.substr(0, 3)},
       {Column::attributes, key, value + value},
       {Column::attributes, key, {}, storage::Write::Kind::erase},
       {Column::attributes, no_row, value}};

@@ -205,9 +205,9 @@ TEST_CASE("recall holds under filters that are random, and under those that foll
   const Dataset bare = dataset_of(space, {.count = count, .originals = 400});
   const Dataset queries = dataset_of(space, {.count = 150, .originals = 400, .seed = 2});
   // Both attributes are ranks. Most queries lie far from the items of a low `remoteness`.
-  std::vector<std::pair<double, std::size_t>> by_distance;
+  std::vector<std::pair<double, std::size_t>> by_distance(count);
   for (std::size_t row = 0; row < count; ++row)
-    by_distance.emplace_back(bare.distance(row, bare, 0), row);
+    by_distance[row] = {bare.distance(row, bare, 0), row};
   std::ranges::sort(by_distance);
   std::vector<Attributes> ranks(count);
   for (std::int64_t rank = 0; const auto& [distance, row] : by_distance)

@@ -34,6 +34,9 @@ TEST_CASE("a page of a hash table is sound only if it agrees with itself and wit
   CHECK(std::ranges::equal(view.fences, fences));
   CHECK(std::ranges::equal(std::span(view.sketches, 6), sketches));
   CHECK_FALSE(is_sound_table_page(storage::Bytes(page).substr(0, page.size() - 8), meta));
+  // Four bytes further on, its 64-bit numbers are misaligned.
+  const std::uint32_t root = storage::load<std::uint32_t>(page.data()) + 4;
+  CHECK_FALSE(is_sound_table_page(std::string(storage::bytes_of(&root, 1)) + page, meta));
   SECTION("in its rows") { meta.rows = 9; }
   SECTION("in its chain") { meta.columns.at(index_of(storage::Column::chains)).pages = 3; }
   SECTION("in its sketches") { meta.tables.sketch_words = 3; }
