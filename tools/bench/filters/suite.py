@@ -63,7 +63,7 @@ class Filters(Suite[FilterField]):
   tools/dev bench filters --sections speed --peers zvec --recalls 0.9 0.99
   tools/dev bench filters --data embeddings.npy --metric cosine --items 1000000
 
-The sections speed and reading run on vectors of more than 16 dimensions, and unused on any."""
+The sections speed and reading need vectors of over 16 dimensions, and unused dense ones."""
     preface, sections, recipes = PREFACE, SECTIONS, RECIPES
     own_files = "a .npy matrix, or an ann-benchmarks HDF5 file"
     data, quick_data = ("sift",), ("fashion",)

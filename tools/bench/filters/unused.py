@@ -19,7 +19,7 @@ from ..effort import HEADLINE_RECALL
 from ..field import note
 from ..meters import clock_turns
 from ..report import Finding, Verdict, mebibytes, table
-from ..worker import Worker, scratch_folder
+from ..worker import Worker, release_of, scratch_folder
 from .field import FilterField
 
 MOST_COST = 0.03
@@ -97,6 +97,7 @@ def unused(field: FilterField) -> Finding | None:
                         _, cost, control = worker.call("race", folders, batched, seconds)
                         costs[way].append(cost)
                         controls[way].append(control)
+    field.versions.add(release_of(OURS))
     about = (
         f"The extra time of a search without a filter, at recall {HEADLINE_RECALL}, over that in "
         f"an index without attributes: the median of {PASSES} passes, and their range. A second "
