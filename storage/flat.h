@@ -49,6 +49,14 @@ std::span<const T> view(const flatbuffers::Vector<T>* values) {
   return {values->data(), values->size()};
 }
 
+// The verifier checks the alignment of an array's length, not that of its elements.
+template <class... T>
+bool are_aligned(const flatbuffers::Vector<T>*... arrays) {
+  return ((arrays == nullptr || arrays->size() == 0 ||
+           reinterpret_cast<std::uintptr_t>(arrays->Data()) % 8 == 0) &&
+          ...);
+}
+
 inline Bytes view_bytes(const flatbuffers::Vector<std::uint8_t>* values) {
   return bytes_of(view(values).data(), view(values).size());
 }

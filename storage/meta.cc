@@ -21,14 +21,22 @@ std::string pack(const Record& record) {
   return finish(builder, Record::TableType::Pack(builder, &record));
 }
 
+bool is_aligned(const stored::Meta& table) {
+  return are_aligned(table.origin(),
+                     table.tables() != nullptr ? table.tables()->centre() : nullptr);
+}
+bool is_aligned(const stored::Tally& table) { return are_aligned(table.columns()); }
+bool is_aligned(const auto& /*table*/) { return true; }
+
 template <class Record>
 Record unpack(const Database& database, Bytes key, Column column = Column::meta) {
   const std::string bytes = database.get(column, key).value_or("");
-  if (!verifies<typename Record::TableType>(bytes)) {
+  using Table = typename Record::TableType;
+  if (!verifies<Table>(bytes) || !is_aligned(*flatbuffers::GetRoot<Table>(bytes.data()))) {
     database.throw_damaged(fmt::format("the record \"{}\" is missing or malformed", key));
   }
   Record record;
-  flatbuffers::GetRoot<typename Record::TableType>(bytes.data())->UnPackTo(&record);
+  flatbuffers::GetRoot<Table>(bytes.data())->UnPackTo(&record);
   return record;
 }
 

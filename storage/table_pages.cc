@@ -30,7 +30,8 @@ bool is_sound_table_page(Bytes page, const Meta& meta) {
   const std::size_t count = table.count();
   const auto starts = view(table.starts());
   const auto rows = view(table.rows());
-  return count <= max_table_entries && view(table.keys()).size() == table.key_count() &&
+  return are_aligned(table.keys(), table.fences(), table.sketches()) &&
+         count <= max_table_entries && view(table.keys()).size() == table.key_count() &&
          starts.size() == table.key_count() + 1U && std::ranges::is_sorted(starts) &&
          starts.back() == count && view(table.fences()).size() == table.chained() &&
          are_sound({table.first_chained(), start_of(table.chain())}, view(table.chain()),

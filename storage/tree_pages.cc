@@ -23,15 +23,10 @@ struct Lengths {
         extents(nodes * box_stride * meta.dimensions),
         points(round_up(items, node_width) * origin) {}
 
-  // The verifier checks the alignment of an array's length, not that of its elements.
   template <class Table>
   bool fit_boxes_of(const Table& table) const {
-    const auto is_aligned = [](const double* start) {
-      return reinterpret_cast<std::uintptr_t>(start) % sizeof(double) == 0;
-    };
     return view(table.origin()).size() == origin && view(table.boxes()).size() == boxes &&
-           view(table.extents()).size() == extents && is_aligned(start_of(table.origin())) &&
-           is_aligned(start_of(table.extents()));
+           view(table.extents()).size() == extents && are_aligned(table.origin(), table.extents());
   }
 
   std::size_t origin;
@@ -83,7 +78,7 @@ bool is_sound_subtree(Bytes page, const Meta& meta) {
   if (subtree.nodes == 0 || !lengths.fit_boxes_of(table) ||
       view(table.children()).size() != lengths.entries ||
       view(table.counts()).size() != lengths.entries ||
-      view(table.depths()).size() != lengths.entries ||
+      view(table.depths()).size() != lengths.entries || !are_aligned(table.hulls()) ||
       (subtree.hulls != nullptr && view(table.hulls()).size() != lengths.boxes)) {
     return false;
   }

@@ -1,5 +1,5 @@
 // Decides when a search that calibration does not cover has found enough: one with many hits, or
-// with a filter.
+// one whose filter favours some places, so that its query may lie outside them.
 #pragma once
 
 #include <algorithm>

@@ -37,9 +37,9 @@ attributes::Filter Engine::parse(const Where& where) const {
 }
 
 SharedMatches Engine::match_all(const attributes::Filter& filter, std::string key) {
-  auto matches = std::make_shared<const attributes::Matches>(filter, meta_, lease()->reader);
-  resources_->recent_matches.keep(std::move(key), matches, attributes::Matches::memory_for(meta_));
-  return matches;
+  return resources_->recent_matches.add(
+      std::move(key), attributes::Matches::memory_for(meta_),
+      [&] { return std::make_unique<attributes::Matches>(filter, meta_, lease()->reader); });
 }
 
 SharedMatches Engine::match(const Where& where) {
@@ -48,8 +48,8 @@ SharedMatches Engine::match(const Where& where) {
     return nullptr;
   }
   std::string key = RecentMatches::key_of(where, meta_.version);
-  const SharedMatches known = resources_->recent_matches.find(key);
-  return known ? known : match_all(parse(where), std::move(key));
+  if (SharedMatches known = resources_->recent_matches.find(key)) return known;
+  return match_all(parse(where), std::move(key));
 }
 
 // Dense matches that are all known get the same way, since what is cached must change no answer.

@@ -1,4 +1,5 @@
 #include "lib/query/recent_matches.h"
+#include <chrono>
 
 namespace nearstone::query {
 namespace {
@@ -30,12 +31,47 @@ SharedMatches RecentMatches::find(const std::string& key) {
   return found->matches;
 }
 
-void RecentMatches::keep(std::string key, SharedMatches matches, std::size_t bytes) {
-  bytes += key.size();
+bool RecentMatches::drop_oldest() {
   const std::lock_guard lock(mutex_);
-  entries_.push_front({std::move(key), std::move(matches), bytes});
-  for (held_ += bytes; held_ > memory_ || entries_.size() > most_entries; entries_.pop_back())
-    held_ -= entries_.back().bytes;
+  if (entries_.empty()) return false;
+  entries_.pop_back();
+  return true;
+}
+
+// A join needs two at once. Others may be held by an export, or by a call that waits for this one,
+// so the wait ends after far longer than a search of so many items takes.
+std::shared_ptr<void> RecentMatches::reserve(std::size_t bytes) {
+  const auto has_room = [&] { return use_->bytes + bytes <= std::max(memory_, 2 * bytes); };
+  const auto latest = std::chrono::steady_clock::now() + std::chrono::nanoseconds(100 * bytes);
+  std::unique_lock lock(use_->mutex);
+  while (!has_room() && std::chrono::steady_clock::now() < latest) {
+    lock.unlock();
+    const bool has_dropped = drop_oldest();
+    lock.lock();
+    if (!has_dropped) use_->lessened.wait_for(lock, std::chrono::milliseconds(1), has_room);
+  }
+  use_->bytes += bytes;
+  lock.unlock();
+  return {nullptr, [use = use_, bytes](void* /*nothing*/) {
+            const std::lock_guard releasing(use->mutex);
+            use->bytes -= bytes;
+            use->lessened.notify_all();
+          }};
+}
+
+SharedMatches RecentMatches::add(
+    std::string key, std::size_t bytes,
+    const std::function<std::unique_ptr<attributes::Matches>()>& make) {
+  struct Held {
+    std::shared_ptr<void> room;
+    std::unique_ptr<attributes::Matches> matches;
+  };
+  const auto held = std::make_shared<Held>(Held{reserve(bytes + key.size()), make()});
+  SharedMatches matches(held, held->matches.get());
+  const std::lock_guard lock(mutex_);
+  entries_.push_front({std::move(key), matches});
+  if (entries_.size() > most_entries) entries_.pop_back();
+  return matches;
 }
 
 }  // namespace nearstone::query

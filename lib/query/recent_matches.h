@@ -1,6 +1,9 @@
-// Keeps the matches of the latest filters, since programs often repeat one.
+// Keeps the matches of the latest filters, since programs often repeat one, and bounds the memory
+// of all the matches that exist.
 #pragma once
 
+#include <condition_variable>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -22,19 +25,29 @@ class RecentMatches {
 
   // Null if they are not here.
   SharedMatches find(const std::string& key);
-  void keep(std::string key, SharedMatches matches, std::size_t bytes);
+  // Waits for room, and keeps what `make` gives, which takes so many bytes.
+  SharedMatches add(std::string key, std::size_t bytes,
+                    const std::function<std::unique_ptr<attributes::Matches>()>& make);
 
  private:
   struct Entry {
     std::string key;
     SharedMatches matches;
-    std::size_t bytes;
+  };
+  // Matches may outlive the handle.
+  struct Use {
+    std::mutex mutex;
+    std::condition_variable lessened;
+    std::size_t bytes = 0;
   };
 
+  std::shared_ptr<void> reserve(std::size_t bytes);
+  bool drop_oldest();
+
   std::size_t memory_;
+  std::shared_ptr<Use> use_ = std::make_shared<Use>();
   std::mutex mutex_;
   std::list<Entry> entries_;  // The last used comes first.
-  std::size_t held_ = 0;
 };
 
 }  // namespace nearstone::query

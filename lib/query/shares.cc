@@ -23,6 +23,12 @@ std::size_t mark_memory(const storage::Meta& meta) {
   return meta.rows / 8 - std::min<std::size_t>(meta.rows / 8, free_mark_memory);
 }
 
+// There is room for two at least, or else no filter is taken.
+std::size_t match_memory(const storage::Meta& meta, std::size_t total) {
+  const std::size_t each = meta.schema->fields.empty() ? 0 : mark_memory(meta);
+  return each > total / budget_per_mark_byte ? 0 : std::clamp(total / 32, 2 * each, 8 * each);
+}
+
 // The hash functions, the directory of two versions, and the longest item, when it serves as a
 // query.
 std::size_t fixed_memory(const storage::Meta& meta) {
@@ -63,9 +69,7 @@ Shares::Shares(const storage::Meta& meta, storage::Budget& budget, std::size_t t
       batch(budget.take(std::max(ExactScan::least_memory(meta), std::min(total / 32, 32 * mib)))),
       answers(free_answer_memory + budget.take(std::min(total / 64, 28 * mib))),
       spares(budget.take(std::min(total / 64, 32 * mib))),
-      matches(free_match_memory + budget.take(meta.schema->fields.empty()
-                                                  ? 0
-                                                  : std::min(total / 32, 8 * mark_memory(meta)))),
+      matches(free_match_memory + budget.take(match_memory(meta, total))),
       has_marks(mark_memory(meta) <= total / budget_per_mark_byte) {
   budget.take(fixed_memory(meta) + (has_marks ? mark_memory(meta) : 0));
 }

@@ -24,7 +24,7 @@ struct Shares {
   std::size_t batch;     // To scan the items for a batch, or to put its queries in order.
   std::size_t answers;   // Those that one streaming call holds.
   std::size_t spares;
-  std::size_t matches;  // Of the latest filters.
+  std::size_t matches;  // Of the filters that are in use, and the latest.
   bool has_marks;       // Whether a join or a filter can have a bit for each item.
 };
 

@@ -137,14 +137,14 @@ def test_an_attribute_cannot_drive_a_terminal(nearstone, write):
 
 
 def test_an_attribute_cannot_become_a_formula(nearstone):
-    attributes = {"=name": "@value", "b": " +1", "c": "\t-1", "n": -1, "x": -0.5}
+    attributes = {"=name": "@value", "b": " +1", "c": "\tx", "n": -1, "x": -0.5}
     nearstone.build_rows({"id": id_, "vector": [1], **attributes} for id_ in (1, 2))
     for call in [*PRINTERS, "export -"]:
         command, *rest = call.split()
         printed = nearstone.run(command, "index", *rest, "--format", "csv").stdout
         header, row, *_ = csv.reader(printed.splitlines())
         assert header[-5] in ["'=name", "right.=name", "kept.=name"]
-        assert row[-5:] == ["'@value", "' +1", "'\t-1", "-1", "-0.5"]
+        assert row[-5:] == ["'@value", "' +1", "'\tx", "-1", "-0.5"]
 
 
 def test_one_long_cell_does_not_widen_a_whole_table(nearstone):

@@ -148,12 +148,14 @@ def test_an_id_cannot_drive_a_terminal(nearstone, write):
 
 
 def test_an_id_cannot_become_a_formula(nearstone):
-    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "\uff1d1"]
-    plain = ['a,"b"', "a;=1", "a\nb"]
-    nearstone.build_items({id_: [i] for i, id_ in enumerate(formulas + plain)})
-    printed = nearstone.run("search", "index", "--vector", 0, "--format", "csv").stdout
+    formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\tx", "\uff1d1"]
+    plain = ['a,"b"', "a;b", "a\n\nb"]
+    # As a spreadsheet that splits at semicolons or tabs would cut them.
+    pieces = {"a;=1": "a;'=1", 'a; "@1': "a;' \"@1", "a\n-1\t+1": "a\n'-1\t'+1"}
+    nearstone.build_items({id_: [i] for i, id_ in enumerate([*formulas, *plain, *pieces])})
+    printed = nearstone.run("search", "index", "--vector", 0, "-k", 99, "--format", "csv").stdout
     ids = [row["id"] for row in csv.DictReader(printed.splitlines(keepends=True))]
-    assert ids == ["'" + id_ for id_ in formulas] + plain
+    assert ids == ["'" + id_ for id_ in formulas] + plain + list(pieces.values())
 
 
 @pytest.mark.parametrize(

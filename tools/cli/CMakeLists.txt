@@ -3,6 +3,7 @@
 nearstone_require(CLI11 libcli11-dev)
 nearstone_require(FastFloat libfast-float-dev)
 nearstone_require(simdjson libsimdjson-dev)
+nearstone_require(TBB libtbb-dev)
 nearstone_require_files(libcsv libcsv-dev csv.h csv)
 
 add_executable(nearstone_command

@@ -108,7 +108,7 @@ bool append_csv_cell(std::string& out, std::string_view text) {
   if (in_quotes) out += '"';
   bool is_altered = resembles_formula(text);
   if (is_altered) out += '\'';
-  append_escaped(out, text, [&](UChar32 code, std::string_view bytes) {
+  const auto append = [&](UChar32 code, std::string_view bytes) {
     if (code == '"') out += '"';
     if (code == '\n' || code == '\t') {
       out += bytes;
@@ -116,7 +116,18 @@ bool append_csv_cell(std::string& out, std::string_view text) {
       is_altered = is_altered || is_unsafe(code);
       append_printable(out, code, bytes);
     }
-  });
+  };
+  // A spreadsheet that expects another delimiter misses the quotes, and begins a cell after these.
+  for (std::size_t cut = 0;
+       in_quotes && (cut = text.find_first_of(";\t\n")) != std::string_view::npos;) {
+    append_escaped(out, text.substr(0, cut + 1), append);
+    text.remove_prefix(cut + 1);
+    const std::string_view next = text.substr(std::min(text.find_first_not_of(" \""), text.size()));
+    if (next.starts_with('\t') || next.starts_with('\n') || !resembles_formula(next)) continue;
+    out += '\'';
+    is_altered = true;
+  }
+  append_escaped(out, text, append);
   if (in_quotes) out += '"';
   return is_altered;
 }
