@@ -8,7 +8,8 @@ target_link_libraries(nearstone_oracle PUBLIC nearstone::nearstone fmt::fmt)
 target_compile_options(nearstone_oracle PRIVATE -O1)
 
 add_executable(nearstone_tests
-  lib/attribute_writes_test.cc lib/attributes_test.cc lib/filter_test.cc lib/filtered_search_test.cc
+  lib/attribute_writes_test.cc lib/attributes_test.cc lib/filter_planning_test.cc
+  lib/filter_test.cc lib/filtered_search_test.cc
   lib/bits_test.cc lib/box_test.cc lib/brute_force_test.cc lib/builder_test.cc lib/collision_test.cc
   lib/damage_test.cc lib/dedup_test.cc lib/edge_cases_test.cc lib/families_recall_test.cc
   lib/families_settings_test.cc lib/families_test.cc lib/handles_test.cc lib/hash_kernels_test.cc

@@ -22,6 +22,7 @@ struct Bitmap {
   [[nodiscard]] bool contains(std::uint32_t number) const {
     return (words[number / 64] >> number % 64 & 1) != 0;
   }
+  // NOLINTNEXTLINE(readability-make-member-function-const): the words are its own.
   void insert(std::uint32_t number) { words[number / 64] |= std::uint64_t{1} << number % 64; }
 
   // Of those from `first` up to `end`.
