@@ -6,6 +6,9 @@
 namespace nearstone::storage {
 namespace {
 
+// The allowance beyond the budget pays for so much.
+constexpr std::size_t free_posting_memory = mib;
+
 PageCache::Layout layout_of(Column column, bool is_live) {
   return {alignment_of(column), is_live && column != Column::items,
           is_live && column == Column::refinements};
@@ -30,14 +33,14 @@ PageCaches::PageCaches(const Meta& planned, bool is_live, Budget& budget, std::s
       while (seen % 2 == 1 && epoch.value.load() == seen) std::this_thread::yield();
     }
   };
-  // Every filter reads postings, so some are paid for before the items.
-  const std::size_t for_postings =
-      planned.schema->fields.empty()
-          ? 0
-          : budget.take(std::min(budget.left() / 32,
-                                 PageCache::bytes_to_hold(planned.size(Column::postings),
-                                                          layout_of(Column::postings, is_live))));
+  const std::size_t all_postings = PageCache::bytes_to_hold(planned.size(Column::postings),
+                                                            layout_of(Column::postings, is_live));
+  std::size_t for_postings = std::min(all_postings, free_posting_memory);
   for (const Column column : paged_columns) {
+    // Every filter reads postings, so some come before the items, which gain least from their
+    // cache.
+    if (column == Column::items && !planned.schema->fields.empty())
+      for_postings += budget.take(std::min(all_postings - for_postings, budget.left() / 32));
     const ColumnSize& size = planned.size(column);
     const PageCache::Layout layout = layout_of(column, is_live);
     std::size_t wanted = PageCache::bytes_to_hold(size, layout);
