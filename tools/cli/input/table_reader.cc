@@ -32,12 +32,13 @@ class ColumnSums {
  public:
   // Returns whether the row repeats the sums of those before it.
   bool add(std::span<const double> row) {
-    const auto nearly_equal = [](double value, double sum) {
-      return std::abs(value - sum) <= 1e-3 * std::abs(sum) + 1e-9;
-    };
-    const bool repeats = rows_++ >= 2 && std::ranges::equal(row, sums_, nearly_equal);
-    sums_.resize(row.size());
-    for (std::size_t i = 0; i < row.size(); ++i) sums_[i] += row[i];
+    bool repeats = rows_++ >= 2 && sums_.size() == row.size();
+    if (!repeats) sums_.resize(row.size());
+    // Without branches, since the leader does this alone for the rows of all threads.
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      repeats &= std::abs(row[i] - sums_[i]) <= 1e-3 * std::abs(sums_[i]) + 1e-9;
+      sums_[i] += row[i];
+    }
     return repeats;
   }
 
