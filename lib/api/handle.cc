@@ -12,6 +12,16 @@ namespace {
 // memory.
 constexpr std::uint64_t free_log_bytes = 8 * storage::mib;
 
+// The allowance also pays for up to 1 MiB of RocksDB's indexes of the attributes, so that under a
+// tight budget those take no pages from the searches that do not use them.
+std::size_t charged_part(std::size_t index_cache, const storage::Meta& meta) {
+  if (meta.schema->fields.empty()) return index_cache;
+  std::uint64_t searched = 0;
+  for (const storage::Column column : storage::paged_columns)
+    searched += column == storage::Column::postings ? 0 : meta.size(column).bytes;
+  return std::clamp(storage::index_cache_bytes(searched), index_cache - storage::mib, index_cache);
+}
+
 }  // namespace
 
 Index::Impl::Version Index::Impl::Latest::get() {
@@ -58,7 +68,7 @@ bool Index::Impl::open_latest() {
       earlier && earlier->database().listing().origin == database.listing().origin;
   const bool has_changed = !is_later || meta.version != earlier->meta().version;
   const std::uint64_t log = 2 * database.listing().log_bytes;
-  const query::Means means{options.memory - index_cache -
+  const query::Means means{options.memory - charged_part(index_cache, meta) -
                                std::min(log - std::min(log, free_log_bytes), options.memory / 4),
                            options.threads, is_later || options.refresh_interval, counters};
 
