@@ -27,6 +27,7 @@ bool Filter::matches(Bytes record) const {
 std::string describe_unknown(Bytes name, const storage::Schema& schema) {
   constexpr std::size_t most = 50;
   std::vector<Bytes> known;
+  known.reserve(schema.fields.size());
   for (const storage::Field& field : schema.fields) known.emplace_back(field.name);
   if (known.empty()) return fmt::format("there is no attribute {:?}, as the index has none", name);
   const std::size_t listed = std::min(known.size(), most);
